@@ -1,0 +1,149 @@
+import type { ContainerType, Resources, WorkloadId } from "../kubernetes/workload.ts";
+
+/** Everything that the advice for one workload rests on. */
+export interface WorkloadInput {
+  workload: WorkloadFacts;
+  namespace: NamespaceFacts;
+  /** By container name, with an entry for each of `workload.containers`. */
+  history: ReadonlyMap<string, ContainerHistory>;
+}
+
+export interface WorkloadFacts extends WorkloadId {
+  /** Pods that have not finished. */
+  replicas: number;
+  /** Those of the newest pod, with its spec. */
+  containers: ContainerFacts[];
+  /** The newest pod's labels, named as `exportedLabelName` gives them. */
+  podLabels: Record<string, string>;
+  /** The `container` labels of the pods' `jvm_*` series, with "" for a series that has none. */
+  jvmContainers: string[];
+  /** How long a recent pod took from start to ready. */
+  startupSeconds: number | null;
+  autoscalers: Autoscaler[];
+}
+
+export interface ContainerFacts {
+  name: string;
+  /** Before kube-state-metrics 2.11, or without `kube_pod_init_container_info`, a native sidecar reads as `init`. */
+  type: ContainerType;
+  image: string | null;
+  resources: Resources;
+}
+
+export interface Autoscaler {
+  name: string;
+  maxReplicas: number | null;
+  /** Empty when the targets are not exported. */
+  targets: AutoscalerTarget[];
+}
+
+export interface AutoscalerTarget {
+  /** `cpu`, `memory` or the name of a custom metric. */
+  metric: string;
+  /** `utilization` (the value is in percent), `average` or `value`. */
+  type: string;
+  value: number;
+  /** Set for a ContainerResource target. */
+  container: string | null;
+}
+
+export type ResourceName = "cpu" | "memory";
+
+export interface NamespaceFacts {
+  labels: Record<string, string>;
+  limitRanges: LimitRangeConstraint[];
+  quotas: Quota[];
+  /** The distinct allocatable sizes of the cluster's nodes; empty when they are not exported. */
+  nodeSizes: NodeSize[];
+}
+
+export interface LimitRangeConstraint {
+  limitRange: string;
+  type: "Container" | "Pod";
+  resource: ResourceName;
+  constraint: "min" | "max" | "default" | "defaultRequest" | "maxLimitRequestRatio";
+  value: number;
+}
+
+export interface Quota {
+  name: string;
+  /** A quota on plain `cpu` or `memory` is given as one on `requests`. */
+  resource: `${"requests" | "limits"}.${ResourceName}`;
+  hard: number;
+  used: number | null;
+}
+
+export interface NodeSize {
+  cpuCores: number;
+  memoryBytes: number;
+}
+
+export interface ContainerHistory {
+  /** The longest window that any policy asks for. */
+  timeline: Timeline;
+  /** Memory peaks before the timeline, each of the hour or day that ends `at`. */
+  earlierPeaks: { at: number; bytes: number }[];
+  /** Oldest first. */
+  kills: OomKill[];
+  /** Oldest first, starting with the last one before the timeline. After a `scan`, only for throttled workloads. */
+  specChanges: SpecChange[];
+}
+
+export interface OomKill {
+  at: number;
+  pod: string;
+  /** The limit then in force; `null` if there was none or it is not known. */
+  memoryLimitBytes: number | null;
+}
+
+export interface SpecChange {
+  /** The end of the first clock hour in which the newest pod had these resources. */
+  at: number;
+  resources: Resources;
+}
+
+/** A unit's pods folded into one value a step. NaN is a step or hour with no sample. */
+export interface Timeline {
+  /** Step `i` ends at `start + (i + 1) * STEP`. */
+  start: number;
+  end: number;
+  steps: Record<StepColumn, Float32Array>;
+  /** Only whole clock hours: hour `i` ends at `hoursStart + (i + 1) * HOUR`. */
+  hoursStart: number;
+  hours: Record<HourColumn, Float32Array>;
+}
+
+export const STEP_COLUMNS = [
+  // The busiest replica, or the p90 replica above ten, among containers that ran two steps earlier.
+  "cpuSteady",
+  "memorySteady",
+  // The same among all containers, with a new container's CPU measured over the time it ran.
+  "cpuAll",
+  "memoryAll",
+  // The highest sample of any replica.
+  "memoryPeak",
+  // Summed over replicas.
+  "cpuSum",
+  "memorySum",
+  // Pods with a sample in the step. In a rollout this counts the old pod and the new one.
+  "replicas",
+  // Of those, the pods that also had one in the step before: the replicas alive when the step began.
+  "continuing",
+  // Pods in which the container started or restarted.
+  "starts",
+] as const;
+
+export const HOUR_COLUMNS = [
+  // CFS periods, summed over replicas.
+  "throttledPeriods",
+  "totalPeriods",
+  // Summed over replicas. After a `scan`, only for throttled workloads.
+  "restarts",
+  // Only where the working set came near the limit.
+  "rssPeak",
+  // The highest memory sample, for days before a first run's window.
+  "coarseMemoryPeak",
+] as const;
+
+export type StepColumn = (typeof STEP_COLUMNS)[number];
+export type HourColumn = (typeof HOUR_COLUMNS)[number];

@@ -1,0 +1,6 @@
+/** A failure whose message names the cause and the next step, and is safe to print without a stack trace. */
+export class ExplainedError extends Error {}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

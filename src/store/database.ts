@@ -1,0 +1,7 @@
+import type { Kysely } from "kysely";
+import type { HistoryTables } from "./history/tables.ts";
+
+export interface Tables extends HistoryTables {}
+
+/** A connection pool or a transaction. `bigint` columns arrive as numbers, and times are Unix seconds. */
+export type Database = Kysely<Tables>;

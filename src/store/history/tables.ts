@@ -1,0 +1,46 @@
+import type { ColumnType, Generated } from "kysely";
+import type { Resources } from "../../kubernetes/workload.ts";
+
+/** Written as JSON text, read as the parsed value. */
+export type Json<T> = ColumnType<T, string, string>;
+
+export interface HistoryTables {
+  sources: { id: Generated<number>; key: string; witness: Json<unknown>; collected_until: number };
+  ledger: { source_id: number; layer: string; scope: string; start_at: number; end_at: number };
+  workloads: {
+    id: Generated<number>;
+    source_id: number;
+    cluster: string;
+    namespace: string;
+    kind: string;
+    name: string;
+  };
+  units: { id: Generated<number>; workload_id: number; container: string };
+  pods: { workload_id: number; pod: string; first_seen: number; last_seen: number; has_usage: boolean };
+  chunks: {
+    unit_id: number;
+    day: number;
+    version: number;
+    memory_peak: number | null;
+    throttled_share: number | null;
+    data: Buffer;
+  };
+  oom_kills: {
+    unit_id: number;
+    occurrence: string;
+    pod: string;
+    at: number;
+    seen_at: number;
+    memory_limit_bytes: number | null;
+  };
+  evictions: { workload_id: number; pod: string; at: number };
+  spec_changes: { unit_id: number; at: number; resources: Json<Resources> };
+  snapshots: {
+    source_id: number;
+    cluster: string;
+    namespace: string;
+    at: number;
+    state_at: number;
+    facts: Json<unknown>;
+  };
+}
