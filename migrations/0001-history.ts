@@ -6,7 +6,7 @@ const STATEMENTS = [
     id serial primary key,
     key text not null,
     witness jsonb not null,
-    collected_until bigint not null
+    collected_until bigint
   )`,
   sql`create table ledger (
     source_id integer not null references sources on delete cascade,
@@ -33,13 +33,15 @@ const STATEMENTS = [
   )`,
   sql`create table pods (
     workload_id integer not null references workloads on delete cascade,
+    namespace text collate "C" not null,
     pod text collate "C" not null,
+    link text not null,
     first_seen bigint not null,
     last_seen bigint not null,
     has_usage boolean not null,
     primary key (workload_id, pod)
   )`,
-  sql`create index pods_by_name on pods (pod)`,
+  sql`create index pods_by_name on pods (namespace, pod)`,
   sql`create table chunks (
     unit_id integer not null references units on delete cascade,
     day integer not null,

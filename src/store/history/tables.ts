@@ -5,7 +5,7 @@ import type { Resources } from "../../kubernetes/workload.ts";
 export type Json<T> = ColumnType<T, string, string>;
 
 export interface HistoryTables {
-  sources: { id: Generated<number>; key: string; witness: Json<unknown>; collected_until: number };
+  sources: { id: Generated<number>; key: string; witness: Json<unknown>; collected_until: number | null };
   ledger: { source_id: number; layer: string; scope: string; start_at: number; end_at: number };
   workloads: {
     id: Generated<number>;
@@ -16,7 +16,15 @@ export interface HistoryTables {
     name: string;
   };
   units: { id: Generated<number>; workload_id: number; container: string };
-  pods: { workload_id: number; pod: string; first_seen: number; last_seen: number; has_usage: boolean };
+  pods: {
+    workload_id: number;
+    namespace: string;
+    pod: string;
+    link: string;
+    first_seen: number;
+    last_seen: number;
+    has_usage: boolean;
+  };
   chunks: {
     unit_id: number;
     day: number;

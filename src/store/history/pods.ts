@@ -1,0 +1,116 @@
+import { sql } from "kysely";
+import type { WorkloadId } from "../../kubernetes/workload.ts";
+import type { TimeRange } from "../../time.ts";
+import type { Database } from "../database.ts";
+import { given, isAnyOf } from "./rows.ts";
+
+export interface PodRow {
+  workloadId: number;
+  namespace: string;
+  pod: string;
+  /** How the pod leads to its workload. */
+  link: string;
+  firstSeen: number;
+  lastSeen: number;
+  /** Without usage, the times are only those of the range in which the pod was listed. */
+  hasUsage: boolean;
+}
+
+export async function writePods(tx: Database, pods: readonly PodRow[]): Promise<void> {
+  if (pods.length === 0) return;
+  const rows = given(pods, {
+    workloadId: "integer",
+    namespace: "text",
+    pod: "text",
+    link: "text",
+    firstSeen: "bigint",
+    lastSeen: "bigint",
+    hasUsage: "boolean",
+  });
+  await sql`
+    insert into pods (workload_id, namespace, pod, link, first_seen, last_seen, has_usage) select given.* from ${rows}
+    on conflict (workload_id, pod) do update set link = excluded.link, has_usage = true,
+      first_seen = least(excluded.first_seen, case when pods.has_usage then pods.first_seen end),
+      last_seen = greatest(excluded.last_seen, case when pods.has_usage then pods.last_seen end)
+    where excluded.has_usage`.execute(tx);
+}
+
+export interface LastPod {
+  pod: string;
+  seen: TimeRange;
+  hasUsage: boolean;
+}
+
+/** The pod that each workload ran last, as of `at`. */
+export async function findLastPods(
+  db: Database,
+  workloadIds: readonly number[],
+  at: number,
+): Promise<Map<number, LastPod>> {
+  const { rows } = await sql<{ id: number; pod: string; start: number; end: number; hasUsage: boolean }>`
+    select distinct on (workload_id) workload_id as id, pod, first_seen as start,
+      least(last_seen, ${at}) as end, has_usage as "hasUsage"
+    from pods where ${isAnyOf("workload_id", workloadIds)} and first_seen <= ${at}
+    order by workload_id, has_usage desc, 4 desc, first_seen desc, pod desc`.execute(db);
+  return new Map(rows.map(({ id, pod, start, end, hasUsage }) => [id, { pod, seen: { start, end }, hasUsage }]));
+}
+
+export interface PodNames {
+  /** The first and last in byte order, whose common prefix is that of all. */
+  first: string;
+  last: string;
+  links: string[];
+}
+
+export async function readPodNames(
+  db: Database,
+  workloadIds: readonly number[],
+  range: TimeRange,
+): Promise<Map<number, PodNames>> {
+  const { rows } = await sql<PodNames & { id: number }>`
+    select workload_id as id, min(pod) as first, max(pod) as last, array_agg(distinct link) as links
+    from pods where ${isAnyOf("workload_id", workloadIds)} and last_seen > ${range.start} and first_seen <= ${range.end}
+    group by workload_id`.execute(db);
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+/** The workloads whose prefix also matches a pod of another workload in their namespace. */
+export async function findSharedPrefixes(
+  db: Database,
+  prefixes: readonly { workloadId: number; prefix: string }[],
+  range: TimeRange,
+): Promise<Set<number>> {
+  // No character of a pod's name sorts after "~".
+  const { rows } = await sql<{ id: number }>`
+    select own.id from ${given(prefixes, { workloadId: "integer", prefix: "text" })}
+    join workloads own on own.id = given."workloadId"
+    cross join lateral (
+      select from pods p
+      where p.namespace = own.namespace and p.pod >= given.prefix and p.pod < given.prefix || '~'
+        and p.workload_id <> own.id and p.last_seen > ${range.start} and p.first_seen <= ${range.end}
+        and (select (w.source_id, w.cluster) = (own.source_id, own.cluster) from workloads w where w.id = p.workload_id)
+      limit 1) other`.execute(db);
+  return new Set(rows.map((row) => row.id));
+}
+
+interface KindsInRange {
+  sourceId: number;
+  /** Empty for all. */
+  namespaces: readonly string[];
+  kinds: readonly string[];
+  range: TimeRange;
+}
+
+function withPodsIn({ sourceId, namespaces, kinds, range }: KindsInRange): ReturnType<typeof sql> {
+  return sql`workloads w where source_id = ${sourceId} and kind = any(${kinds}::text[])
+    and (${namespaces.length === 0} or namespace = any(${namespaces}::text[]))
+    and exists (select from pods where workload_id = w.id and last_seen > ${range.start} and first_seen <= ${range.end})`;
+}
+
+export async function findWorkloadsWithPods(db: Database, filter: KindsInRange): Promise<WorkloadId[]> {
+  return (await sql<WorkloadId>`select cluster, namespace, kind, name from ${withPodsIn(filter)}`.execute(db)).rows;
+}
+
+export async function countWorkloadsWithPods(db: Database, filter: KindsInRange): Promise<number> {
+  return (await sql<{ count: number }>`select count(*) from ${withPodsIn(filter)}`.execute(db)).rows[0]?.count ?? 0;
+}

@@ -1,0 +1,53 @@
+import { sql } from "kysely";
+import { batches } from "../../collections.ts";
+import type { Database } from "../database.ts";
+import { given } from "./rows.ts";
+
+/** What kube-state-metrics said of one namespace. Only the latest is kept. */
+export interface SnapshotRow<Facts> {
+  cluster: string;
+  namespace: string;
+  /** The end of the window that it was taken for. */
+  at: number;
+  stateAt: number;
+  facts: Facts;
+}
+
+/** An empty `namespaces` is all of them. */
+export async function readSnapshots<Facts>(
+  db: Database,
+  sourceId: number,
+  namespaces: readonly string[],
+): Promise<SnapshotRow<Facts>[]> {
+  const rows = await db
+    .selectFrom("snapshots")
+    .select(["cluster", "namespace", "at", "state_at as stateAt", "facts"])
+    .where("source_id", "=", sourceId)
+    .$if(namespaces.length > 0, (query) => query.where("namespace", "in", namespaces))
+    .orderBy("cluster")
+    .orderBy("namespace")
+    .execute();
+  return rows as SnapshotRow<Facts>[];
+}
+
+/** Replaces those of `namespaces`, except any taken for a later window, so that a scan of the past disturbs nothing. */
+export async function writeSnapshots<Facts>(
+  tx: Database,
+  sourceId: number,
+  scope: { namespaces: readonly string[]; at: number },
+  snapshots: readonly SnapshotRow<Facts>[],
+): Promise<void> {
+  await tx
+    .deleteFrom("snapshots")
+    .where("source_id", "=", sourceId)
+    .where("at", "<=", scope.at)
+    .$if(scope.namespaces.length > 0, (query) => query.where("namespace", "in", scope.namespaces))
+    .execute();
+  for (const batch of batches(snapshots, 50)) {
+    await sql`
+      insert into snapshots (source_id, cluster, namespace, at, state_at, facts)
+      select ${sourceId}::integer, given.*
+      from ${given(batch, { cluster: "text", namespace: "text", at: "bigint", stateAt: "bigint", facts: "json" })}
+      on conflict do nothing`.execute(tx);
+  }
+}

@@ -1,0 +1,55 @@
+import { sql } from "kysely";
+import { batches } from "../../collections.ts";
+import type { Database } from "../database.ts";
+import { CHUNK_VERSION, type Chunk, decodeChunk, encodeChunk, hourColumn, overlay, stepColumn } from "./chunk.ts";
+import { given, isAnyOf } from "./rows.ts";
+
+const CHUNKS_PER_STATEMENT = 250;
+
+/** `null` if all are NaN. */
+export function highest(...columns: Float32Array[]): number | null {
+  let max = Number.NEGATIVE_INFINITY;
+  for (const column of columns) {
+    for (let i = 0; i < column.length; i++) if ((column[i] as number) > max) max = column[i] as number;
+  }
+  return Number.isFinite(max) ? max : null;
+}
+
+function worstThrottling(chunk: Chunk): number | null {
+  const total = hourColumn(chunk, "totalPeriods");
+  return highest(hourColumn(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
+}
+
+/** Lays each update over the unit's stored day. Call it within `writeHistory`. */
+export async function writeChunks(tx: Database, day: number, updates: ReadonlyMap<number, Chunk>): Promise<void> {
+  for (const batch of batches(updates, CHUNKS_PER_STATEMENT)) {
+    const unitIds = batch.map(([unitId]) => unitId);
+    const storedRows = await tx
+      .selectFrom("chunks")
+      .select(["unit_id", "version", "data"])
+      .where(isAnyOf("unit_id", unitIds))
+      .where("day", "=", day)
+      .execute();
+    const stored = new Map(storedRows.map((row) => [row.unit_id, decodeChunk(row.version, row.data)]));
+
+    // The encoded chunks travel as one binary parameter, and each row names its slice.
+    const encoded: Buffer[] = [];
+    let offset = 0;
+    const rows = batch.map(([unitId, update]) => {
+      const before = stored.get(unitId);
+      const chunk = before ? overlay(before, update) : update;
+      const data = encodeChunk(chunk);
+      encoded.push(data);
+      offset += data.length;
+      const peak = highest(stepColumn(chunk, "memoryPeak"), hourColumn(chunk, "coarseMemoryPeak"));
+      return { unitId, peak, throttled: worstThrottling(chunk), start: offset - data.length + 1, size: data.length };
+    });
+    await sql`
+      insert into chunks (unit_id, day, version, memory_peak, throttled_share, data)
+      select "unitId", ${day}::integer, ${CHUNK_VERSION}::smallint, peak, throttled,
+        substring(${Buffer.concat(encoded)}::bytea from start for size)
+      from ${given(rows, { unitId: "integer", peak: "float8", throttled: "float8", start: "integer", size: "integer" })}
+      on conflict (unit_id, day) do update set version = excluded.version, memory_peak = excluded.memory_peak,
+        throttled_share = excluded.throttled_share, data = excluded.data`.execute(tx);
+  }
+}
