@@ -4,3 +4,8 @@ export class ExplainedError extends Error {}
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** A system error's name, such as `ENOENT`, or Postgres's SQLSTATE. Empty if the error has none. */
+export function codeOf(error: unknown): string {
+  return error instanceof Error && "code" in error ? String(error.code) : "";
+}

@@ -1,0 +1,7 @@
+import type { Migrations } from "../src/store/migrate.ts";
+import * as history from "./0001-history.ts";
+
+/** In the order applied. A released migration never changes, nor does its name. */
+export const MIGRATIONS: Migrations = {
+  "0001-history": history,
+};

@@ -1,0 +1,79 @@
+import { chmodSync, fsyncSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import type { PGlite } from "@electric-sql/pglite";
+import { ensureDatabaseFolder } from "./template.ts";
+
+/** One Postgres session. Its calls block the thread. */
+export interface Backend {
+  /** Takes wire protocol messages and gives the reply. */
+  execute(request: Buffer): Buffer;
+  inTransaction(): boolean;
+  close(): Promise<void>;
+}
+
+const POSTGRES_MAJOR = "19";
+
+const SETTINGS = [
+  // PGlite turns this off, and a power cut would then corrupt the store. Its fdatasync does nothing.
+  "fsync=on",
+  "wal_sync_method=fsync",
+  // The system caches the files too, and WebAssembly never gives memory back.
+  "shared_buffers=32MB",
+  "wal_level=minimal",
+  "max_wal_senders=0",
+  "min_wal_size=8MB",
+  "max_wal_size=64MB",
+  "wal_init_zero=off",
+  "log_min_messages=fatal",
+  "log_min_error_statement=panic",
+];
+
+/** `onFatal` must end the thread: PGlite would carry on after Postgres has given up. */
+export async function startBackend(dataDir: string, onFatal: (reason: string) => void): Promise<Backend> {
+  const folder = join(dataDir, "postgres");
+  const [{ PGlite }] = await Promise.all([import("@electric-sql/pglite"), ensureDatabaseFolder(folder)]);
+  // Kubernetes's fsGroup opens a volume's folders to the group, which Postgres refuses.
+  chmodSync(folder, 0o700);
+  const major = readFileSync(join(folder, "PG_VERSION"), "utf8").trim();
+  if (major !== POSTGRES_MAJOR) {
+    throw new Error(`it holds a database of Postgres ${major}, and this rightsizer embeds Postgres ${POSTGRES_MAJOR}`);
+  }
+
+  const postgres: PGlite = await PGlite.create(folder, {
+    startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
+    extensions: { fsync: { name: "fsync", setup: async (_, options) => ({ emscriptenOpts: withFsync(options) }) } },
+    onStderr(line: string): boolean {
+      const reason = /(?:FATAL|PANIC): +(.*)/.exec(line)?.[1];
+      if (reason) onFatal(reason);
+      return false;
+    },
+  });
+  return {
+    execute(request: Buffer): Buffer {
+      const reply: Buffer[] = [];
+      // This runs to the end before it returns. Its promise is only for file systems that sync later.
+      void postgres.execProtocolRawStream(request, {
+        syncToFs: false,
+        onRawData: (bytes) => reply.push(Buffer.from(bytes)),
+      });
+      return Buffer.concat(reply);
+    },
+    inTransaction: () => postgres.isInTransaction(),
+    close: () => postgres.close(),
+  };
+}
+
+interface EmscriptenModule {
+  NODEFS: { stream_ops: { fsync?(stream: { nfd?: number }): number } };
+}
+
+/** Emscripten's bridge to Node's file system lacks fsync. */
+function withFsync(options: { preRun: ((module: EmscriptenModule) => void)[] }): object {
+  const install = ({ NODEFS }: EmscriptenModule): void => {
+    NODEFS.stream_ops.fsync = ({ nfd }) => {
+      if (nfd !== undefined) fsyncSync(nfd);
+      return 0;
+    };
+  };
+  return { ...options, preRun: [...options.preRun, install] };
+}

@@ -1,0 +1,45 @@
+import { type Kysely, sql } from "kysely";
+import { MIGRATIONS } from "../../migrations/index.ts";
+import { ExplainedError } from "../errors.ts";
+import type { Store } from "./connect.ts";
+import { describeStore } from "./failures.ts";
+
+export type Migrations = Record<string, { up(db: Kysely<unknown>): Promise<void> }>;
+
+/** Applies what the store lacks, all or nothing. Kysely's Migrator would read the whole catalogue at every start. */
+export async function migrate(store: Store, migrations: Migrations = MIGRATIONS): Promise<void> {
+  const db = store.db as unknown as Kysely<unknown>;
+
+  async function listPending(connection: Kysely<unknown>): Promise<[string, Migrations[string]][]> {
+    const applied = await listApplied(connection);
+    const unknown = applied.find((name) => !Object.hasOwn(migrations, name));
+    if (unknown) {
+      throw new ExplainedError(
+        `A newer rightsizer has changed ${describeStore(store.connection)} (migration ${unknown}). Upgrade this one, or use another store.`,
+      );
+    }
+    return Object.entries(migrations).filter(([name]) => !applied.includes(name));
+  }
+
+  if ((await listPending(db)).length === 0) return;
+  await db.transaction().execute(async (transaction) => {
+    await sql`select pg_advisory_xact_lock(hashtextextended('rightsizer migrations', 0))`.execute(transaction);
+    await sql`create table if not exists rightsizer_migrations (
+      name text primary key,
+      applied_at timestamptz not null default now()
+    )`.execute(transaction);
+    for (const [name, migration] of await listPending(transaction)) {
+      await migration.up(transaction);
+      await sql`insert into rightsizer_migrations (name) values (${name})`.execute(transaction);
+    }
+  });
+}
+
+async function listApplied(db: Kysely<unknown>): Promise<string[]> {
+  const table = await sql<{ found: boolean }>`select to_regclass('rightsizer_migrations') is not null as found`.execute(
+    db,
+  );
+  if (!table.rows[0]?.found) return [];
+  const { rows } = await sql<{ name: string }>`select name from rightsizer_migrations`.execute(db);
+  return rows.map(({ name }) => name);
+}
