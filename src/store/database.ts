@@ -1,7 +1,8 @@
 import type { Kysely } from "kysely";
+import type { AdviceTables } from "./advice/tables.ts";
 import type { HistoryTables } from "./history/tables.ts";
 
-export interface Tables extends HistoryTables {}
+export interface Tables extends HistoryTables, AdviceTables {}
 
 /** A connection pool or a transaction. `bigint` columns arrive as numbers, and times are Unix seconds. */
 export type Database = Kysely<Tables>;

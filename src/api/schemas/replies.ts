@@ -1,0 +1,126 @@
+import { z } from "zod";
+import { recommendationSchema, resourcesSchema, windowSchema } from "../../advice/recommendation.ts";
+import { totalsSchema } from "../../advice/totals.ts";
+import { FINDING_CODES } from "../../analyzer/finding-codes.ts";
+
+const time = z.iso.datetime();
+const figure = z.number().nullable();
+const fleetWindow = windowSchema.nullable().describe("The oldest source's window; null before any advice.");
+
+export const problemSchema = z
+  .object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() })
+  .meta({ id: "Problem", description: "An RFC 9457 problem document." });
+
+export const itemSchema = recommendationSchema;
+
+export const listSchema = z.object({
+  window: fleetWindow,
+  items: z.array(itemSchema),
+  total: z.int().describe("Items that match, on all pages."),
+  nextCursor: z.string().nullable(),
+});
+
+export const workloadSchema = z.object({ window: windowSchema, items: z.array(itemSchema) });
+
+const killSchema = z.object({ at: time, pod: z.string(), memoryLimitBytes: figure }).meta({ id: "OomKill" });
+const series = z.array(figure);
+
+export const usageSchema = z.object({
+  window: windowSchema,
+  stepSeconds: z.int().describe("Value `i` is for the step that ends at `window.start + (i + 1) * stepSeconds`."),
+  containers: z.array(
+    z.object({
+      container: z.string(),
+      cpuCores: series.describe("The busiest replica, or the p90 replica above ten; null without a sample."),
+      memoryBytes: series.describe("Likewise, the working set."),
+      memoryPeakBytes: series.describe("The highest sample of any replica."),
+      replicas: series,
+      kills: z.array(killSchema),
+    }),
+  ),
+});
+
+export const historySchema = z.object({
+  containers: z.array(
+    z.object({
+      container: z.string(),
+      advice: z
+        .array(
+          z.object({
+            at: time,
+            generation: z.int(),
+            status: recommendationSchema.shape.status,
+            current: resourcesSchema,
+            recommended: resourcesSchema.nullable(),
+            findings: z.array(z.enum(FINDING_CODES)),
+          }),
+        )
+        .describe("Each change of values, status or finding codes. All lists are oldest first."),
+      specChanges: z.array(z.object({ at: time, resources: resourcesSchema })),
+      kills: z.array(killSchema),
+    }),
+  ),
+});
+
+const trendSchema = z
+  .array(z.object({ day: z.iso.date(), ...totalsSchema.shape }))
+  .meta({ id: "Trend", description: "Each day's last totals, oldest first. Only with `days`." });
+
+export const summarySchema = z.object({
+  window: fleetWindow,
+  currency: z.string(),
+  totals: totalsSchema,
+  findings: z.partialRecord(z.enum(FINDING_CODES), z.int()).describe("Containers by finding, without snoozed ones."),
+  trend: trendSchema.optional(),
+  groups: z
+    .array(z.object({ key: z.string().nullable(), totals: totalsSchema, trend: trendSchema.optional() }))
+    .describe("By `groupBy`, largest saving first. The key is null for containers with no team."),
+});
+
+export const sourceStatusSchema = z
+  .object({
+    source: z.string().describe("Its name, else its URL without credentials."),
+    state: z.enum(["waiting", "running", "ok", "failing"]).describe("`waiting` is before the first run."),
+    progress: z.object({ phase: z.enum(["collecting", "publishing"]), done: z.number(), total: z.number() }).nullable(),
+    lastAttemptAt: time.nullable(),
+    lastSuccessAt: time.nullable(),
+    lastDurationSeconds: figure,
+    nextRunAt: time.nullable().describe("Null while it runs."),
+    failures: z.int().describe("Runs that failed since the last success."),
+    error: z.string().nullable().describe("Why the last run failed."),
+    advice: z
+      .object({
+        generation: z.int(),
+        window: windowSchema,
+        stateAt: time.describe("When kube-state-metrics last reported."),
+        publishedAt: time,
+        ageSeconds: z.number().describe("Since the window's end."),
+        stale: z.boolean().describe("Older than three collection intervals."),
+        containers: z.int(),
+        notices: z.array(z.string()),
+      })
+      .nullable(),
+  })
+  .meta({ id: "SourceStatus" });
+
+export const diagnosticsSchema = z.object({
+  version: z.string(),
+  now: time,
+  access: z.enum(["read", "admin"]).describe("What this request's token allows."),
+  store: z.object({ kind: z.enum(["embedded", "postgres"]), reachable: z.boolean() }),
+  sources: z.array(sourceStatusSchema),
+});
+
+export const collectionRequestSchema = z.object({
+  sources: z.array(z.string()).describe("The sources that will be collected. Diagnostics show their progress."),
+});
+
+export type ProblemReply = z.infer<typeof problemSchema>;
+export type Item = z.infer<typeof itemSchema>;
+export type ListReply = z.infer<typeof listSchema>;
+export type WorkloadReply = z.infer<typeof workloadSchema>;
+export type UsageReply = z.infer<typeof usageSchema>;
+export type HistoryReply = z.infer<typeof historySchema>;
+export type SummaryReply = z.infer<typeof summarySchema>;
+export type SourceStatus = z.infer<typeof sourceStatusSchema>;
+export type DiagnosticsReply = z.infer<typeof diagnosticsSchema>;
