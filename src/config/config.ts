@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { groupsSection } from "./sections/groups.ts";
+import { excludeSection, overridesSection } from "./sections/overrides.ts";
 import { pricesSection } from "./sections/prices.ts";
 import { teamsSection } from "./sections/teams.ts";
 
 /** What only the config file can hold. Any option may stand beside these keys. */
 export const sectionsSchema = z.strictObject({
+  exclude: excludeSection,
   groups: groupsSection,
+  overrides: overridesSection,
   prices: pricesSection,
   teams: teamsSection,
 });
