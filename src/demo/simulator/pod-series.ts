@@ -1,0 +1,29 @@
+import { writeContainer } from "./container-series.ts";
+import type { ScheduledPod, Simulation } from "./pod.ts";
+import type { Labels, SimulatedWorkload, StateSeries } from "./scenario.ts";
+
+/** Writes every series about one pod and its containers. */
+export function writePod(simulation: Simulation, workload: SimulatedWorkload, pod: ScheduledPod, owner: Labels): void {
+  const { scraper } = simulation;
+  const state = (name: string, labels: Labels, value: StateSeries[2]): void =>
+    scraper.state(`kube_pod_${name}`, { ...pod.labels, uid: pod.uid, ...labels }, value, pod.from, pod.listedUntil);
+
+  state("owner", owner, 1);
+  state("info", { node: pod.node, created_by_kind: owner.owner_kind, created_by_name: owner.owner_name }, 1);
+  state("created", {}, scraper.unixTime(pod.from));
+  state("start_time", {}, scraper.unixTime(pod.from));
+  state("status_ready_time", {}, scraper.unixTime(pod.from + (workload.readyAfter ?? 10)));
+
+  const finishes = pod.listedUntil > pod.until;
+  const lastPhase = pod.killedFor ? "Failed" : "Succeeded";
+  state("status_phase", { phase: "Running" }, finishes ? (t) => Number(t < pod.until) : 1);
+  for (const phase of ["Pending", "Succeeded", "Failed", "Unknown"]) {
+    state("status_phase", { phase }, finishes && phase === lastPhase ? (t) => Number(t >= pod.until) : 0);
+  }
+
+  if (workload.labels) {
+    const labels = Object.entries(workload.labels).map(([key, value]) => [`label_${key}`, value]);
+    state("labels", Object.fromEntries(labels), 1);
+  }
+  for (const container of pod.containers) writeContainer(simulation, pod, container);
+}

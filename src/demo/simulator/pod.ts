@@ -1,0 +1,35 @@
+import type { Random } from "./random.ts";
+import type { SimulatedContainer, SimulatedPod, SimulatedResources } from "./scenario.ts";
+import type { Scraper } from "./scraper.ts";
+
+export interface Simulation {
+  scraper: Scraper;
+  random: Random;
+}
+
+/** A pod with every default filled in. */
+export interface PlannedPod extends SimulatedPod {
+  until: number;
+  revision: number;
+  replica: number;
+}
+
+/** A pod that has a name and a node. */
+export interface ScheduledPod extends PlannedPod {
+  listedUntil: number;
+
+  labels: { cluster?: string; namespace: string; pod: string };
+  uid: string;
+  node: string;
+  nodeIndex: number;
+  containers: SimulatedContainer[];
+}
+
+export function resourcesOf(container: SimulatedContainer, pod: PlannedPod): SimulatedResources {
+  const { resources = {} } = container;
+  return typeof resources === "function" ? resources(pod.revision) : resources;
+}
+
+export function imageOf(container: SimulatedContainer, pod: PlannedPod): string {
+  return `example.test/${container.image ?? container.name}:1.${pod.revision}`;
+}

@@ -1,0 +1,133 @@
+// Times in a scenario are seconds relative to the end of its data, so -DAY is yesterday.
+import type { Random } from "./random.ts";
+
+/** A label whose value is `undefined` or empty is left out. */
+export type Labels = Record<string, string | undefined>;
+
+/** When a curve is sampled, and in which pod. `age` is the time since the container started. */
+export interface Moment {
+  t: number;
+  age: number;
+  replica: number;
+  revision: number;
+  random: Random;
+}
+
+export type Curve = (at: Moment) => number;
+
+/** Cores and bytes. */
+export interface SimulatedResources {
+  cpuRequest?: number;
+  cpuLimit?: number;
+  memoryRequest?: number;
+  memoryLimit?: number;
+}
+
+export interface Restart {
+  t: number;
+  /** Such as `OOMKilled` or `Error`. */
+  reason: string;
+  /** The first, unless given. */
+  replica?: number;
+}
+
+export interface SimulatedContainer {
+  name: string;
+  /** Demand in cores and bytes; what is reported never passes the limit. */
+  cpu: Curve;
+  memory: Curve;
+  /** The share of CFS periods that were throttled. */
+  throttled?: Curve;
+  resources?: SimulatedResources | ((revision: number) => SimulatedResources);
+  type?: "sidecar" | "init";
+  /** Each run ends this soon. */
+  seconds?: number;
+  restarts?: Restart[];
+  /** The container exists only in these revisions. */
+  revisions?: number[];
+  image?: string;
+  /** RSS as a share of the working set; 0.95 unless given. */
+  rss?: number;
+  /** Names of metrics that the application exports itself. */
+  exports?: string[];
+}
+
+export interface SimulatedPod {
+  from: number;
+  until?: number;
+  revision?: number;
+  replica?: number;
+  /** A finished pod stays in the API until then. */
+  listedUntil?: number;
+  /** Why a finished pod's containers ended; `Completed` unless given. */
+  killedFor?: string;
+}
+
+export interface SimulatedAutoscaler {
+  name?: string;
+  /** `cpu` unless given. */
+  metric?: string | string[];
+  /** `utilization` unless given. */
+  type?: string;
+  target: number;
+  min: number;
+  max: number;
+}
+
+export interface SimulatedWorkload {
+  cluster?: string;
+  namespace: string;
+  /** `Deployment` unless given. */
+  kind?: string;
+  name: string;
+  containers: SimulatedContainer[];
+  replicas?: number;
+  from?: number;
+  until?: number;
+  /** Each starts a new revision, with new pods. */
+  rollouts?: number[];
+  /** In place of `replicas` and `rollouts`. */
+  pods?: SimulatedPod[];
+  hpa?: SimulatedAutoscaler;
+  /** Pod labels, named as kube-state-metrics does but without `label_`. */
+  labels?: Record<string, string>;
+  /** The owner labels of a workload of kind `Pod`. */
+  owner?: Labels;
+  readyAfter?: number;
+}
+
+/** Any other series of kube-state-metrics, such as a LimitRange's. */
+export type StateSeries = [name: string, labels: Labels, value: number | ((t: number) => number)];
+
+/** How the cluster is monitored. */
+export interface Install {
+  /** Seconds between scrapes; 30 unless given. */
+  scrape?: number;
+  /** `false` moves kube-state-metrics' own namespace, pod and container to `exported_*`. */
+  honorLabels?: boolean;
+  /** Everything is stored once under each of these label sets: an HA pair, a second scrape job. */
+  copies?: Labels[];
+  /** Metric names that are not kept. */
+  drop?: RegExp;
+  relabel?: (name: string, labels: Labels) => Labels;
+  /** Times with no samples at all. */
+  outages?: [from: number, until: number][];
+  /** More flags for the server. */
+  flags?: string[];
+}
+
+export interface Scenario {
+  /** Unix seconds; the last whole step unless given. */
+  end?: number;
+  /** 8 unless given. */
+  days?: number;
+  seed?: number;
+  workloads: SimulatedWorkload[];
+  objects?: StateSeries[];
+  install?: Install;
+}
+
+/** Takes each series once. Times ascend, and a NaN value is a staleness marker. */
+export interface SeriesSink {
+  add(labels: [name: string, value: string][], timesMs: Float64Array, values: Float64Array): void;
+}

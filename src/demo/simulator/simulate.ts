@@ -1,0 +1,34 @@
+import { Gi } from "../../kubernetes/quantity.ts";
+import { DAY, floorTo, STEP, systemClock } from "../../time.ts";
+import { seeded } from "./random.ts";
+import type { Scenario, SeriesSink } from "./scenario.ts";
+import { Scraper } from "./scraper.ts";
+import { NODE_COUNT, writeWorkload } from "./workload-series.ts";
+
+export interface SimulatedCluster {
+  /** When the data ends, in Unix seconds. */
+  end: number;
+  /** Each workload with the names of its pods. */
+  truth: { cluster?: string; namespace: string; kind: string; name: string; pods: string[] }[];
+}
+
+/** Turns a scenario into the series that cAdvisor and kube-state-metrics would have reported. */
+export function simulate(scenario: Scenario, sink: SeriesSink): SimulatedCluster {
+  const { end = floorTo(systemClock(), STEP), days = 8, seed = 1, workloads, objects = [], install = {} } = scenario;
+  const scraper = new Scraper(sink, install, -days * DAY, end);
+  const simulation = { scraper, random: seeded(seed) };
+
+  const truth = workloads.map((workload) => {
+    const { cluster, namespace, kind = "Deployment", name } = workload;
+    return { cluster, namespace, kind, name, pods: writeWorkload(simulation, { ...workload, kind }) };
+  });
+  for (const cluster of new Set(workloads.map((workload) => workload.cluster))) {
+    for (let index = 0; index < NODE_COUNT; index++) {
+      const node = `node-${index}`;
+      scraper.state("kube_node_status_allocatable", { cluster, node, resource: "cpu", unit: "core" }, 15.9);
+      scraper.state("kube_node_status_allocatable", { cluster, node, resource: "memory", unit: "byte" }, 60 * Gi);
+    }
+  }
+  for (const [name, labels, value] of objects) scraper.state(name, labels, value);
+  return { end, truth };
+}

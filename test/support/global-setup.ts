@@ -1,0 +1,27 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { TestProject } from "vitest/node";
+import { packagePath } from "../../src/package-root.ts";
+import { launchPostgres } from "./postgres-server.ts";
+
+declare module "vitest" {
+  interface ProvidedContext {
+    postgresUrl: string;
+    tempRoot: string;
+  }
+}
+
+export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
+  // The command line and worker threads run from dist.
+  execFileSync(process.execPath, [packagePath("scripts/ensure-built.mjs")], { stdio: "inherit" });
+  const postgres = await launchPostgres();
+  const tempRoot = mkdtempSync(join(tmpdir(), "rightsizer-test-"));
+  project.provide("postgresUrl", postgres.url);
+  project.provide("tempRoot", tempRoot);
+  return async () => {
+    await postgres.remove();
+    rmSync(tempRoot, { recursive: true, force: true, maxRetries: 5 });
+  };
+}

@@ -1,0 +1,16 @@
+import { tempDir } from "./cleanup.ts";
+import { freshDatabase } from "./postgres.ts";
+
+/** For `describe.each(STORE_KINDS)("on %s", (kind) => …)`. */
+export const STORE_KINDS = ["postgres", "embedded"] as const;
+export type StoreKind = (typeof STORE_KINDS)[number];
+
+/** Where a new, empty store can be opened. */
+export async function freshStoreOptions(kind: StoreKind): Promise<{ databaseUrl?: string; dataDir?: string }> {
+  return kind === "postgres" ? { databaseUrl: await freshDatabase() } : { dataDir: tempDir() };
+}
+
+/** The same, as flags. */
+export async function freshStoreArgs(kind: StoreKind = "postgres"): Promise<string[]> {
+  return kind === "postgres" ? ["--database-url", await freshDatabase()] : ["--data-dir", tempDir()];
+}
