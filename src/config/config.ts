@@ -2,6 +2,7 @@ import { z } from "zod";
 import { groupsSection } from "./sections/groups.ts";
 import { excludeSection, overridesSection } from "./sections/overrides.ts";
 import { pricesSection } from "./sections/prices.ts";
+import { reportsSection } from "./sections/reports.ts";
 import { teamsSection } from "./sections/teams.ts";
 
 /** What only the config file can hold. Any option may stand beside these keys. */
@@ -10,6 +11,7 @@ export const sectionsSchema = z.strictObject({
   groups: groupsSection,
   overrides: overridesSection,
   prices: pricesSection,
+  reports: reportsSection,
   teams: teamsSection,
 });
 

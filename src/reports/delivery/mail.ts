@@ -1,0 +1,52 @@
+import { createTransport } from "nodemailer";
+import type { SmtpSettings } from "../../config/sections/reports.ts";
+import { oneLine } from "../wording.ts";
+import { DeliveryError } from "./delivery-error.ts";
+import { readSecret } from "./secrets.ts";
+
+export interface Mail {
+  id: string;
+  to: string;
+  subject: string;
+  text: string;
+  html: string;
+}
+
+const PORTS = { starttls: 587, tls: 465, none: 25 };
+const TIMEOUT_MS = 30_000;
+
+export async function sendMail(smtp: SmtpSettings, { id, subject, ...mail }: Mail): Promise<void> {
+  const security = smtp.security ?? (smtp.port === PORTS.tls ? "tls" : "starttls");
+  const pass = smtp.password && (await readSecret(smtp.password, "the SMTP password"));
+  const transport = createTransport({
+    host: smtp.host,
+    port: smtp.port ?? PORTS[security],
+    secure: security === "tls",
+    requireTLS: security === "starttls",
+    ignoreTLS: security === "none",
+    auth: pass ? { user: smtp.user, pass } : undefined,
+    connectionTimeout: TIMEOUT_MS,
+    greetingTimeout: TIMEOUT_MS,
+    socketTimeout: TIMEOUT_MS,
+  });
+  try {
+    await transport.sendMail({
+      ...mail,
+      from: { name: "rightsizer", address: smtp.from },
+      subject: oneLine(subject),
+      messageId: `<${id}@${smtp.from.split("@").at(-1)}>`,
+      headers: { "Auto-Submitted": "auto-generated" },
+    });
+  } catch (error) {
+    throw new DeliveryError(explain(error as NodeJS.ErrnoException));
+  } finally {
+    transport.close();
+  }
+}
+
+function explain({ code, message }: NodeJS.ErrnoException): string {
+  // The answer to a sign-in may quote it.
+  if (code === "EAUTH") return "the mail server refused the user or password";
+  const hint = code === "ETLS" ? "; for a relay without TLS, set reports.smtp.security to none" : "";
+  return `${oneLine(message).slice(0, 300)}${hint}`;
+}

@@ -1,0 +1,48 @@
+import { createHmac } from "node:crypto";
+import { renderHtml } from "../render/html.ts";
+import { renderMarkdown } from "../render/markdown.ts";
+import { outlineOf } from "../render/outline.ts";
+import { renderSlack } from "../render/slack.ts";
+import type { Report } from "../report.ts";
+import type { Destination } from "./destinations.ts";
+import { sendMail } from "./mail.ts";
+import { postJson } from "./post.ts";
+import { readSecret, readUrl } from "./secrets.ts";
+
+export interface Attempt {
+  /** The same in every attempt, so that a receiver can drop a repeat. */
+  id: string;
+  now: number;
+  report: Report;
+  publicUrl: string | undefined;
+}
+
+const KEY_PREFIX = "whsec_";
+
+export async function send(destination: Destination, { id, now, report, publicUrl }: Attempt): Promise<void> {
+  const outline = outlineOf(report, publicUrl);
+  switch (destination.channel) {
+    case "slack":
+      return postJson(await readUrl(destination.url), JSON.stringify(renderSlack(outline)));
+    case "mail":
+      return sendMail(destination.smtp, {
+        id,
+        to: destination.target,
+        subject: outline.subject,
+        text: renderMarkdown(outline),
+        html: renderHtml(outline, report.totals),
+      });
+    case "webhook": {
+      const body = JSON.stringify({ type: "rightsizer.report", timestamp: report.at, data: report });
+      const secret = await readSecret(destination.secret, "the signing key");
+      return postJson(await readUrl(destination.url), body, signedHeaders(secret, id, Math.floor(now), body));
+    }
+  }
+}
+
+/** As the Standard Webhooks specification has them, so that receivers can use its libraries. */
+function signedHeaders(secret: string, id: string, timestamp: number, body: string): Record<string, string> {
+  const key = secret.startsWith(KEY_PREFIX) ? Buffer.from(secret.slice(KEY_PREFIX.length), "base64") : secret;
+  const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
+  return { "webhook-id": id, "webhook-timestamp": String(timestamp), "webhook-signature": `v1,${signature}` };
+}

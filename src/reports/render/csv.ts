@@ -1,0 +1,63 @@
+import { stringify } from "csv-stringify/sync";
+import { RESOURCE_FIELDS, type Resources, type UnitId } from "../../kubernetes/workload.ts";
+import type { Outcome } from "../../outcomes/outcome.ts";
+import type { AdviceRow, Report } from "../report.ts";
+import { oneLine } from "../wording.ts";
+import { dashboardLinks } from "./links.ts";
+
+interface Entry extends UnitId {
+  team: string | null;
+  from: Resources;
+  to: Resources | null;
+  saving: number | undefined;
+  reason: string;
+}
+
+const UNIT_COLUMNS = ["cluster", "namespace", "kind", "name", "container", "team"] as const;
+const RESOURCE_COLUMNS = RESOURCE_FIELDS.flatMap((field) => [`from.${field}`, `to.${field}`]);
+const COLUMNS = ["section", ...UNIT_COLUMNS, ...RESOURCE_COLUMNS, "savingMonthly", "currency", "reason", "url"];
+
+/** A line for each row of each section. `from` and `to` are always the change to make, or the one that was made. */
+export function renderCsv(report: Report, publicUrl: string | undefined): string {
+  const links = dashboardLinks(publicUrl, report);
+  const sections: Record<string, Entry[]> = {
+    trouble: report.trouble.rows.map(wayBack),
+    atRisk: report.atRisk.rows.map(advice),
+    savings: report.savings.rows.map(advice),
+    new: report.new.rows.map(advice),
+    resolved: report.resolved.rows.map(advice),
+    adopted: report.adopted.rows.map(adoption),
+    withheld: report.withheld.rows.map(advice),
+  };
+  const records = Object.entries(sections).flatMap(([section, entries]) =>
+    entries.map((entry) => ({
+      ...entry,
+      section,
+      savingMonthly: entry.saving === undefined ? undefined : Number(entry.saving.toFixed(2)),
+      currency: report.currency,
+      url: links.workload(entry),
+    })),
+  );
+  return stringify([...report.warnings.map((reason) => ({ section: "warning", reason })), ...records], {
+    header: true,
+    columns: COLUMNS,
+    // `escape_formulas` would turn negative numbers into text too.
+    cast: { string: (text) => oneLine(text).replace(/^\s*[=+\-@＝＋－＠]/, "'$&") },
+    quoted_match: /[;']/,
+  });
+}
+
+function advice(row: AdviceRow): Entry {
+  return { ...row, from: row.current, to: row.recommended, saving: row.savingMonthly };
+}
+
+function adoption(outcome: Outcome): Entry {
+  const reason = `${outcome.adoption === "partly" ? "Adopted in part" : "Adopted"} at ${outcome.changedAt}`;
+  return { ...outcome, saving: outcome.freed?.monthly, reason };
+}
+
+function wayBack(outcome: Outcome): Entry {
+  const evidence = outcome.trouble.map((trouble) => trouble.evidence).join(", ");
+  const reason = `After the cut at ${outcome.changedAt}: ${evidence}`;
+  return { ...outcome, from: outcome.to, to: outcome.from, saving: undefined, reason };
+}

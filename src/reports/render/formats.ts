@@ -1,0 +1,17 @@
+import type { Report } from "../report.ts";
+import { renderCsv } from "./csv.ts";
+import { renderHtml } from "./html.ts";
+import { renderMarkdown } from "./markdown.ts";
+import { outlineOf } from "./outline.ts";
+
+interface Format {
+  mediaType: string;
+  render(report: Report, publicUrl: string | undefined): string;
+}
+
+export const REPORT_FORMATS = {
+  json: { mediaType: "application/json", render: (report) => `${JSON.stringify(report, null, 2)}\n` },
+  html: { mediaType: "text/html", render: (report, url) => renderHtml(outlineOf(report, url), report.totals) },
+  markdown: { mediaType: "text/markdown", render: (report, url) => renderMarkdown(outlineOf(report, url)) },
+  csv: { mediaType: "text/csv", render: renderCsv },
+} as const satisfies Record<string, Format>;

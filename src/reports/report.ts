@@ -1,0 +1,87 @@
+import { z } from "zod";
+import { findingSchema, resourcesSchema, windowSchema } from "../advice/recommendation.ts";
+import { freedSchema, outcomeSchema, unitSchema } from "../outcomes/outcome.ts";
+
+/** A report names this many containers a section at most, so that it stays small for any fleet. */
+export const SECTION_ROWS = 25;
+export const TOP_SAVINGS = 10;
+
+const adviceRowSchema = unitSchema
+  .extend({
+    team: z.string().nullable(),
+    current: resourcesSchema,
+    recommended: resourcesSchema.nullable(),
+    savingMonthly: z.number().describe("Negative where the advice reserves more."),
+    finding: findingSchema.nullable().describe("The finding that the row is listed for."),
+    reason: z.string(),
+  })
+  .meta({ id: "ReportRow" });
+
+function section<Row extends z.ZodType>(row: Row): z.ZodObject<{ total: z.ZodNumber; rows: z.ZodArray<Row> }> {
+  return z.object({ total: z.number(), rows: z.array(row).describe("The first of `total`, most important first.") });
+}
+
+const capacitySchema = z.object({ reserved: z.number(), used: z.number(), recommended: z.number() });
+
+const totalsSchema = z
+  .object({
+    containers: z.number().describe("Snoozed containers count only in `snoozed`."),
+    snoozed: z.number(),
+    atRisk: z.number(),
+    cpuCores: capacitySchema,
+    memoryBytes: capacitySchema,
+    reservedMonthly: z.number(),
+    savingsMonthly: z.number(),
+    increasesMonthly: z.number(),
+    freed: freedSchema.describe("By the changes that followed advice in the last 90 days, and still stand."),
+  })
+  .meta({ id: "ReportTotals" });
+
+export const reportHeadSchema = z
+  .object({
+    id: z.number().nullable().describe("Null for a report that is not stored."),
+    team: z.string().nullable().describe("Null for the whole fleet."),
+    at: z.iso.datetime(),
+    timeZone: z.string(),
+    currency: z.string(),
+    window: windowSchema,
+    warnings: z.array(z.string()).describe("Which data is stale."),
+    totals: totalsSchema,
+  })
+  .meta({ id: "ReportHead" });
+
+export const reportSchema = reportHeadSchema
+  .extend({
+    previousAt: z.iso.datetime().nullable().describe("The report that `new`, `resolved` and `adopted` count from."),
+    trouble: section(outcomeSchema).describe("Adopted cuts that went wrong."),
+    atRisk: section(adviceRowSchema),
+    savings: section(adviceRowSchema),
+    new: section(adviceRowSchema),
+    resolved: section(adviceRowSchema),
+    adopted: section(outcomeSchema),
+    withheld: section(adviceRowSchema),
+  })
+  .meta({ id: "Report" });
+
+export const deliverySchema = z
+  .object({
+    id: z.string().describe("The same in every attempt."),
+    channel: z.enum(["slack", "mail", "webhook"]),
+    target: z.string().describe("The route's name, or for mail the address."),
+    status: z.enum(["pending", "sent", "failed"]),
+    attempts: z.number(),
+    sentAt: z.iso.datetime().nullable(),
+    lastError: z.string().nullable(),
+  })
+  .meta({ id: "Delivery" });
+
+export type Report = z.infer<typeof reportSchema>;
+export type ReportHead = z.infer<typeof reportHeadSchema>;
+export type ReportTotals = z.infer<typeof totalsSchema>;
+export type AdviceRow = z.infer<typeof adviceRowSchema>;
+export type Delivery = z.infer<typeof deliverySchema>;
+
+export interface Section<Row> {
+  total: number;
+  rows: Row[];
+}

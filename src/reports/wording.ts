@@ -1,0 +1,56 @@
+import type { FindingCode } from "../analyzer/finding-codes.ts";
+import { cpuQuantity, memoryQuantity } from "../kubernetes/quantity.ts";
+import { RESOURCE_FIELDS, type ResourceField, type Resources } from "../kubernetes/workload.ts";
+
+const FIELD_NAMES: Record<ResourceField, string> = {
+  cpuRequestCores: "CPU request",
+  cpuLimitCores: "CPU limit",
+  memoryRequestBytes: "memory request",
+  memoryLimitBytes: "memory limit",
+};
+
+export function changedFields(from: Resources, to: Resources): ResourceField[] {
+  return RESOURCE_FIELDS.filter((field) => from[field] !== to[field]);
+}
+
+export function quantityOf(resources: Resources, field: ResourceField): string {
+  const value = resources[field];
+  if (value === null) return "none";
+  return field.startsWith("cpu") ? cpuQuantity(value) : memoryQuantity(value);
+}
+
+/** Each changed field, as `CPU request 1 → 300m`. */
+export function describeChange(from: Resources, to: Resources): string[] {
+  return changedFields(from, to).map(
+    (field) => `${FIELD_NAMES[field]} ${quantityOf(from, field)} → ${quantityOf(to, field)}`,
+  );
+}
+
+/** The old value of each changed field, as `CPU request 1, memory limit 2Gi`. */
+export function describeWayBack(from: Resources, to: Resources): string {
+  return changedFields(from, to)
+    .map((field) => `${FIELD_NAMES[field]} ${quantityOf(from, field)}`)
+    .join(", ");
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function percentOf(share: number): string {
+  return `${Math.round(share * 100)}%`;
+}
+
+const FINDING_LABELS: Partial<Record<FindingCode, string>> = {
+  "oom-killed": "OOM killed",
+  "cpu-throttled": "CPU throttled",
+};
+
+export function findingLabel(code: FindingCode): string {
+  return FINDING_LABELS[code] ?? code.replaceAll("-", " ").replace(/^./, (letter) => letter.toUpperCase());
+}
+
+/** Without line breaks, terminal controls or marks that turn the text's direction. */
+export function oneLine(text: string): string {
+  return text.replace(/[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]+/gu, " ");
+}
