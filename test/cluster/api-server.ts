@@ -1,0 +1,127 @@
+import { type ChildProcess, spawn, spawnSync } from "node:child_process";
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+
+const HOST = "127.0.0.1";
+const START_MS = 180_000;
+
+export interface ApiServer {
+  /** The environment in which kubectl and helm reach this server, and no other. */
+  env: NodeJS.ProcessEnv;
+  /** Gives kubectl's output, or throws its message. */
+  kubectl(args: string[], input?: string): string;
+  stop(): Promise<void>;
+}
+
+async function freePorts(count: number) {
+  const servers = Array.from({ length: count }, () => createServer().listen(0, HOST));
+  await Promise.all(servers.map((server) => once(server, "listening")));
+  const ports = servers.map((server) => (server.address() as AddressInfo).port);
+  await Promise.all(servers.map((server) => once(server.close(), "close")));
+  return ports;
+}
+
+function writeKubeconfig(folder: string, server: string, token: string) {
+  const path = join(folder, "kubeconfig");
+  const config = {
+    apiVersion: "v1",
+    kind: "Config",
+    clusters: [{ name: "test", cluster: { server, "certificate-authority": join(folder, "apiserver.crt") } }],
+    users: [{ name: "test", user: { token } }],
+    contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
+    "current-context": "test",
+  };
+  writeFileSync(path, JSON.stringify(config), { mode: 0o600 });
+  return path;
+}
+
+/**
+ * A real kube-apiserver on a real etcd, both from PATH. It validates, defaults and admits objects.
+ * There are no controllers and no kubelet, so a Deployment makes no pods and no pod runs.
+ */
+export async function startApiServer(): Promise<ApiServer> {
+  const folder = mkdtempSync(join(tmpdir(), "rightsizer-apiserver-"));
+  const [clientPort, peerPort, port] = await freePorts(3);
+  const [clientUrl, peerUrl] = [`http://${HOST}:${clientPort}`, `http://${HOST}:${peerPort}`];
+  const token = randomUUID();
+  const [keyFile, tokenFile, logFile] = [join(folder, "key.pem"), join(folder, "tokens.csv"), join(folder, "log")];
+  const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
+  writeFileSync(keyFile, privateKey.export({ type: "pkcs1", format: "pem" }));
+  writeFileSync(tokenFile, `${token},test,test,system:masters\n`);
+  const env = {
+    ...process.env,
+    KUBECONFIG: writeKubeconfig(folder, `https://${HOST}:${port}`, token),
+    KUBECACHEDIR: join(folder, "cache"),
+  };
+
+  const log = openSync(logFile, "a");
+  const children: ChildProcess[] = [];
+  let failure: string | undefined;
+  function start(program: string, flags: Record<string, unknown>) {
+    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    const child = spawn(program, args, { stdio: ["ignore", log, log] });
+    child.on("error", (error) => (failure ??= `${program} must be on PATH: ${error.message}`));
+    child.on("exit", (code) => (failure ??= `${program} exited with ${code}`));
+    children.push(child);
+  }
+
+  function kubectl(args: string[], input?: string) {
+    const result = spawnSync("kubectl", args, { env, input, encoding: "utf8" });
+    if (result.error) throw new Error(`kubectl must be on PATH: ${result.error.message}`, { cause: result.error });
+    if (result.status !== 0) throw new Error(result.stderr);
+    return result.stdout;
+  }
+
+  async function stop() {
+    const running = children.filter((child) => child.pid && child.exitCode === null && child.signalCode === null);
+    await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
+    closeSync(log);
+    rmSync(folder, { recursive: true, force: true });
+  }
+
+  start("etcd", {
+    "data-dir": join(folder, "etcd"),
+    "listen-client-urls": clientUrl,
+    "advertise-client-urls": clientUrl,
+    "listen-peer-urls": peerUrl,
+    "initial-advertise-peer-urls": peerUrl,
+    "initial-cluster": `default=${peerUrl}`,
+    "unsafe-no-fsync": true,
+  });
+  start("kube-apiserver", {
+    "etcd-servers": clientUrl,
+    "bind-address": HOST,
+    "advertise-address": HOST,
+    "endpoint-reconciler-type": "none",
+    "secure-port": port,
+    "cert-dir": folder,
+    "token-auth-file": tokenFile,
+    "authorization-mode": "RBAC",
+    "service-account-issuer": `https://${HOST}:${port}`,
+    "service-account-key-file": keyFile,
+    "service-account-signing-key-file": keyFile,
+    "service-cluster-ip-range": "10.0.0.0/24",
+    // No controller creates the default service accounts that this plugin asks for.
+    "disable-admission-plugins": "ServiceAccount",
+  });
+
+  const deadline = Date.now() + START_MS;
+  for (;;) {
+    await sleep(500);
+    try {
+      kubectl(["get", "--raw=/readyz", "--request-timeout=5s"]);
+      kubectl(["get", "namespace", "default"]);
+      return { env, kubectl, stop };
+    } catch (error) {
+      if (!failure && Date.now() < deadline && !(error as Error).cause) continue;
+      const tail = readFileSync(logFile, "utf8").slice(-2000);
+      await stop();
+      throw new Error(`kube-apiserver did not start: ${failure ?? error}\n${tail}`);
+    }
+  }
+}
