@@ -16,3 +16,8 @@ export const sectionsSchema = z.strictObject({
 });
 
 export type Config = z.output<typeof sectionsSchema>;
+
+/** What a run without a config file has. */
+export function defaultConfig(): Config {
+  return sectionsSchema.parse({});
+}

@@ -1,0 +1,59 @@
+#!/usr/bin/env node
+import { globalOptions } from "../config/common-options.ts";
+import type { ConfigFile } from "../config/load.ts";
+import { resolveOptions } from "../config/resolve.ts";
+import { codeOf, ExplainedError, messageOf } from "../errors.ts";
+import type { Command } from "./command.ts";
+import { COMMANDS } from "./commands.ts";
+import { parseCommandLine } from "./program.ts";
+import { reportError } from "./report-error.ts";
+
+let failureCode = 1;
+let debug = false;
+let outputError: unknown;
+
+async function run(): Promise<number> {
+  const line = parseCommandLine(COMMANDS, process.argv.slice(2), (command) => {
+    failureCode = command.failureCode ?? 1;
+  });
+  if (typeof line === "number") return line;
+  const { command, args, flags } = line;
+  const global = resolveOptions(globalOptions, { flags, env: process.env });
+  debug = global.debug;
+  const { config, options: file } = await readConfig(global.config, command);
+  return command.run({ options: resolveOptions(command.options, { flags, env: process.env, file }), config, args });
+}
+
+async function readConfig(file: string | undefined, running: Command): Promise<ConfigFile> {
+  if (file === undefined) return { config: (await import("../config/config.ts")).defaultConfig(), options: {} };
+  const { loadConfig } = await import("../config/load.ts");
+  const tables = COMMANDS.map(({ options }) => options);
+  return loadConfig(file, tables, running.options);
+}
+
+function fail(error: unknown): number {
+  // A reader that has seen enough, such as `head`, is no failure.
+  if (error === outputError && codeOf(error) === "EPIPE") return 0;
+  reportError(
+    error === outputError ? new ExplainedError(`Cannot write the output: ${messageOf(error)}.`) : error,
+    debug,
+  );
+  return failureCode;
+}
+
+/** Exits even if a request is still open somewhere, but never before a slow pipe has taken all the output. */
+async function exit(code: number): Promise<void> {
+  const flush = (stream: NodeJS.WriteStream): Promise<unknown> => new Promise((resolve) => stream.write("", resolve));
+  await flush(process.stdout);
+  const finalCode = code === 0 && outputError ? fail(outputError) : code;
+  await flush(process.stderr);
+  process.exit(finalCode);
+}
+
+process.stdout.on("error", (error) => {
+  outputError ??= error;
+});
+process.stderr.on("error", () => {});
+process.on("uncaughtException", (error) => void exit(fail(error)));
+
+await exit(await run().catch(fail));

@@ -1,0 +1,109 @@
+import { readFileSync } from "node:fs";
+import { Command as Commander, type CommanderError, Option as Flag } from "commander";
+import { globalOptions } from "../config/common-options.ts";
+import { flagOf, type Option, variableOf } from "../config/option.ts";
+import { ExplainedError } from "../errors.ts";
+import { packagePath } from "../package-root.ts";
+import type { Command } from "./command.ts";
+import { GROUP_TITLES, groupOf } from "./option-groups.ts";
+import { outputWidth } from "./terminal.ts";
+
+export interface CommandLine {
+  command: Command;
+  args: string[];
+  /** The text of each use of a flag, by option. */
+  flags: Record<string, string[]>;
+}
+
+/** Gives an exit code if it has printed help or the version. `onCommand` hears of the command before any error. */
+export function parseCommandLine(
+  commands: Command[],
+  argv: string[],
+  onCommand: (command: Command) => void,
+): CommandLine | number {
+  const { version, description } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
+  const program = new Commander("rightsizer")
+    .description(description)
+    .version(version, "-V, --version", "Show the version")
+    .helpOption("-h, --help", "Show this help")
+    .helpCommand("help [command]", "Show a command's options")
+    .addHelpText("after", "\nStart with: rightsizer scan --prometheus-url http://localhost:9090")
+    .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, "")}` })
+    .configureOutput({ outputError: () => {}, getOutHelpWidth: outputWidth, getErrHelpWidth: outputWidth })
+    .exitOverride();
+
+  let result: CommandLine | number = 0;
+  let helpCommand = "rightsizer --help";
+  for (const command of commands) {
+    const flags: CommandLine["flags"] = {};
+    const subcommand = program.command(command.name).description(command.summary);
+    if (command.arguments) subcommand.arguments(command.arguments);
+    subcommand.action(() => {
+      result = { command, args: subcommand.args, flags };
+    });
+    // Only the command that is named needs its flags.
+    if (argv.includes(command.name)) addFlags(subcommand, command, flags);
+  }
+  program.hook("preSubcommand", (_, subcommand) => {
+    helpCommand = `rightsizer ${subcommand.name()} --help`;
+    for (const command of commands) if (command.name === subcommand.name()) onCommand(command);
+  });
+
+  try {
+    program.parse(argv, { from: "user" });
+    return result;
+  } catch (error) {
+    if (error instanceof ExplainedError || !(error instanceof Error && "exitCode" in error)) throw error;
+    const { code, exitCode, message } = error as CommanderError;
+    if (exitCode === 0 || code === "commander.help") return exitCode;
+    throw new ExplainedError(`${describeUsageError(message)}\nSee \`${helpCommand}\`.`);
+  }
+}
+
+/** Commander quotes all of `--api-tokn=secret`, and of `-psecret`. */
+function describeUsageError(message: string): string {
+  return message
+    .replace(/^error: /, "")
+    .replace(/^(unknown option '(?:--[\w-]*|-[^-])).*'/s, "$1'")
+    .replace(/^(too many arguments.* got \d+).*/s, "$1.");
+}
+
+function addFlags(subcommand: Commander, command: Command, flags: CommandLine["flags"]): void {
+  const options = Object.entries<Option>({ ...command.options, ...globalOptions });
+  options.sort(([, a], [, b]) => GROUP_TITLES.indexOf(groupOf(a)) - GROUP_TITLES.indexOf(groupOf(b)));
+  for (const [key, option] of options) {
+    const flag = flagOf(key);
+    const record = (text: string): void => {
+      if (/^--[a-z]/.test(text) && !option.secret) throw new ExplainedError(`${flag} needs a value.`);
+      flags[key] = [...(flags[key] ?? []), text];
+    };
+    const add = (term: string, read: (text: string) => void, hidden = false): void => {
+      const declared = new Flag(term, describeOption(key, option)).helpGroup(`${groupOf(option)}:`).hideHelp(hidden);
+      subcommand
+        .addOption(declared)
+        .on(declared.negate ? `option:${declared.name()}` : `option:${flag.slice(2)}`, read);
+    };
+    if (option.type.placeholder !== null) {
+      // A long list of choices would push every description to the right.
+      add(`${flag} <${option.type.choices ? "choice" : option.type.placeholder}>`, record);
+    } else {
+      add(flag, () => record("true"));
+      add(`--no-${flag.slice(2)}`, () => record("false"), true);
+    }
+  }
+  subcommand.addHelpText(
+    "after",
+    "\nA flag wins over its variable, and that over the config file, where --data-dir is written dataDir.\n" +
+      "--no-NAME turns a switch off.",
+  );
+}
+
+function describeOption(key: string, option: Option): string {
+  const facts = [
+    option.type.choices?.join(" | "),
+    option.multiple && "repeatable",
+    option.default && option.default !== "false" && `default: ${option.default}`,
+    `$${variableOf(key)}`,
+  ];
+  return `${option.help} [${facts.filter(Boolean).join("; ")}]`;
+}

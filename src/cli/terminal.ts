@@ -1,0 +1,38 @@
+// Results go to stdout through `print`, and everything else to stderr through `note`.
+
+/** Resolves once the text is written, so output keeps to the reader's pace. Fails with EPIPE if the reader has gone. */
+export function print(text: string | Uint8Array): Promise<void> {
+  return new Promise((resolve, reject) => process.stdout.write(text, (error) => (error ? reject(error) : resolve())));
+}
+
+export function note(text: string): void {
+  process.stderr.write(`${printableLines(text)}\n`);
+}
+
+/** Shows as escapes the characters that would steer a terminal, break a line or reorder it. */
+export function printable(text: string): string {
+  return text.replace(
+    /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function printableLines(text: string): string {
+  return text.split("\n").map(printable).join("\n");
+}
+
+/** 100 columns, unless a terminal says otherwise. */
+export function outputWidth(): number {
+  return (process.stdout.isTTY && process.stdout.columns) || 100;
+}
+
+/** Breaks text at spaces. A word longer than a line is left whole. */
+export function wrap(text: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const last = lines.at(-1);
+    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import type { Option, OptionTable, OptionValues } from "./option.ts";
+import { isPath, parseOption, splitList } from "./parse-option.ts";
+
+/** For a section's own keys: a path that, if relative, starts from the config file's folder. */
+export const pathSchema = z.string().min(1).meta({ "x-path": true });
+
+/** An option as the config file holds it. The value is parsed just as the flag's is. */
+export function optionSchema(option: Option): z.ZodType {
+  const scalar = z.union([z.string(), z.number(), z.boolean()], "must be a single value").meta({
+    "x-option": true,
+    ...(isPath(option) && { "x-path": true }),
+    ...(option.type.choices && { examples: [...option.type.choices] }),
+  });
+  const parse = (text: unknown, context: z.RefinementCtx, path: number[] = []): unknown => {
+    const parsed = parseOption(option, String(text));
+    if ("value" in parsed) return parsed.value;
+    context.addIssue({ code: "custom", message: parsed.problem, path });
+    return z.NEVER;
+  };
+  const description = option.default === undefined ? option.help : `${option.help} (default: ${option.default})`;
+  if (!option.multiple) return scalar.describe(description).transform((text, context) => parse(text, context));
+  return z
+    .union([scalar, z.array(scalar)], "must be a value or a list of values")
+    .describe(description)
+    .transform((given, context) =>
+      Array.isArray(given)
+        ? given.map((text, index) => parse(text, context, [index]))
+        : splitList(option, String(given)).map((text) => parse(text, context)),
+    );
+}
+
+type OptionShape<Table extends OptionTable> = {
+  [Key in keyof Table]: z.ZodOptional<z.ZodType<Exclude<OptionValues<Table>[Key], undefined>>>;
+};
+
+/** For `z.strictObject`: each option as an optional key, with no default filled in. */
+export function optionShape<Table extends OptionTable>(table: Table): OptionShape<Table> {
+  const entries = Object.entries(table).map(([key, option]) => [key, optionSchema(option).optional()]);
+  return Object.fromEntries(entries);
+}
