@@ -1,0 +1,218 @@
+import { setMaxListeners } from "node:events";
+import pLimit, { type LimitFunction } from "p-limit";
+import { STEP, type TimeRange } from "../time.ts";
+import { type Address, cloudOf } from "./address.ts";
+import { Fault } from "./faults.ts";
+import type { SourceSettings } from "./options.ts";
+import { Patience } from "./patience.ts";
+import { PieceSize } from "./piece-size.ts";
+import { PointsReader } from "./points-reader.ts";
+import { addPiece, seriesKey, toLabelSets, toRangeSeries, toSamples } from "./results.ts";
+import { type BodyReader, type RequestRecord, Transport } from "./transport.ts";
+import { type Grid, type Labels, type Prometheus, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
+
+const MAX_POINTS = 11_000;
+
+/** Each backend ignores the others' parameters, so there is no need to know which one answers. */
+const HINTS: [string, string][] = [
+  // Thanos: fail if a store is down, and never answer from downsampled data.
+  ["partial_response", "false"],
+  ["max_source_resolution", "0s"],
+  // VictoriaMetrics: the same, and keep to the times asked for.
+  ["deny_partial_response", "1"],
+  ["nocache", "1"],
+];
+
+export interface ClientHooks {
+  /** Aborting it rejects every call with the signal's reason. */
+  signal?: AbortSignal;
+  onRequest?: (record: RequestRecord) => void;
+}
+
+type Send = (parameters: Record<string, string | number | string[]>, reader?: BodyReader) => Promise<unknown>;
+
+/** One request, or one for each piece of a range. */
+interface Job {
+  endpoint: string;
+  /** Makes one attempt, and resolves to whether any work remains. */
+  attempt(send: Send): Promise<boolean>;
+  /** Makes the next attempt smaller, if it can be. */
+  shrink?(factor: number): boolean;
+}
+
+export class PrometheusClient implements Prometheus {
+  readonly address: string;
+  readonly #transport: Transport;
+  readonly #limit: LimitFunction;
+  readonly #retryForSeconds: number;
+  readonly #signal: AbortSignal | undefined;
+  readonly #pieceSizes = new Map<string, PieceSize>();
+  readonly #getOnly = new Set<string>();
+  /** One for each call that is waiting or running. */
+  readonly #calls = new Set<AbortController>();
+  #hints: [string, string][];
+  #wasUp = false;
+
+  constructor(settings: SourceSettings, address: Address, { signal, onRequest }: ClientHooks) {
+    this.address = address.base;
+    this.#transport = new Transport(settings, address, onRequest);
+    this.#limit = pLimit(settings.prometheusConcurrency);
+    this.#retryForSeconds = settings.prometheusRetryFor;
+    this.#signal = signal;
+    this.#hints = cloudOf(new URL(address.base)) ? [] : HINTS;
+    if (signal) setMaxListeners(0, signal);
+  }
+
+  async query(promql: string, at: number): Promise<Sample[]> {
+    let samples: Sample[] = [];
+    await this.#run({
+      endpoint: "query",
+      attempt: async (send) => {
+        samples = toSamples(await send({ query: promql, time: at }), this.address);
+        return false;
+      },
+    });
+    return samples;
+  }
+
+  async queryRange(promql: string, grid: Grid): Promise<RangeSeries[]> {
+    const { step } = grid;
+    const pieces = new Map<string, RangeSeries>();
+    let whole: RangeSeries[] | undefined;
+    await this.#runInPieces("query_range", promql, grid, async (send, { start, end }) => {
+      const points = new PointsReader({ start, end, step });
+      const data = await send({ query: promql, start: start + step, end, step }, points);
+      const series = toRangeSeries(data, points, this.address);
+      if (start === grid.start && end === grid.end) whole = series;
+      else addPiece(pieces, grid, start, series);
+    });
+    return whole ?? [...pieces.values()];
+  }
+
+  async series(selectors: string[], range: TimeRange): Promise<Labels[]> {
+    const found = new Map<string, Labels>();
+    await this.#runInPieces("series", selectors.join(), { ...range, step: STEP }, async (send, { start, end }) => {
+      const data = await send({ "match[]": selectors, start, end });
+      for (const labels of toLabelSets(data, this.address)) found.set(seriesKey(labels), labels);
+    });
+    return [...found.values()];
+  }
+
+  /** One attempt at `/api/v1/status/NAME`, which many backends lack or guard. */
+  async status(name: "buildinfo" | "flags" | "runtimeinfo"): Promise<Record<string, unknown> | undefined> {
+    const request = { method: "GET" as const, endpoint: `status/${name}`, parameters: [] };
+    try {
+      return Object(
+        await this.#limit(() => this.#transport.send(request, this.#signal ?? new AbortController().signal)),
+      );
+    } catch (error) {
+      if (error instanceof PrometheusError) return undefined;
+      throw error;
+    }
+  }
+
+  async #runInPieces(
+    endpoint: string,
+    promql: string,
+    grid: Grid,
+    fetchPiece: (send: Send, piece: TimeRange) => Promise<void>,
+  ): Promise<void> {
+    if (grid.end <= grid.start) return;
+    // Queries that differ only in label values are of one kind.
+    const kind = `${endpoint} ${grid.step} ${promql.replace(/"(?:[^"\\]|\\.)*"/g, "")}`;
+    const size = this.#pieceSizes.get(kind) ?? new PieceSize(MAX_POINTS);
+    this.#pieceSizes.set(kind, size);
+    let start = grid.start;
+    let steps = 0;
+    await this.#run({
+      endpoint,
+      attempt: async (send) => {
+        const left = Math.ceil((grid.end - start) / grid.step);
+        steps = Math.ceil(left / Math.ceil(left / size.steps));
+        const end = Math.min(grid.end, start + steps * grid.step);
+        await fetchPiece(send, { start, end });
+        size.succeed(steps);
+        start = end;
+        return start < grid.end;
+      },
+      shrink: (factor) => {
+        size.shrink(steps, factor);
+        return steps > 1;
+      },
+    });
+  }
+
+  /** A job keeps its turn through its pieces and pauses, so a struggling server gets no more load than a well one. */
+  async #run(job: Job): Promise<void> {
+    this.#signal?.throwIfAborted();
+    const call = new AbortController();
+    const abort = (): void => call.abort(this.#signal?.reason);
+    this.#signal?.addEventListener("abort", abort);
+    this.#calls.add(call);
+    try {
+      await this.#limit(async () => {
+        while (await this.#persist(job, call.signal));
+      });
+    } finally {
+      this.#calls.delete(call);
+      this.#signal?.removeEventListener("abort", abort);
+    }
+  }
+
+  /** Attempts the job's next request until it succeeds or nothing is left to try. */
+  async #persist(job: Job, signal: AbortSignal): Promise<boolean> {
+    const { endpoint } = job;
+    const patience = new Patience(this.#retryForSeconds);
+    let method: "GET" | "POST" = this.#getOnly.has(endpoint) ? "GET" : "POST";
+    for (;;) {
+      signal.throwIfAborted();
+      const hints = this.#hints;
+      try {
+        const more = await job.attempt((values, reader) => {
+          const pairs = Object.entries(values).flatMap(([name, value]) =>
+            [value].flat().map((one): [string, string] => [name, String(one)]),
+          );
+          return this.#transport.send({ method, endpoint, parameters: [...pairs, ...hints] }, signal, reader);
+        });
+        if (method === "GET") this.#getOnly.add(endpoint);
+        this.#wasUp = true;
+        return more;
+      } catch (fault) {
+        if (signal.aborted || !(fault instanceof Fault)) throw fault;
+        if (fault.remedy === "use-get" && method === "POST") method = "GET";
+        else if (fault.remedy === "drop-hints" && hints.length > 0) this.#hints = [];
+        else await this.#recover(fault, job, patience, signal);
+      }
+    }
+  }
+
+  /** Returns once another attempt is worth making. */
+  async #recover(fault: Fault, job: Job, patience: Patience, signal: AbortSignal): Promise<void> {
+    switch (fault.remedy) {
+      case "shrink":
+        if (!job.shrink?.(2)) throw fault;
+        return patience.renew();
+      case "shrink-or-wait":
+        // Time-outs are slow to learn from, so the cut is deep.
+        if (!job.shrink?.(8) && fault.kind === "too-large") throw fault;
+        break;
+      case "wait":
+      case "wait-briefly":
+        break;
+      default:
+        // A gateway may let queries through, and not the series API.
+        if (job.endpoint === "series" && fault.remedy === "use-get")
+          throw new PrometheusError("unsupported", fault.message);
+        throw fault.kind === "unauthorized" || fault.kind === "unreachable" ? this.#failAll(fault) : fault;
+    }
+    if (await patience.waitAfter(fault, this.#wasUp, signal)) return;
+    const kind = fault.kind === "too-large" ? "unreachable" : fault.kind;
+    throw this.#failAll(new PrometheusError(kind, patience.describe(fault)));
+  }
+
+  /** The fault is the server's, not the query's: waiting calls would only meet it one after another. */
+  #failAll(error: PrometheusError): PrometheusError {
+    for (const call of this.#calls) call.abort(error);
+    return error;
+  }
+}

@@ -1,0 +1,112 @@
+import { readFileSync } from "node:fs";
+import { ExplainedError, messageOf } from "../errors.ts";
+import { type Address, type Cloud, cloudOf } from "./address.ts";
+import type { SourceSettings } from "./options.ts";
+
+export type Headers = Record<string, string>;
+
+export interface OutgoingRequest {
+  method: "GET" | "POST";
+  url: URL;
+  body: string | undefined;
+}
+
+export type Signer = (request: OutgoingRequest) => Promise<Headers>;
+
+export const FORM_TYPE = "application/x-www-form-urlencoded";
+
+/** Trimming also drops a byte order mark. */
+export function readSettingFile(path: string, what: string): string {
+  let content: string;
+  try {
+    content = readFileSync(path, "utf8").trim();
+  } catch (error) {
+    throw new ExplainedError(`Cannot read the ${what} file: ${messageOf(error)}.`);
+  }
+  if (content === "") throw new ExplainedError(`The ${what} file ${path} is empty.`);
+  return content;
+}
+
+/** Throws unless the settings give one way to sign in at most. Returns the cloud to sign in to, if that is the way. */
+export function chooseSignIn(settings: SourceSettings, address: Address): Cloud | undefined {
+  const cloud = settings.prometheusCloud === "none" ? undefined : settings.prometheusCloud;
+  const headers = [...settings.prometheusHeader, ...settings.prometheusHeaderFile];
+  const user = settings.prometheusUser ?? address.user;
+  const passwords = [settings.prometheusPassword, settings.prometheusPasswordFile, address.password].filter(Boolean);
+  const ways = [
+    (user || passwords.length > 0) && "basic auth",
+    settings.prometheusToken && "a token",
+    settings.prometheusTokenFile && "a token file",
+    headers.some(({ name }) => name === "authorization") && "an Authorization header",
+    cloud && `${cloud} credentials`,
+  ].filter(Boolean);
+  if (ways.length > 1) throw new ExplainedError(`${address.base} is given ${ways.join(" and ")}. Keep one of them.`);
+  if (passwords.length > 1) throw new ExplainedError(`${address.base} is given more than one password. Keep one.`);
+  if (passwords.length > 0 && !user && !address.password) {
+    throw new ExplainedError(`${address.base} is given a password but no user. Set --prometheus-user.`);
+  }
+  return ways.length > 0 || settings.prometheusCloud ? cloud : cloudOf(new URL(address.base));
+}
+
+/** Makes each request's secret headers, and knows them again in a server's reply. */
+export class Credentials {
+  readonly #settings: SourceSettings;
+  readonly #address: Address;
+  readonly #cloud: Cloud | undefined;
+  #cloudSigner: Promise<Signer> | undefined;
+
+  constructor(settings: SourceSettings, address: Address) {
+    this.#settings = settings;
+    this.#address = address;
+    this.#cloud = chooseSignIn(settings, address);
+  }
+
+  /** Files are read each time, since Kubernetes rotates them in place. */
+  async sign(request: OutgoingRequest): Promise<{ headers: Headers; secrets: string[] }> {
+    const settings = this.#settings;
+    const headers: Headers = {};
+    for (const { name, value } of settings.prometheusHeader) headers[name] = value;
+    for (const { name, value } of settings.prometheusHeaderFile) headers[name] = readSettingFile(value, "header");
+
+    const { prometheusPasswordFile: passwordFile, prometheusTokenFile: tokenFile } = settings;
+    const user = settings.prometheusUser ?? this.#address.user ?? "";
+    const password = passwordFile
+      ? readSettingFile(passwordFile, "password")
+      : (settings.prometheusPassword ?? this.#address.password ?? "");
+    const token = tokenFile ? readSettingFile(tokenFile, "token") : settings.prometheusToken;
+    if (user || password) headers.authorization = `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`;
+    if (token) headers.authorization = `Bearer ${token.replace(/^Bearer\s+/i, "")}`;
+    if (this.#cloud) Object.assign(headers, await this.#signForCloud(this.#cloud, request));
+
+    for (const [name, value] of Object.entries(headers)) {
+      if (/[^\t -~]/.test(value)) {
+        throw new ExplainedError(`The ${name} header for ${this.#address.base} must be one line of ASCII text.`);
+      }
+    }
+    const values = [...Object.values(headers), ...this.#address.parameters.map(([, value]) => value)];
+    // A user with no password is how some services take a token.
+    return { headers, secrets: [password || user, ...values.map((value) => value.replace(/^(Basic|Bearer) /i, ""))] };
+  }
+
+  async #signForCloud(cloud: Cloud, request: OutgoingRequest): Promise<Headers> {
+    const { signerFor } = await import("./cloud.ts");
+    this.#cloudSigner ??= signerFor(cloud, request.url, this.#settings.prometheusAwsRegion);
+    return (await this.#cloudSigner)(request);
+  }
+}
+
+/** Makes a server's words safe to print: one short line with no control characters, and no secret that it echoed. */
+export function quoteSafely(text: string, secrets: string[]): string {
+  const spellings = secrets.flatMap((secret) => [
+    secret,
+    encodeURIComponent(secret),
+    JSON.stringify(secret).slice(1, -1),
+  ]);
+  const line = spellings
+    .filter((secret) => secret.length > 2)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "***"), text)
+    .replace(/[\s\p{Cc}\p{Cf}]+/gu, " ")
+    .trim();
+  return line.length > 400 ? `${line.slice(0, 200)} … ${line.slice(-200)}` : line;
+}

@@ -1,0 +1,65 @@
+import type { PointsReader } from "./points-reader.ts";
+import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
+
+interface Result {
+  resultType?: unknown;
+  result?: unknown;
+}
+
+function misshapen(server: string, expected: string): PrometheusError {
+  return new PrometheusError("bad-reply", `${server} answered with JSON that is not ${expected}.`);
+}
+
+/** Some servers write an empty list as null. */
+function rowsOf(list: unknown, server: string, expected: string): Record<string, unknown>[] {
+  if (list === null) return [];
+  if (Array.isArray(list) && list.every((row) => typeof row === "object" && row !== null)) return list;
+  throw misshapen(server, expected);
+}
+
+export function toLabelSets(data: unknown, server: string): Labels[] {
+  return rowsOf(data, server, "a list of series") as Labels[];
+}
+
+/** A sample that is infinite or not a number is no sample. */
+export function toSamples(data: unknown, server: string): Sample[] {
+  const { resultType, result } = (data ?? {}) as Result;
+  const rows = resultType === "scalar" ? [{ value: result }] : result;
+  return rowsOf(rows, server, "an instant vector").flatMap(({ metric = {}, value }) => {
+    if (!Array.isArray(value)) throw misshapen(server, "an instant vector");
+    const number = Number.parseFloat(value[1]);
+    return Number.isFinite(number) ? [{ labels: metric as Labels, value: number }] : [];
+  });
+}
+
+export function toRangeSeries(data: unknown, points: PointsReader, server: string): RangeSeries[] {
+  if (points.offGrid) throw misshapen(server, "at the times asked for");
+  return rowsOf((data as Result | undefined)?.result, server, "a range vector").map(({ metric = {}, values }) => {
+    const array = typeof values === "number" ? points.arrays[values] : undefined;
+    if (!array) throw misshapen(server, "a range vector");
+    return { labels: metric as Labels, values: array };
+  });
+}
+
+export function seriesKey(labels: Labels): string {
+  return JSON.stringify(labels, Object.keys(labels).sort());
+}
+
+/** Lays the series of one piece of `grid` into those of the whole. */
+export function addPiece(whole: Map<string, RangeSeries>, grid: Grid, pieceStart: number, piece: RangeSeries[]): void {
+  const offset = (pieceStart - grid.start) / grid.step;
+  for (const { labels, values } of piece) {
+    const key = seriesKey(labels);
+    const series = whole.get(key) ?? {
+      labels,
+      values: new Float64Array((grid.end - grid.start) / grid.step).fill(Number.NaN),
+    };
+    whole.set(key, series);
+    // VictoriaMetrics can list the same labels twice. Like any duplicate, the larger value counts.
+    values.forEach((value, index) => {
+      if (!Number.isNaN(value) && !((series.values[offset + index] as number) > value)) {
+        series.values[offset + index] = value;
+      }
+    });
+  }
+}

@@ -1,0 +1,205 @@
+import { once } from "node:events";
+import { Agent } from "node:http";
+import type { Readable } from "node:stream";
+import axios, { type AxiosResponse } from "axios";
+import { ExplainedError } from "../errors.ts";
+import { type Address, isLoopback, isNear } from "./address.ts";
+import { Credentials, FORM_TYPE, type OutgoingRequest, quoteSafely } from "./credentials.ts";
+import { type Envelope, Fault, faultOfConnection, faultOfReply } from "./faults.ts";
+import type { SourceSettings } from "./options.ts";
+import { httpsAgents, KEEP_ALIVE } from "./tls.ts";
+
+/** After decompression. A day of 10,000 containers is about 90 MiB. */
+export const MAX_REPLY_BYTES = 128 * 2 ** 20;
+const MAX_REDIRECTS = 5;
+
+export interface ApiRequest {
+  method: "GET" | "POST";
+  /** Below `/api/v1/`. */
+  endpoint: string;
+  parameters: [string, string][];
+}
+
+/** Takes a body piece by piece, and gives back the JSON that remains to be parsed. */
+export interface BodyReader {
+  write(chunk: Buffer): void;
+  end(): Buffer;
+}
+
+/** One for each attempt, retries included. */
+export interface RequestRecord {
+  endpoint: string;
+  outcome: "ok" | Fault["kind"];
+  seconds: number;
+  bytes: number;
+}
+
+/** What is known of an attempt so far, for its record and for the message if it fails. */
+interface Attempt {
+  signal: AbortSignal;
+  url: URL;
+  redirected: boolean;
+  secrets: string[];
+  bytes: number;
+}
+
+function wholeBody(): BodyReader {
+  const chunks: Buffer[] = [];
+  return { write: (chunk) => chunks.push(chunk), end: () => Buffer.concat(chunks) };
+}
+
+function parseEnvelope(text: string): Envelope | undefined {
+  try {
+    const parsed: unknown = JSON.parse(text);
+    return typeof parsed === "object" && parsed !== null ? parsed : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** Makes single attempts at a source's API. */
+export class Transport {
+  readonly #settings: SourceSettings;
+  readonly #address: Address;
+  readonly #credentials: Credentials;
+  readonly #httpAgent = new Agent(KEEP_ALIVE);
+  readonly #httpsAgents: ReturnType<typeof httpsAgents>;
+  readonly #onRequest: ((record: RequestRecord) => void) | undefined;
+
+  constructor(settings: SourceSettings, address: Address, onRequest?: (record: RequestRecord) => void) {
+    this.#settings = settings;
+    this.#address = address;
+    this.#credentials = new Credentials(settings, address);
+    this.#httpsAgents = httpsAgents(settings);
+    this.#onRequest = onRequest;
+  }
+
+  /** Resolves to the `data` of a whole and successful reply. */
+  async send(request: ApiRequest, signal: AbortSignal, reader: BodyReader = wholeBody()): Promise<unknown> {
+    signal.throwIfAborted();
+    const started = performance.now();
+    const stop = new AbortController();
+    const abort = (): void => stop.abort();
+    // The library's own timeout would not stop a body that trickles in.
+    const deadline = setTimeout(abort, this.#settings.prometheusTimeout * 1000);
+    signal.addEventListener("abort", abort);
+    const url = new URL(`${this.#address.base}/api/v1/${request.endpoint}`);
+    const attempt: Attempt = { signal: stop.signal, url, redirected: false, secrets: [], bytes: 0 };
+    const record = (outcome: RequestRecord["outcome"]): void => {
+      const seconds = (performance.now() - started) / 1000;
+      this.#onRequest?.({ endpoint: request.endpoint, outcome, seconds, bytes: attempt.bytes });
+    };
+    try {
+      // Racing also bounds a cloud sign-in, which takes no signal.
+      const stopped = once(stop.signal, "abort").then(() => Promise.reject(stop.signal.reason));
+      const data = await Promise.race([this.#exchange(request, attempt, reader), stopped]);
+      record("ok");
+      return data;
+    } catch (error) {
+      signal.throwIfAborted();
+      const failure = this.#explain(error, attempt);
+      if (failure instanceof Fault) record(failure.kind);
+      throw failure;
+    } finally {
+      clearTimeout(deadline);
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  #explain(error: unknown, attempt: Attempt): ExplainedError {
+    if (error instanceof ExplainedError) return error;
+    const server = this.#describeServer(attempt);
+    if (!attempt.signal.aborted) return faultOfConnection(error, server, (text) => quoteSafely(text, attempt.secrets));
+    const what = attempt.bytes > 0 ? "did not finish its reply" : "did not answer";
+    const advice = "If it is only slow, raise --prometheus-timeout.";
+    const message = `Timed out: ${server} ${what} within ${this.#settings.prometheusTimeout}s. ${advice}`;
+    return new Fault("unreachable", "shrink-or-wait", message);
+  }
+
+  #describeServer({ url, redirected, secrets }: Attempt): string {
+    if (!redirected) return this.#address.base;
+    const note = this.#mayHaveCredentials(url) ? "" : ", which is sent no credentials";
+    return `${this.#address.base} (redirected to ${quoteSafely(`${url.origin}${url.pathname}`, secrets)}${note})`;
+  }
+
+  async #exchange(request: ApiRequest, attempt: Attempt, successReader: BodyReader): Promise<unknown> {
+    const response = await this.#follow(request, attempt);
+    const server = this.#describeServer(attempt);
+    const reader = response.status === 200 ? successReader : wholeBody();
+    for await (const chunk of response.data as AsyncIterable<Buffer>) {
+      attempt.bytes += chunk.length;
+      if (attempt.bytes > MAX_REPLY_BYTES) {
+        throw new Fault("too-large", "shrink", `${server} sent a reply of over ${MAX_REPLY_BYTES / 2 ** 20} MiB.`);
+      }
+      reader.write(chunk);
+    }
+    const text = reader.end().toString();
+    const envelope = parseEnvelope(text);
+    const fault = faultOfReply({
+      status: response.status,
+      retryAfter: response.headers["retry-after"],
+      text,
+      envelope,
+      server,
+      redirected: attempt.redirected,
+      quote: (words) => quoteSafely(words, attempt.secrets),
+    });
+    if (fault) throw fault;
+    return envelope?.data;
+  }
+
+  /** The library would turn a redirected POST into a GET with no query, and could not sign it again. */
+  async #follow({ method, parameters }: ApiRequest, attempt: Attempt): Promise<AxiosResponse<Readable>> {
+    const inUrl = [...this.#address.parameters, ...(method === "GET" ? parameters : [])];
+    // SigV4 signs a space as %20.
+    attempt.url.search = String(new URLSearchParams(inUrl)).replaceAll("+", "%20");
+    const body = method === "POST" ? String(new URLSearchParams(parameters)) : undefined;
+    for (let hops = 0; hops <= MAX_REDIRECTS; hops++) {
+      const response = await this.#request({ method, url: attempt.url, body }, attempt);
+      const { location } = response.headers;
+      const next =
+        response.status >= 301 && response.status <= 308 && location && URL.parse(location, attempt.url.href);
+      if (!next || !/^https?:$/.test(next.protocol)) return response;
+      response.data.destroy();
+      attempt.url = next;
+      attempt.redirected = true;
+    }
+    const advice = "If it wants a sign-in, use a token or an address behind the sign-in.";
+    throw new Fault("bad-reply", "none", `${this.#describeServer(attempt)} keeps redirecting. ${advice}`);
+  }
+
+  #mayHaveCredentials(url: URL): boolean {
+    const own = new URL(this.#address.base);
+    return url.origin === own.origin || (own.port === "" && url.origin === `https://${own.hostname}`);
+  }
+
+  async #request(request: OutgoingRequest, attempt: Attempt): Promise<AxiosResponse<Readable>> {
+    const { method, url, body } = request;
+    const signed = this.#mayHaveCredentials(url) ? await this.#credentials.sign(request) : undefined;
+    attempt.secrets.push(...(signed?.secrets ?? []));
+    const gzip = this.#settings.prometheusGzip;
+    return axios.request<Readable>({
+      method,
+      url: url.href,
+      data: body,
+      headers: {
+        accept: "application/json",
+        // Compressing doubles the server's work.
+        "accept-encoding": gzip === "always" || (gzip === "auto" && !isNear(url)) ? "gzip" : "identity",
+        // A query frontend's cache would hide samples that arrived late.
+        "cache-control": "no-store",
+        "user-agent": "rightsizer",
+        ...(body !== undefined && { "content-type": FORM_TYPE }),
+        ...signed?.headers,
+      },
+      httpAgent: this.#httpAgent,
+      httpsAgent: signed ? this.#httpsAgents.identified : this.#httpsAgents.anonymous,
+      // As in kubectl, proxy variables do not apply to a port-forward.
+      ...(isLoopback(url) && { proxy: false }),
+      maxRedirects: 0,
+      responseType: "stream",
+      validateStatus: null,
+      signal: attempt.signal,
+    });
+  }
+}
