@@ -1,6 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { obtainProgram } from "./programs/obtain-program.ts";
+import { PROMETHEUS } from "./programs/prometheus.ts";
 import { answersOk, freePort, startServer } from "./server-process.ts";
 import type { Scenario } from "./simulator/scenario.ts";
 import { type SimulatedCluster, simulate } from "./simulator/simulate.ts";
@@ -22,7 +24,7 @@ export interface PrometheusOptions {
 
 /** Starts a real Prometheus on loopback that holds the scenario's series. */
 export async function serveScenario(scenario: Scenario, options: PrometheusOptions = {}): Promise<SimulatedServer> {
-  const program = "prometheus";
+  const program = await obtainProgram(PROMETHEUS);
   const folder = mkdtempSync(join(tmpdir(), "rightsizer-prometheus-"));
   const removeData = (): void => rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   try {

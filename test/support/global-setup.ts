@@ -1,8 +1,10 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import type { TestProject } from "vitest/node";
+import { obtainProgram } from "../../src/demo/programs/obtain-program.ts";
+import { PROMETHEUS } from "../../src/demo/programs/prometheus.ts";
 import { packagePath } from "../../src/package-root.ts";
 import { launchPostgres } from "./postgres-server.ts";
 
@@ -16,6 +18,8 @@ declare module "vitest" {
 export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
   // The command line and worker threads run from dist.
   execFileSync(process.execPath, [packagePath("scripts/ensure-built.mjs")], { stdio: "inherit" });
+  // On PATH, so that tests find promtool, and commands with an empty home do not fetch Prometheus again.
+  process.env.PATH += delimiter + dirname(await obtainProgram(PROMETHEUS));
   const postgres = await launchPostgres();
   const tempRoot = mkdtempSync(join(tmpdir(), "rightsizer-test-"));
   project.provide("postgresUrl", postgres.url);

@@ -5,10 +5,21 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import pg from "pg";
-import { findProgram } from "../../src/demo/programs/find-program.ts";
+import { obtainProgram } from "../../src/demo/programs/obtain-program.ts";
+import type { Program } from "../../src/demo/programs/program.ts";
 import { freePort, type ServerProcess, startServer } from "../../src/demo/server-process.ts";
 
 const NOBODY = 65534;
+
+const POSTGRES: Program = {
+  name: "postgres",
+  debianPackage: "postgresql",
+  debianFolders(root) {
+    const versions = join(root, "usr/lib/postgresql");
+    return existsSync(versions) ? readdirSync(versions).map((version) => join(versions, version, "bin")) : [];
+  },
+  installHint: "`apt install postgresql`, `dnf install postgresql-server` or `brew install postgresql`",
+};
 
 export interface PostgresServer {
   /** Of the superuser, with its password. */
@@ -32,12 +43,7 @@ export async function runSql(url: string, statement: string): Promise<Record<str
 
 /** Starts an empty Postgres on loopback. It imports no test runner, so benchmarks can use it too. */
 export async function launchPostgres(): Promise<PostgresServer> {
-  const debian = "/usr/lib/postgresql";
-  const initdb = findProgram(
-    "initdb",
-    existsSync(debian) ? readdirSync(debian).map((v) => join(debian, v, "bin")) : [],
-  );
-  if (!initdb) throw new Error("Install PostgreSQL.");
+  const postgres = await obtainProgram(POSTGRES);
   const folder = mkdtempSync(join(tmpdir(), "rightsizer-postgres-"));
   const data = join(folder, "data");
   // Postgres refuses to run as root.
@@ -54,14 +60,14 @@ export async function launchPostgres(): Promise<PostgresServer> {
     "--encoding=UTF8",
     "--locale=C",
   ];
-  await promisify(execFile)(initdb, ["--pgdata", data, "--no-sync", ...settings], options);
+  await promisify(execFile)(join(dirname(postgres), "initdb"), ["--pgdata", data, "--no-sync", ...settings], options);
 
   const port = await freePort();
   const url = `postgres://postgres:${password}@127.0.0.1:${port}/postgres`;
   let server: ServerProcess | undefined;
   const start = async (): Promise<void> => {
     server = await startServer({
-      program: join(dirname(initdb), "postgres"),
+      program: postgres,
       args: ["-D", data, "-h", "127.0.0.1", "-p", String(port), "-k", "", "-F", "-N", "300"],
       options,
       stopSignal: "SIGINT",

@@ -10,8 +10,12 @@ function isExecutable(path: string): boolean {
   }
 }
 
-/** The program's path, from PATH or else from `moreFolders`. */
-export function findProgram(name: string, moreFolders: string[] = []): string | undefined {
-  const folders = [...(process.env.PATH ?? "").split(delimiter).filter(Boolean), ...moreFolders];
-  return folders.map((folder) => join(folder, name)).find(isExecutable);
+function pathFolders(): string[] {
+  return (process.env.PATH ?? "").split(delimiter).filter(Boolean);
+}
+
+/** The program's path in the first folder that has it. */
+export function findProgram(name: string, folders: string[] = pathFolders()): string | undefined {
+  const file = process.platform === "win32" ? `${name}.exe` : name;
+  return folders.map((folder) => join(folder, file)).find(isExecutable);
 }
