@@ -18,6 +18,11 @@ export function distinct<Item>(items: Iterable<Item>): Item[] {
   return [...new Set(items)];
 }
 
+/** `distinct` for plain objects, compared by value. */
+export function distinctValues<Item>(items: readonly Item[]): Item[] {
+  return [...new Map(items.map((item) => [JSON.stringify(item), item])).values()];
+}
+
 /** Consecutive runs that each weigh `limit` at most, except that a heavier item is a run of its own. */
 export function batches<Item>(items: Iterable<Item>, limit: number, weigh: (item: Item) => number = () => 1): Item[][] {
   const runs: Item[][] = [];

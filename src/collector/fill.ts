@@ -1,0 +1,35 @@
+import { withLookahead } from "../collections.ts";
+import type { Database } from "../store/database.ts";
+import { writeHistory } from "../store/history/sources.ts";
+import { DAY, type TimeRange } from "../time.ts";
+import { splitRange } from "../time-ranges.ts";
+import type { Layer } from "./layers/piece.ts";
+import type { Run } from "./run.ts";
+import type { Shard } from "./shards.ts";
+
+export interface Fill {
+  layer: Layer;
+  shards: readonly Shard[];
+  gaps: readonly TimeRange[];
+  /** Called in the transaction of each day's last shard, with as much of the gap as is now stored. */
+  record?(tx: Database, stored: TimeRange): Promise<void>;
+}
+
+export function pieceCount(shards: readonly Shard[], gaps: readonly TimeRange[]): number {
+  return shards.length * gaps.flatMap((gap) => splitRange(gap, DAY)).length;
+}
+
+/** Fetches and stores the gaps, oldest first, a day and a shard at a time. A crash loses no more than a day. */
+export async function fill(run: Run, { layer, shards, gaps, record }: Fill, onPiece?: () => void): Promise<void> {
+  const pieces = gaps.flatMap((gap) =>
+    splitRange(gap, DAY).flatMap((range) => shards.map((shard) => ({ shard, range, gap }))),
+  );
+  const fetched = withLookahead(pieces, async (piece) => ({ ...piece, write: await layer(run, piece) }));
+  for await (const { shard, range, gap, write } of fetched) {
+    await writeHistory(run.db, run.sourceId, async (tx) => {
+      await write(tx);
+      if (shard === shards.at(-1)) await record?.(tx, { start: gap.start, end: range.end });
+    });
+    onPiece?.();
+  }
+}

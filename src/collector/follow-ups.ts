@@ -1,0 +1,74 @@
+import type { Policies } from "../analyzer/policies.ts";
+import { groupBy } from "../collections.ts";
+import { type Resources, workloadKey } from "../kubernetes/workload.ts";
+import { readExtremes } from "../store/history/timelines.ts";
+import type { UnitRef } from "../store/history/units.ts";
+import { HOUR, type TimeRange } from "../time.ts";
+import { fill } from "./fill.ts";
+import type { Layer } from "./layers/piece.ts";
+import type { LayerName, Ledger } from "./ledger.ts";
+import type { Run } from "./run.ts";
+import { shardSome } from "./shards.ts";
+import type { WorkloadSnapshot } from "./snapshot/types.ts";
+
+export interface Suspects {
+  nearMemoryLimit: WorkloadSnapshot[];
+  throttled: WorkloadSnapshot[];
+}
+
+/** The few workloads whose advice needs more than their usage. */
+export async function findSuspects(
+  run: Run,
+  workloads: readonly WorkloadSnapshot[],
+  window: TimeRange,
+  policies: Policies,
+): Promise<Suspects> {
+  const units = workloads.flatMap((workload) =>
+    workload.containers.map(({ name, resources }) => ({ workload, container: name, resources })),
+  );
+  await run.ids.addUnits(units);
+  const extremes = await readExtremes(run.db, units.map((unit) => run.ids.unitId(unit)), window);
+  const [nearMemoryLimit, throttled] = [new Set<WorkloadSnapshot>(), new Set<WorkloadSnapshot>()];
+  for (const unit of units) {
+    const { memoryPeakBytes, throttledShare } = extremes.get(run.ids.unitId(unit)) ?? {};
+    const { pageCacheAbove, throttledAbove } = policies.for(unit.workload, unit.container);
+    const limit = unit.resources.memoryLimitBytes ?? Number.POSITIVE_INFINITY;
+    if ((memoryPeakBytes ?? 0) > pageCacheAbove * limit) nearMemoryLimit.add(unit.workload);
+    if ((throttledShare ?? 0) > throttledAbove) throttled.add(unit.workload);
+  }
+  return { nearMemoryLimit: [...nearMemoryLimit], throttled: [...throttled] };
+}
+
+/** Fills a layer for some workloads only, under ledger entries of their own. */
+export async function followUp(
+  run: Run,
+  ledger: Ledger,
+  { name, layer }: { name: LayerName; layer: Layer },
+  workloads: readonly WorkloadSnapshot[],
+  window: TimeRange,
+): Promise<void> {
+  const lacking = workloads.map((workload) => ({ workload, gaps: ledger.missingFor(name, workload, window) }));
+  for (const alike of groupBy(lacking, ({ gaps }) => JSON.stringify(gaps)).values()) {
+    const gaps = alike[0]?.gaps ?? [];
+    for (const gap of gaps) await run.directory.load(withLead(gap));
+    const withPods = alike.flatMap(({ workload }) => run.directory.findWorkload(workload) ?? []);
+    const scopes = alike.map(({ workload }) => workloadKey(workload));
+    await fill(run, {
+      layer,
+      gaps,
+      shards: shardSome(withPods, run.podsPerShard),
+      record: (tx, stored) => ledger.record(tx, name, scopes, stored),
+    });
+  }
+}
+
+/** Hourly series reach back before their range, and a pod's samples can outlast its listing. */
+export function withLead({ start, end }: TimeRange): TimeRange {
+  return { start: start - 2 * HOUR, end };
+}
+
+export function currentResources(workloads: readonly WorkloadSnapshot[]): (unit: UnitRef) => Resources | undefined {
+  const byKey = new Map(workloads.map((workload) => [workloadKey(workload), workload]));
+  return ({ workload, container }) =>
+    byKey.get(workloadKey(workload))?.containers.find(({ name }) => name === container)?.resources;
+}

@@ -1,0 +1,44 @@
+import type { Grid } from "../../prometheus/types.ts";
+
+/** What kube-state-metrics said of one container of one pod at each step. A metric that is not kept is missing. */
+export interface KillEvidence {
+  /** The previous run ended in a kill. This is a state, which lasts until the next restart. */
+  lastKilled?: Float64Array;
+  lastEndedOtherwise?: Float64Array;
+  /** The current run ended in a kill, which is all that a Job's pod ever shows. */
+  killedNow?: Float64Array;
+  lastEndedAt?: Float64Array;
+  restarts?: Float64Array;
+  limit?: Float64Array;
+}
+
+export interface Kill {
+  /** The same at every sighting of this kill, so that pieces can be collected in any order. */
+  mark: string;
+  at: number;
+  seenAt: number;
+  memoryLimitBytes: number | null;
+}
+
+export function findKills(evidence: KillEvidence, grid: Grid): Kill[] {
+  const at = (signal: keyof KillEvidence, step: number): number | undefined => {
+    const value = evidence[signal]?.[step];
+    return Number.isNaN(value) ? undefined : value;
+  };
+  const kills = new Map<string, Kill>();
+  const note = (mark: string, step: number, endedAt?: number): void => {
+    const seenAt = grid.start + (step + 1) * grid.step;
+    if (kills.has(mark)) return;
+    kills.set(mark, { mark, at: Math.round(endedAt ?? seenAt), seenAt, memoryLimitBytes: at("limit", step) ?? null });
+  };
+
+  for (let step = 0; step < (grid.end - grid.start) / grid.step; step++) {
+    if (at("killedNow", step) && !evidence.lastKilled) note(`run ${(at("restarts", step) ?? 0) + 1}`, step);
+    if (!at("lastKilled", step)) continue;
+    // With two reasons in a step, a kill that stood before it has just been replaced by another ending.
+    if (at("lastEndedOtherwise", step) && (step === 0 || at("lastKilled", step - 1))) continue;
+    const endedAt = at("lastEndedAt", step);
+    note(endedAt ? `at ${endedAt}` : `run ${at("restarts", step) ?? 1}`, step, endedAt);
+  }
+  return [...kills.values()];
+}

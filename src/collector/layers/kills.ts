@@ -1,0 +1,74 @@
+import { batches, distinct, groupBy } from "../../collections.ts";
+import { matcher } from "../../prometheus/promql.ts";
+import type { Grid, RangeSeries } from "../../prometheus/types.ts";
+import { type KillRow, writeKills } from "../../store/history/events.ts";
+import { STEP, type TimeRange } from "../../time.ts";
+import { CONTAINER_FAMILIES } from "../container-metrics.ts";
+import { LEAD_STEPS, maxAcross } from "../fold.ts";
+import { type Query, selectPods } from "../reader.ts";
+import type { Run } from "../run.ts";
+import type { Shard } from "../shards.ts";
+import { findKills, type KillEvidence } from "./kill-evidence.ts";
+import { byUnit, type Write } from "./piece.ts";
+
+type Signal = keyof KillEvidence;
+
+const OOM_KILLED = matcher("reason", "=", "OOMKilled");
+const POINTS_AT_ONCE = 500_000;
+
+function signalQueries(family: string): Record<Signal, Query> {
+  const lastReason = `${family}_status_last_terminated_reason`;
+  return {
+    lastKilled: { file: "state-was-true", metric: lastReason, matchers: OOM_KILLED },
+    lastEndedOtherwise: { file: "state-was-true", metric: lastReason, matchers: matcher("reason", "!=", "OOMKilled") },
+    killedNow: { file: "state-was-true", metric: `${family}_status_terminated_reason`, matchers: OOM_KILLED },
+    lastEndedAt: { file: "state-last", metric: `${family}_status_last_terminated_timestamp` },
+    restarts: { file: "state-last", metric: `${family}_status_restarts_total` },
+    limit: { file: "state-lowest", metric: `${family}_resource_limits`, matchers: matcher("resource", "=", "memory") },
+  };
+}
+
+/** Finds the killed pods from the index alone, and reads samples only for those. */
+export async function fetchKills(run: Run, range: TimeRange): Promise<Write> {
+  const grid = { start: range.start - LEAD_STEPS * STEP, end: range.end, step: STEP };
+  const everyone: Shard = { selection: { namespaces: run.namespaces }, workloads: new Set(run.directory.workloads) };
+  const reasons = CONTAINER_FAMILIES.map(signalQueries).flatMap(({ lastKilled, killedNow }) => [lastKilled, killedNow]);
+  const listed = await run.reader.list(reasons, everyone.selection, grid);
+  const kills: KillRow[][] = [];
+  for (const family of CONTAINER_FAMILIES) {
+    const ofFamily = listed.filter(({ __name__ }) => __name__?.startsWith(family) ?? true);
+    const pods = distinct(ofFamily.flatMap((labels) => run.directory.podOf(labels) ?? []));
+    const podsAtOnce = POINTS_AT_ONCE / ((grid.end - grid.start) / STEP);
+    for (const { selection } of batches(pods, podsAtOnce).flatMap((batch) => selectPods(batch))) {
+      kills.push(await readKills(run, { ...everyone, selection }, family, grid));
+    }
+  }
+  return (tx) => writeKills(tx, kills.flat());
+}
+
+async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Promise<KillRow[]> {
+  const replies = Object.entries(signalQueries(family)).map(async ([signal, query]) => {
+    const found = await run.reader.range(query, shard.selection, grid);
+    return found.map((series) => ({ ...series, signal: signal as Signal }));
+  });
+  const units = byUnit(run, shard, (await Promise.all(replies)).flat());
+  await run.ids.addUnits(units);
+  return units.flatMap((unit) =>
+    [...unit.pods].flatMap(([{ pod }, ofPod]) =>
+      // A StatefulSet gives each new pod the old one's name.
+      [...groupBy(ofPod, ({ labels }) => labels.uid ?? "")].flatMap(([uid, series]) =>
+        findKills(evidenceIn(series), grid).map(({ mark, ...kill }) => ({
+          ...kill,
+          unitId: run.ids.unitId(unit),
+          pod,
+          occurrence: `${pod}/${uid}/${mark}`,
+        })),
+      ),
+    ),
+  );
+}
+
+function evidenceIn(series: readonly (RangeSeries & { signal: Signal })[]): KillEvidence {
+  const bySignal = [...groupBy(series, ({ signal }) => signal)];
+  return Object.fromEntries(bySignal.map(([signal, copies]) => [signal, maxAcross(copies.map(({ values }) => values))]));
+}

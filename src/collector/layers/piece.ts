@@ -1,0 +1,89 @@
+import type { HourColumn, StepColumn } from "../../analyzer/input.ts";
+import { getOrAdd } from "../../collections.ts";
+import type { Grid, Labels } from "../../prometheus/types.ts";
+import type { Database } from "../../store/database.ts";
+import { type Chunk, emptyChunk, hourColumn, stepColumn } from "../../store/history/chunk.ts";
+import { dayOf } from "../../store/history/timelines.ts";
+import type { UnitRef } from "../../store/history/units.ts";
+import { writeChunks } from "../../store/history/write-chunks.ts";
+import { DAY, floorTo, HOUR, STEP, type TimeRange } from "../../time.ts";
+import type { Pod, Workload } from "../directory.ts";
+import { ownLabel } from "../reader.ts";
+import type { Run } from "../run.ts";
+import type { Shard } from "../shards.ts";
+
+/** One shard over at most one UTC day: what is fetched, folded and stored at once. */
+export interface Piece {
+  shard: Shard;
+  range: TimeRange;
+}
+
+export type Write = (tx: Database) => Promise<void>;
+
+/** Fetches and folds a piece, and leaves the writing to the caller's transaction. */
+export type Layer = (run: Run, piece: Piece) => Promise<Write>;
+
+/** The clock hours that end within the range. */
+export function hoursOf({ start, end }: TimeRange): Grid {
+  return { start: floorTo(start, HOUR), end: floorTo(end, HOUR), step: HOUR };
+}
+
+/** The times of a series' first and last values. */
+export function spanOf(values: Float64Array, grid: Grid): TimeRange | undefined {
+  const first = values.findIndex((value) => !Number.isNaN(value));
+  if (first < 0) return undefined;
+  const last = values.findLastIndex((value) => !Number.isNaN(value));
+  return { start: grid.start + (first + 1) * grid.step, end: grid.start + (last + 1) * grid.step };
+}
+
+export interface UnitRows<Row> extends UnitRef {
+  workload: Workload;
+  pods: Map<Pod, Row[]>;
+}
+
+/** Sorts a reply into the shard's units and their pods. Rows of any other pod are dropped. */
+export function byUnit<Row extends { labels: Labels }>(run: Run, shard: Shard, rows: readonly Row[]): UnitRows<Row>[] {
+  const workloads = new Map<Workload, Map<string, UnitRows<Row>>>();
+  for (const row of rows) {
+    const pod = run.directory.podOf(row.labels);
+    if (!pod || !shard.workloads.has(pod.workload)) continue;
+    const [workload, container] = [pod.workload, ownLabel(row.labels, "container")];
+    const units = getOrAdd(workloads, workload, () => new Map());
+    const unit = getOrAdd(units, container, () => ({ workload, container, pods: new Map() }));
+    getOrAdd(unit.pods, pod, () => []).push(row);
+  }
+  return [...workloads.values()].flatMap((units) => [...units.values()]);
+}
+
+export function seriesOf<Row>(unit: UnitRows<Row>): Row[] {
+  return [...unit.pods.values()].flat();
+}
+
+/** The columns that a piece adds to its day's chunks. */
+export class ChunkUpdates {
+  readonly #run: Run;
+  readonly #range: TimeRange;
+  readonly #chunks = new Map<number, Chunk>();
+
+  constructor(run: Run, range: TimeRange) {
+    this.#run = run;
+    this.#range = range;
+  }
+
+  setSteps(unit: UnitRef, column: StepColumn, values: Float64Array): void {
+    stepColumn(this.#chunkOf(unit), column).set(values, (this.#range.start % DAY) / STEP);
+  }
+
+  /** `values` are those of `hoursOf` the piece. */
+  setHours(unit: UnitRef, column: HourColumn, values: Float64Array): void {
+    hourColumn(this.#chunkOf(unit), column).set(values, Math.floor((this.#range.start % DAY) / HOUR));
+  }
+
+  write(tx: Database): Promise<void> {
+    return writeChunks(tx, dayOf(this.#range), this.#chunks);
+  }
+
+  #chunkOf(unit: UnitRef): Chunk {
+    return getOrAdd(this.#chunks, this.#run.ids.unitId(unit), emptyChunk);
+  }
+}

@@ -1,0 +1,35 @@
+import type { Grid, RangeSeries } from "../../prometheus/types.ts";
+import type { PodRow } from "../../store/history/pods.ts";
+import type { TimeRange } from "../../time.ts";
+import type { Pod } from "../directory.ts";
+import type { Run } from "../run.ts";
+import { spanOf, type UnitRows } from "./piece.ts";
+
+/** When each pod first and last had a sample. */
+export function podSpans(units: readonly UnitRows<RangeSeries>[], grid: Grid): Map<Pod, TimeRange> {
+  const spans = new Map<Pod, TimeRange>();
+  for (const unit of units) {
+    for (const [pod, series] of unit.pods) {
+      for (const { values } of series) {
+        const span = spanOf(values, grid);
+        if (!span) continue;
+        const { start, end } = spans.get(pod) ?? span;
+        spans.set(pod, { start: Math.min(start, span.start), end: Math.max(end, span.end) });
+      }
+    }
+  }
+  return spans;
+}
+
+export async function podRows(run: Run, spans: ReadonlyMap<Pod, TimeRange>, hasUsage: boolean): Promise<PodRow[]> {
+  await run.ids.addWorkloads([...spans.keys()].map((pod) => pod.workload));
+  return [...spans].map(([{ workload, namespace, pod, link }, { start, end }]) => ({
+    workloadId: run.ids.workloadId(workload),
+    namespace,
+    pod,
+    link,
+    firstSeen: start,
+    lastSeen: end,
+    hasUsage,
+  }));
+}

@@ -1,0 +1,129 @@
+import { type HourColumn, STEP_COLUMNS } from "../../analyzer/input.ts";
+import { groupBy } from "../../collections.ts";
+import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
+import { writePods } from "../../store/history/pods.ts";
+import { HOUR, STEP, type TimeRange } from "../../time.ts";
+import type { Pod, Workload } from "../directory.ts";
+import { foldPods, LEAD_STEPS, maxAcross, sumAcross } from "../fold.ts";
+import { ONE_OFF_KINDS } from "../owners.ts";
+import type { PodSpan } from "../reader.ts";
+import type { Run } from "../run.ts";
+import { byUnit, ChunkUpdates, hoursOf, type Piece, type UnitRows, type Write } from "./piece.ts";
+import { podRows, podSpans } from "./pod-sightings.ts";
+
+interface UsageSeries extends RangeSeries {
+  isCpu: boolean;
+}
+
+/** What a piece showed about the source as a whole. */
+export interface UsageSeen {
+  hasCpu: boolean;
+  hasMemory: boolean;
+  pods: ReadonlyMap<Pod, TimeRange>;
+  /** Series whose pod has no known owner. */
+  orphans: Labels[];
+}
+
+const PERIOD_METRICS: [HourColumn, string][] = [
+  ["throttledPeriods", "container_cpu_cfs_throttled_periods_total"],
+  ["totalPeriods", "container_cpu_cfs_periods_total"],
+];
+
+/** CPU and memory by the step, and throttling by the hour. */
+export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ write: Write; seen: UsageSeen }> {
+  const { reader } = run;
+  const grid = { start: range.start - LEAD_STEPS * STEP, end: range.end, step: STEP };
+  const [cpu, memory, ...periods] = await Promise.all([
+    reader.range({ file: "cpu-rate" }, shard.selection, grid),
+    reader.range({ file: "memory-peak" }, shard.selection, grid),
+    ...PERIOD_METRICS.map(([, metric]) => reader.range({ file: "cfs-periods", metric }, shard.selection, hoursOf(range))),
+  ]);
+  const all = byUnit(run, shard, [
+    ...cpu.map((series) => ({ ...series, isCpu: true })),
+    ...memory.map((series) => ({ ...series, isCpu: false })),
+  ]);
+  const pods = podSpans(all, grid);
+  const isKept = (unit: { workload: Workload }): boolean => !isBriefOneOff(run, unit.workload, pods, range);
+  const units = all.filter(isKept);
+  const throttling = periods.map((series) => byUnit(run, shard, series).filter(isKept));
+  const [slopes, rows] = await Promise.all([fetchSlopes(run, units, grid), podRows(run, pods, true)]);
+  await run.ids.addUnits([...units, ...throttling.flat()]);
+
+  const updates = new ChunkUpdates(run, range);
+  for (const unit of units) {
+    const series = [...unit.pods.values()].map((ofPod) => ({
+      cpu: ofPod.filter(({ isCpu }) => isCpu).map((rate) => ({ rate: rate.values, slope: slopes.get(rate) })),
+      memory: ofPod.filter(({ isCpu }) => !isCpu).map(({ values }) => values),
+    }));
+    const columns = foldPods(series, (range.end - range.start) / STEP, unit.workload.kind === "StatefulSet");
+    for (const column of STEP_COLUMNS) updates.setSteps(unit, column, columns[column]);
+  }
+  PERIOD_METRICS.forEach(([column], i) => {
+    for (const unit of throttling[i] ?? []) updates.setHours(unit, column, sumOverContainers(unit));
+  });
+
+  const seen = {
+    hasCpu: cpu.length > 0,
+    hasMemory: memory.length > 0,
+    pods,
+    orphans: memory.map(({ labels }) => labels).filter((labels) => labels.pod && !run.directory.podOf(labels)),
+  };
+  return { seen, write: (tx) => writePods(tx, rows).then(() => updates.write(tx)) };
+}
+
+/** A bare pod or Job that came and went within an hour can never be advised, and there may be thousands a day. */
+function isBriefOneOff(run: Run, workload: Workload, spans: ReadonlyMap<Pod, TimeRange>, range: TimeRange): boolean {
+  if (!ONE_OFF_KINDS.includes(workload.kind) || run.running.has(workload)) return false;
+  return workload.pods.every((pod) => {
+    const span = spans.get(pod);
+    return !span || (span.end - span.start < HOUR && span.start > range.start && span.end < range.end);
+  });
+}
+
+/** Each life of a container counts once, however often it was scraped. */
+function sumOverContainers(unit: UnitRows<RangeSeries>): Float64Array {
+  const lives = [...unit.pods.values()].flatMap((series) => [...groupBy(series, ({ labels }) => labels.id).values()]);
+  return sumAcross(lives.map((copies) => maxAcross(copies.map(({ values }) => values))));
+}
+
+/** The slope matters only at points that are not steady, so it is fetched only around those. */
+async function fetchSlopes(
+  run: Run,
+  units: readonly UnitRows<UsageSeries>[],
+  grid: Grid,
+): Promise<Map<RangeSeries, Float64Array | undefined>> {
+  const starting: RangeSeries[] = [];
+  const spans = new Map<Pod, PodSpan>();
+  for (const [pod, ofPod] of units.flatMap((unit) => [...unit.pods])) {
+    for (const series of ofPod) {
+      const span = series.isCpu ? unsteadySpan(series.values, grid) : undefined;
+      if (!span) continue;
+      starting.push(series);
+      const { start, end } = spans.get(pod) ?? span;
+      spans.set(pod, { ...pod, start: Math.min(start, span.start), end: Math.max(end, span.end) });
+    }
+  }
+  const found = await run.reader.rangeOfPods({ file: "cpu-slope" }, [...spans.values()], grid);
+  // Two batches can both match a pod, each over its own times.
+  const slopes = groupBy(found, ({ labels }) => identity(labels));
+  return new Map(
+    starting.map((series) => {
+      const parts = slopes.get(identity(series.labels));
+      return [series, parts && maxAcross(parts.map(({ values }) => values))];
+    }),
+  );
+}
+
+function unsteadySpan(values: Float64Array, grid: Grid): TimeRange | undefined {
+  let [first, last] = [-1, -1];
+  for (let i = LEAD_STEPS; i < values.length; i++) {
+    if (Number.isNaN(values[i]) || !Number.isNaN(values[i - LEAD_STEPS])) continue;
+    if (first < 0) first = i;
+    last = i;
+  }
+  return first < 0 ? undefined : { start: grid.start + first * STEP, end: grid.start + (last + 1) * STEP };
+}
+
+function identity({ __name__, ...labels }: Labels): string {
+  return JSON.stringify(Object.entries(labels).sort());
+}

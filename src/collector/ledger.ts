@@ -1,0 +1,82 @@
+import { createHash } from "node:crypto";
+import type { GroupRule } from "../config/sections/groups.ts";
+import { type WorkloadId, workloadKey } from "../kubernetes/workload.ts";
+import type { Database } from "../store/database.ts";
+import { type Coverage, readCoverage, recordCoverage } from "../store/history/ledger.ts";
+import { HOUR, STEP, type TimeRange } from "../time.ts";
+import { mergeRanges, subtractRanges } from "../time-ranges.ts";
+
+const LAYERS = ["usage", "coarse-peaks", "kills", "changes", "rss"] as const;
+export type LayerName = (typeof LAYERS)[number];
+
+const EVERYTHING = "";
+/** Samples arrive late, so the last steps before the end of the data are fetched again. */
+const UNSETTLED = 2 * STEP;
+/** How long a cluster that has fallen silent is waited for, in case its samples are only held up. */
+const LONGEST_DELAY = 6 * HOUR;
+
+interface LedgerKey {
+  sourceId: number;
+  /** Empty for all. */
+  namespaces: readonly string[];
+  /** With other values of these, the same pods fold into other units, so nothing counts as covered. */
+  folding: { clusterLabel: string; groups: readonly GroupRule[] };
+  at: number;
+}
+
+/** What the store has and lacks, for one run. */
+export class Ledger {
+  readonly #key: LedgerKey;
+  readonly #suffix: string;
+  readonly #coverage = new Map<LayerName, Coverage>();
+  #dataEnds: number;
+
+  private constructor(key: LedgerKey) {
+    const { clusterLabel, groups } = key.folding;
+    const folding = JSON.stringify([clusterLabel, groups.map(({ name, labels }) => [name, labels])]);
+    this.#key = key;
+    this.#suffix = createHash("sha256").update(folding).digest("hex").slice(0, 8);
+    this.#dataEnds = key.at;
+  }
+
+  static async read(db: Database, key: LedgerKey): Promise<Ledger> {
+    const ledger = new Ledger(key);
+    for (const layer of LAYERS) ledger.#coverage.set(layer, await readCoverage(db, key.sourceId, ledger.#storedName(layer)));
+    return ledger;
+  }
+
+  get scopes(): readonly string[] {
+    return this.#key.namespaces.length > 0 ? this.#key.namespaces : [EVERYTHING];
+  }
+
+  /** The parts of `range` that none of `layers` covers, in any of the run's namespaces. */
+  missing(layers: readonly LayerName[], range: TimeRange): TimeRange[] {
+    return mergeRanges(this.scopes.flatMap((scope) => this.#gaps(layers, [EVERYTHING, scope], range)));
+  }
+
+  missingFor(layer: LayerName, workload: WorkloadId, range: TimeRange): TimeRange[] {
+    return this.#gaps([layer], [EVERYTHING, workload.namespace, workloadKey(workload)], range);
+  }
+
+  /** Some of the data stops at this time, so what follows is not yet final. */
+  noteDataEnds(at: number): void {
+    this.#dataEnds = Math.min(this.#dataEnds, at);
+  }
+
+  async record(tx: Database, layer: LayerName, scopes: readonly string[], range: TimeRange): Promise<void> {
+    const settled = Math.max(this.#dataEnds - UNSETTLED, this.#key.at - LONGEST_DELAY);
+    const covered = { start: range.start, end: Math.min(range.end, settled) };
+    await recordCoverage(tx, this.#key.sourceId, this.#storedName(layer), scopes, covered);
+  }
+
+  #gaps(layers: readonly LayerName[], scopes: readonly string[], range: TimeRange): TimeRange[] {
+    return subtractRanges(
+      range,
+      layers.flatMap((layer) => scopes.flatMap((scope) => this.#coverage.get(layer)?.get(scope) ?? [])),
+    );
+  }
+
+  #storedName(layer: LayerName): string {
+    return `${layer}:${this.#suffix}`;
+  }
+}

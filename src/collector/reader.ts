@@ -1,0 +1,198 @@
+import { batches, distinct } from "../collections.ts";
+import { joinMatchers, matcher, promql } from "../prometheus/promql.ts";
+import type { Source } from "../prometheus/source.ts";
+import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "../prometheus/types.ts";
+import { ceilTo, floorTo, HOUR, type TimeRange } from "../time.ts";
+import {
+  ALL_LAYOUTS,
+  halve,
+  type Layout,
+  matchersOf,
+  NAME_BUDGET,
+  nameCost,
+  PLAIN_LAYOUT,
+  type Selection,
+} from "./selection.ts";
+
+/** A file of `queries/`, and what fills it apart from the selection. */
+export interface Query {
+  file: string;
+  /** A name that starts with `kube_` is read in the layouts of kube-state-metrics. */
+  metric?: string;
+  matchers?: string;
+  /** The label that names the series' object, where that is not a pod. */
+  subject?: string;
+}
+
+/** The time in which a pod is of interest. */
+export interface PodSpan extends TimeRange {
+  namespace: string;
+  pod: string;
+}
+
+/** Reads a label that Prometheus may have renamed. */
+export function ownLabel(labels: Labels, name: string): string {
+  return labels[`exported_${name}`] ?? labels[name] ?? "";
+}
+
+const LISTING_STEP = 6 * HOUR;
+
+/** Runs queries over selections: in each label layout, and in halves when the server refuses even a single step. */
+export class Reader {
+  readonly source: Source;
+  /** Those that `kube_pod_owner` has been seen in. */
+  readonly #layouts = new Set<Layout>();
+  readonly #refused = new Set<string>();
+  #useSeriesApi: boolean;
+  /** Stands in for "all namespaces" when that must be halved. */
+  knownNamespaces: readonly string[] = [];
+
+  constructor(source: Source) {
+    this.source = source;
+    this.#useSeriesApi = source.ownersFrom === "auto";
+  }
+
+  get layouts(): readonly Layout[] {
+    return this.#layouts.size > 0 ? [...this.#layouts] : ALL_LAYOUTS;
+  }
+
+  get usesSeriesApi(): boolean {
+    return this.#useSeriesApi;
+  }
+
+  distrustSeriesApi(): void {
+    this.#useSeriesApi = false;
+  }
+
+  noteLayout(ownerLabels: Labels): Layout {
+    const layout = ALL_LAYOUTS.find(
+      ({ namespace, pod }) =>
+        "exported_namespace" in ownerLabels === (namespace !== "namespace") &&
+        "exported_pod" in ownerLabels === (pod !== "pod"),
+    ) as Layout;
+    this.#layouts.add(layout);
+    return layout;
+  }
+
+  clusterLabelOf(labels: Labels): string {
+    return labels[this.source.clusterLabel] ?? "";
+  }
+
+  clusterName(clusterLabel: string): string {
+    return clusterLabel || (this.source.name ?? "default");
+  }
+
+  instant(query: Query, selection: Selection, at: number): Promise<Sample[]> {
+    return this.#run(query, selection, (matchers) => this.source.prometheus.query(this.#render(query, matchers), at));
+  }
+
+  range(query: Query, selection: Selection, grid: Grid): Promise<RangeSeries[]> {
+    if (grid.end <= grid.start) return Promise.resolve([]);
+    return this.#run(query, selection, (matchers) =>
+      this.source.prometheus.queryRange(this.#render(query, matchers, grid.step), grid),
+    );
+  }
+
+  /** Like `range`, but asks only for the named pods, and only around the times at which they are of interest. */
+  async rangeOfPods(query: Query, spans: readonly PodSpan[], grid: Grid): Promise<RangeSeries[]> {
+    const byTime = [...spans].sort((a, b) => a.start - b.start);
+    const replies = selectPods(byTime).map(async ({ selection, pods }) => {
+      const start = Math.max(grid.start, floorTo(Math.min(...pods.map((span) => span.start)), grid.step));
+      const end = Math.min(grid.end, ceilTo(Math.max(...pods.map((span) => span.end)), grid.step));
+      const found = await this.range(query, selection, { start, end, step: grid.step });
+      return found.map(({ labels, values }) => {
+        const onGrid = new Float64Array((grid.end - grid.start) / grid.step).fill(Number.NaN);
+        onGrid.set(values, (start - grid.start) / grid.step);
+        return { labels, values: onGrid };
+      });
+    });
+    return (await Promise.all(replies)).flat();
+  }
+
+  /** The label sets that exist in the range, and perhaps some from around it. The series API reads no samples. */
+  async list(queries: readonly Omit<Query, "file">[], selection: Selection, range: TimeRange): Promise<Labels[]> {
+    if (this.#useSeriesApi) {
+      const selectors = queries.flatMap((query) =>
+        this.#matchers(query, selection).map((matchers) => this.#render({ ...query, file: "state" }, matchers)),
+      );
+      try {
+        return await this.source.prometheus.series(selectors, range);
+      } catch (error) {
+        // A query can be split where the series API cannot.
+        if (!isRefusal(error)) throw error;
+        this.distrustSeriesApi();
+      }
+    }
+    const step = range.end - range.start > LISTING_STEP ? LISTING_STEP : HOUR;
+    const grid = { start: floorTo(range.start, step), end: ceilTo(range.end, step), step };
+    const found = await Promise.all(queries.map((query) => this.range({ ...query, file: "state-last" }, selection, grid)));
+    return found.flat().map((series) => series.labels);
+  }
+
+  async #run<Row>(query: Query, selection: Selection, send: (matchers: string) => Promise<Row[]>): Promise<Row[]> {
+    const all = this.#matchers(query, selection);
+    const key = `${query.file} ${query.metric} ${all.join(" ")}`;
+    const listed = selection.namespaces.length > 0 || !fitsInQuery(this.knownNamespaces);
+    const parts = halve(listed ? selection : { ...selection, namespaces: this.knownNamespaces });
+    if (!this.#refused.has(key)) {
+      try {
+        return (await Promise.all(all.map(send))).flat();
+      } catch (error) {
+        if (!(error instanceof PrometheusError && error.kind === "too-large") || parts.length === 0) throw error;
+        this.#refused.add(key);
+      }
+    }
+    // One half at a time, so that a server that refuses everything is found out in a few requests.
+    const rows: Row[][] = [];
+    for (const part of parts) rows.push(await this.#run(query, part, send));
+    return rows.flat();
+  }
+
+  #matchers(query: Omit<Query, "file">, selection: Selection): string[] {
+    const fromExporter = query.metric?.startsWith("kube_") ?? false;
+    const unrestricted = selection.namespaces.length === 0 && !selection.halves && !selection.podNames;
+    // Owners tell which layouts there are, so they are looked for in all.
+    const known = query.metric === "kube_pod_owner" && !selection.podNames ? ALL_LAYOUTS : this.layouts;
+    const layouts = fromExporter && !unrestricted ? known : [PLAIN_LAYOUT];
+    const perLayout = layouts.map(({ namespace, pod }) => {
+      const labels = { cluster: this.source.clusterLabel, namespace, subject: query.subject ?? pod };
+      const guards = fromExporter && !unrestricted ? layoutGuards({ namespace, pod }, !query.subject) : [];
+      return joinMatchers(query.matchers ?? "", matchersOf(selection, labels), ...guards);
+    });
+    return distinct(perLayout);
+  }
+
+  #render(query: Query, matchers: string, stepSeconds = 0): string {
+    const { clusterLabel } = this.source;
+    return promql(query.file, { metric: query.metric ?? "", matchers, clusterLabel, step: `${stepSeconds / 60}m` });
+  }
+}
+
+/** Keeps a series from matching in two layouts, or by the labels of the exporter's own pod. */
+function layoutGuards({ namespace, pod }: Layout, aboutPods: boolean): string[] {
+  return [
+    matcher("exported_namespace", namespace === "namespace" ? "=" : "!=", ""),
+    aboutPods ? matcher("exported_pod", pod === "pod" ? "=" : "!=", "") : "",
+  ];
+}
+
+function fitsInQuery(names: readonly string[]): boolean {
+  return names.reduce((cost, name) => cost + nameCost(name), 0) <= NAME_BUDGET;
+}
+
+export function isRefusal(error: unknown): boolean {
+  return error instanceof PrometheusError && (error.kind === "unsupported" || error.kind === "too-large");
+}
+
+/** Selections that name the pods, in the order given, each short enough for a query. */
+export function selectPods<Named extends { namespace: string; pod: string }>(
+  named: readonly Named[],
+): { selection: Selection; pods: Named[] }[] {
+  return batches(named, NAME_BUDGET, ({ namespace, pod }) => nameCost(namespace) + nameCost(pod)).map((pods) => ({
+    selection: {
+      namespaces: distinct(pods.map(({ namespace }) => namespace)),
+      podNames: distinct(pods.map(({ pod }) => pod)),
+    },
+    pods,
+  }));
+}

@@ -1,0 +1,79 @@
+import { batches, compareText, distinct, groupBy } from "../collections.ts";
+import type { Workload } from "./directory.ts";
+import { commonPrefix, NAME_BUDGET, nameCost, type Selection } from "./selection.ts";
+
+/** As much as is fetched and held at once. A workload is never split, since its pods are folded together. */
+export interface Shard {
+  selection: Selection;
+  workloads: ReadonlySet<Workload>;
+}
+
+export const PODS_PER_SHARD = 2500;
+
+interface Prefixed {
+  workload: Workload;
+  prefix: string;
+}
+
+function podCount(workloads: readonly Workload[]): number {
+  return workloads.reduce((count, workload) => count + workload.pods.length, 0);
+}
+
+function byPrefix(workloads: readonly Workload[]): Prefixed[] {
+  return workloads
+    .map((workload) => ({ workload, prefix: workload.pods.map(({ pod }) => pod).reduce(commonPrefix) }))
+    .sort((a, b) => compareText(a.prefix, b.prefix));
+}
+
+/** Shards for every workload of `scope`: whole namespaces where they fit, else runs of pod names. */
+export function shardAll(workloads: readonly Workload[], scope: Selection, limit: number): Shard[] {
+  if (podCount(workloads) <= limit) return [{ selection: scope, workloads: new Set(workloads) }];
+  const clusters = groupBy(workloads, (workload) => workload.clusterLabel);
+  return [...clusters].flatMap(([clusterLabel, inCluster]) => {
+    const cluster = clusters.size > 1 ? clusterLabel : undefined;
+    const namespaces = [...groupBy(inCluster, (workload) => workload.namespace)];
+    const weigh = ([name, members]: [string, Workload[]]): number =>
+      Math.max(podCount(members) / limit, nameCost(name) / NAME_BUDGET);
+    return batches(namespaces, 1, weigh).flatMap((batch) => {
+      const selection = { cluster, namespaces: batch.map(([name]) => name) };
+      const members = batch.flatMap(([, inNamespace]) => inNamespace);
+      return podCount(members) > limit
+        ? splitNamespace(members, selection, limit)
+        : [{ selection, workloads: new Set(members) }];
+    });
+  });
+}
+
+function splitNamespace(workloads: readonly Workload[], whole: Selection, limit: number): Shard[] {
+  const runs = batches(byPrefix(workloads), limit, ({ workload }) => workload.pods.length);
+  return runs.flatMap((run, i) => {
+    // Each prefix is cut to the length that tells it from the neighbouring runs, which leaves few.
+    const neighbours = [runs[i - 1]?.at(-1)?.prefix ?? "", runs[i + 1]?.[0]?.prefix ?? ""];
+    const shortened = run.map(({ workload, prefix }) => {
+      const shared = Math.max(...neighbours.map((neighbour) => commonPrefix(prefix, neighbour).length));
+      return { workload, prefix: prefix.slice(0, shared + 1) };
+    });
+    const groups = groupBy(shortened, ({ prefix }) => prefix);
+    return batches(groups, NAME_BUDGET, ([prefix]) => nameCost(prefix)).map((batch) => ({
+      selection: { ...whole, podPrefixes: batch.map(([prefix]) => prefix) },
+      workloads: new Set(batch.flatMap(([, members]) => members.map(({ workload }) => workload))),
+    }));
+  });
+}
+
+/** Shards for a few workloads out of many. */
+export function shardSome(workloads: readonly Workload[], limit: number): Shard[] {
+  const weigh = ({ workload, prefix }: Prefixed): number =>
+    Math.max(workload.pods.length / limit, (nameCost(prefix) + nameCost(workload.namespace)) / NAME_BUDGET);
+  // Pods with no common prefix would match those of every namespace in their batch.
+  const groups = groupBy(byPrefix(workloads), ({ workload, prefix }) => (prefix === "" ? workload.namespace : ""));
+  return [...groups.values()]
+    .flatMap((group) => batches(group, 1, weigh))
+    .map((batch) => ({
+      selection: {
+        namespaces: distinct(batch.map(({ workload }) => workload.namespace)),
+        podPrefixes: distinct(batch.map(({ prefix }) => prefix)),
+      },
+      workloads: new Set(batch.map(({ workload }) => workload)),
+    }));
+}

@@ -1,0 +1,92 @@
+import { groupBy } from "../../collections.ts";
+import type { GroupRule } from "../../config/sections/groups.ts";
+import { workloadKey } from "../../kubernetes/workload.ts";
+import { matcher } from "../../prometheus/promql.ts";
+import type { TimeRange } from "../../time.ts";
+import type { Listing } from "../listing.ts";
+import type { Run } from "../run.ts";
+import { PLAIN_LAYOUT } from "../selection.ts";
+import { readAutoscalers } from "./autoscalers.ts";
+import { type IdleWorkload, readIdleWorkloads } from "./idle-workloads.ts";
+import { readJvmContainers } from "./jvm.ts";
+import type { ListedWorkload } from "./listed-workloads.ts";
+import { readNamespaceFacts } from "./namespace-facts.ts";
+import { readStartupSeconds } from "./startup.ts";
+import { objectKey, type StateReader } from "./state-reader.ts";
+import type { Snapshot, WorkloadSnapshot } from "./types.ts";
+
+/** The clusters that were listed at one time, with their workloads that had pods then. */
+export interface ListedState {
+  state: StateReader;
+  listings: Listing[];
+  listed: ListedWorkload[];
+}
+
+interface SnapshotInput {
+  run: Run;
+  window: TimeRange;
+  /** The part of the window that this run fetched. */
+  fetched: TimeRange;
+  groups: readonly GroupRule[];
+  /** The stored snapshots that were taken no later than the window's end. They save asking again. */
+  earlier: readonly Snapshot[];
+  severalClusters: boolean;
+}
+
+export async function takeSnapshots(
+  { run, window, fetched, groups, earlier, severalClusters }: SnapshotInput,
+  { state, listings, listed }: ListedState,
+): Promise<{ snapshots: Snapshot[]; neverRan: number }> {
+  const { reader } = run;
+  const previous = new Map(earlier.flatMap(({ facts }) => facts.workloads).map((known) => [workloadKey(known), known]));
+  const clusters = new Map(listings.map((listing) => [reader.clusterName(listing.clusterLabel), listing]));
+  const fetch = state.within({ namespaces: run.namespaces });
+  const listedKeys = new Set(listed.map(({ workload }) => workloadKey(workload)));
+  const unmeasured = listed.flatMap(({ workload, pod }) => {
+    const known = previous.get(workloadKey(workload));
+    return known?.pod === pod && known.startupSeconds !== null ? [] : [{ namespace: workload.namespace, pod }];
+  });
+  const [{ idle, neverRan }, autoscalers, namespaceFacts, jvms, startups] = await Promise.all([
+    readIdleWorkloads({ run, state, clusters: [...clusters.keys()], window, groups, listed: listedKeys, previous }),
+    readAutoscalers(state, fetch),
+    readNamespaceFacts(state, fetch),
+    readJvmContainers(run, state, fetched, listed.map(({ workload }) => workload)),
+    readStartupSeconds(state, unmeasured),
+  ]);
+
+  const describe = ({ workload, pod, spec }: IdleWorkload, replicas: number): WorkloadSnapshot => {
+    const { cluster, namespace, kind, name } = workload;
+    const key = workloadKey(workload);
+    const [known, jvm] = [previous.get(key), jvms.get(key)];
+    const stillJvm = known?.jvmSeenAt && known.jvmSeenAt > window.start ? known : undefined;
+    return {
+      cluster,
+      namespace,
+      kind,
+      name,
+      pod,
+      replicas,
+      containers: spec.containers,
+      podLabels: spec.labels,
+      jvmContainers: jvm ? [...jvm] : (stillJvm?.jvmContainers ?? []),
+      jvmSeenAt: jvm ? state.at : (stillJvm?.jvmSeenAt ?? null),
+      startupSeconds: startups.get(objectKey(workload, pod)) ?? known?.startupSeconds ?? null,
+      autoscalers: autoscalers.get(key) ?? [],
+    };
+  };
+  const workloads = [...listed.map((entry) => describe(entry, entry.unfinished.length)), ...idle.map((entry) => describe(entry, 0))];
+
+  const snapshots = [...groupBy(workloads, (workload) => objectKey(workload)).values()].map((members): Snapshot => {
+    const { cluster, namespace } = members[0] as WorkloadSnapshot;
+    const { clusterLabel, pods } = clusters.get(cluster) as Listing;
+    const facts = {
+      version: 1 as const,
+      namespace: namespaceFacts({ cluster, namespace }),
+      workloads: members,
+      clusterMatcher: clusterLabel || severalClusters ? matcher(reader.source.clusterLabel, "=", clusterLabel) : "",
+      layout: pods[0] ? reader.noteLayout(pods[0]) : (reader.layouts[0] ?? PLAIN_LAYOUT),
+    };
+    return { cluster, namespace, at: window.end, stateAt: state.at, facts };
+  });
+  return { snapshots, neverRan: neverRan.length };
+}

@@ -1,0 +1,21 @@
+import type { NamespaceFacts, WorkloadFacts } from "../../analyzer/input.ts";
+import type { SnapshotRow } from "../../store/history/snapshots.ts";
+import type { Layout } from "../selection.ts";
+
+export interface WorkloadSnapshot extends WorkloadFacts {
+  /** The pod whose spec this is. */
+  pod: string;
+  jvmSeenAt: number | null;
+}
+
+/** Stored as JSON. */
+export interface NamespaceState {
+  version: 1;
+  namespace: NamespaceFacts;
+  workloads: WorkloadSnapshot[];
+  /** What a query needs in order to select this cluster's series; empty where the source has only one. */
+  clusterMatcher: string;
+  layout: Layout;
+}
+
+export type Snapshot = SnapshotRow<NamespaceState>;

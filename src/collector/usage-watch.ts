@@ -1,0 +1,88 @@
+import { ExplainedError } from "../errors.ts";
+import type { Labels } from "../prometheus/types.ts";
+import { HOUR, STEP, type TimeRange } from "../time.ts";
+import type { Pod } from "./directory.ts";
+import type { Piece } from "./layers/piece.ts";
+import type { UsageSeen } from "./layers/usage.ts";
+import { ownLabel } from "./reader.ts";
+import type { Run } from "./run.ts";
+
+/** The series API left out pods that a query finds, so owners must come from queries. */
+export class ClippedOwnersError extends Error {}
+
+const ORPHANS_ASKED = 50;
+
+/** Follows the usage of one run for signs that something is wrong with the source. */
+export class UsageWatch {
+  readonly #run: Run;
+  readonly #lastSampleAt = new Map<string, number>();
+  readonly #orphans = new Set<string>();
+  readonly podsWithUsage = new Set<Pod>();
+  #hasCpu = false;
+  #hasMemory = false;
+
+  constructor(run: Run) {
+    this.#run = run;
+  }
+
+  get sawUsage(): boolean {
+    return this.#hasCpu && this.#hasMemory && this.podsWithUsage.size > 0;
+  }
+
+  get orphanCount(): number {
+    return this.#orphans.size;
+  }
+
+  /** The time at which the first cluster to fall silent had its last sample. */
+  dataEnds(clusterLabels: readonly string[], fetched: TimeRange): number {
+    return Math.min(...clusterLabels.map((cluster) => this.#lastSampleAt.get(cluster) ?? fetched.start));
+  }
+
+  async note(seen: UsageSeen, { range }: Piece): Promise<void> {
+    this.#hasCpu ||= seen.hasCpu;
+    this.#hasMemory ||= seen.hasMemory;
+    for (const [pod, { end }] of seen.pods) {
+      const cluster = pod.workload.clusterLabel;
+      this.podsWithUsage.add(pod);
+      this.#lastSampleAt.set(cluster, Math.max(end, this.#lastSampleAt.get(cluster) ?? end));
+    }
+    const unseen = seen.orphans.filter((labels) => !this.#orphans.has(this.#keyOf(labels)));
+    if (this.#run.reader.usesSeriesApi && (await this.#anyHasOwner(unseen, range))) throw new ClippedOwnersError();
+    for (const labels of unseen) this.#orphans.add(this.#keyOf(labels));
+  }
+
+  explainNoUsage(): ExplainedError {
+    const { address } = this.#run.reader.source.prometheus;
+    const next = "`rightsizer doctor` shows more.";
+    if (!this.#hasMemory) {
+      return new ExplainedError(
+        `${address} has no cAdvisor series container_memory_working_set_bytes in the window. ` +
+          `Scrape the kubelets' /metrics/cadvisor, and keep the namespace, pod and container labels. ${next}`,
+      );
+    }
+    if (!this.#hasCpu) {
+      return new ExplainedError(
+        `${address} gives no rate of the cAdvisor series container_cpu_usage_seconds_total in the window. ` +
+          `Keep that metric, and scrape the kubelets at least every two minutes. ${next}`,
+      );
+    }
+    return new ExplainedError(
+      `No pod with cAdvisor series in ${address} is listed by kube-state-metrics. ` +
+        `Both must have the same namespace, pod and ${this.#run.reader.source.clusterLabel} labels. ${next}`,
+    );
+  }
+
+  async #anyHasOwner(orphans: readonly Labels[], range: TimeRange): Promise<boolean> {
+    const { reader, directory } = this.#run;
+    const grid = { start: range.start - HOUR, end: range.end, step: STEP };
+    const spans = orphans
+      .slice(0, ORPHANS_ASKED)
+      .map((labels) => ({ namespace: ownLabel(labels, "namespace"), pod: ownLabel(labels, "pod"), ...grid }));
+    const owners = await reader.rangeOfPods({ file: "state-last", metric: "kube_pod_owner" }, spans, grid);
+    return owners.some(({ labels }) => !directory.podOf(labels));
+  }
+
+  #keyOf(labels: Labels): string {
+    return `${labels.namespace}/${labels.pod}/${this.#run.reader.clusterLabelOf(labels)}`;
+  }
+}
