@@ -20,7 +20,11 @@ export interface AdvisedUnit {
 }
 
 /** The recommendations of a collection, in batches of whole workloads. It reads only the store. */
-export async function* advise(engine: Engine, collection: Collected, only?: WorkloadFilter): AsyncGenerator<AdvisedUnit[]> {
+export async function* advise(
+  engine: Engine,
+  collection: Collected,
+  only?: WorkloadFilter,
+): AsyncGenerator<AdvisedUnit[]> {
   const teamOf = teamFinder(engine.config.teams);
   for await (const inputs of readInputs(engine, collection, only)) {
     const selectors = await readSelectors(engine, inputs, collection.window.end);
@@ -28,10 +32,21 @@ export async function* advise(engine: Engine, collection: Collected, only?: Work
   }
 }
 
-async function readSelectors({ db, config, policies }: Engine, inputs: readonly StoredInput[], at: number): Promise<PodSelector[]> {
+async function readSelectors(
+  { db, config, policies }: Engine,
+  inputs: readonly StoredInput[],
+  at: number,
+): Promise<PodSelector[]> {
   const range = { start: at - policies.longest.peakSeconds, end: at };
-  const names = await readPodNames(db, inputs.map(({ workloadId }) => workloadId), range);
-  const prefixes = inputs.map(({ workload, workloadId }) => ({ workloadId, prefix: podPrefix(workload, names.get(workloadId)) }));
+  const names = await readPodNames(
+    db,
+    inputs.map(({ workloadId }) => workloadId),
+    range,
+  );
+  const prefixes = inputs.map(({ workload, workloadId }) => ({
+    workloadId,
+    prefix: podPrefix(workload, names.get(workloadId)),
+  }));
   const shared = await findSharedPrefixes(db, prefixes, range);
   return inputs.map(({ workload, workloadId, state }, i) => ({
     workload,
@@ -43,7 +58,12 @@ async function readSelectors({ db, config, policies }: Engine, inputs: readonly 
   }));
 }
 
-function adviseWorkload({ config, policies }: Engine, input: StoredInput, selector: PodSelector, team: string | null): AdvisedUnit[] {
+function adviseWorkload(
+  { config, policies }: Engine,
+  input: StoredInput,
+  selector: PodSelector,
+  team: string | null,
+): AdvisedUnit[] {
   const { cluster, namespace, kind, name, replicas } = input.workload;
   const pod = analyze(input, policies).map((advice) => {
     const { timeline } = input.history.get(advice.container) as ContainerHistory;
@@ -53,7 +73,8 @@ function adviseWorkload({ config, policies }: Engine, input: StoredInput, select
   });
   return pod.map((member) => {
     const { limitBasis: query, ...queries } = checkQueries(selector, member, member.manyReplicas);
-    const cost = (side: "current" | "recommended"): number => monthlyCost(reservedBy(member, pod, side), cluster, config.prices);
+    const cost = (side: "current" | "recommended"): number =>
+      monthlyCost(reservedBy(member, pod, side), cluster, config.prices);
     const item: Recommendation = {
       cluster,
       namespace,
@@ -70,7 +91,10 @@ function adviseWorkload({ config, policies }: Engine, input: StoredInput, select
       recommended: member.recommended,
       resources: member.resources,
       observed: member.observed,
-      meanUsage: { cpuCores: Number(member.usage.cpuCores.toPrecision(6)), memoryBytes: Math.round(member.usage.memoryBytes) },
+      meanUsage: {
+        cpuCores: Number(member.usage.cpuCores.toPrecision(6)),
+        memoryBytes: Math.round(member.usage.memoryBytes),
+      },
       queries,
       limitBasis: { ...member.limitBasis, query },
       qos: member.qos,

@@ -43,7 +43,9 @@ export function checkQueries(
     matcher("container", "=", container),
   );
   const owned = (series: string, seconds: number): string =>
-    selector.shared && workload.kind !== "Pod" ? promql("check-owned", { series, owners: ownersOf(selector, seconds) }) : series;
+    selector.shared && workload.kind !== "Pod"
+      ? promql("check-owned", { series, owners: ownersOf(selector, seconds) })
+      : series;
   const p90 = (points: string): string => {
     const pods = owned(promql("check-per-pod", { points }), basis.windowSeconds);
     const replica = promql(manyReplicas ? "check-p90-replica" : "check-highest", { pods });
@@ -51,7 +53,10 @@ export function checkQueries(
   };
   const peaks = (seconds: number): string => promql("check-memory-peaks", { matchers, range: duration(seconds) });
   const peak = (seconds: number): string => promql("check-highest", { pods: owned(peaks(seconds), seconds) });
-  const memoryPoints: Record<Points, string> = { steady: promql("check-memory-steady", { matchers }), all: peaks(5 * MINUTE) };
+  const memoryPoints: Record<Points, string> = {
+    steady: promql("check-memory-steady", { matchers }),
+    all: peaks(5 * MINUTE),
+  };
   return {
     cpuP90Cores: p90(promql(`check-cpu-${basis.cpuPoints}`, { matchers })),
     memoryP90Bytes: p90(memoryPoints[basis.memoryPoints]),
@@ -69,10 +74,15 @@ function podMatcher({ workload, prefix }: PodSelector, label: string): string {
 function ownersOf(selector: PodSelector, seconds: number): string {
   const { workload, state, links, groups } = selector;
   const everListed = (metric: string, ...own: string[]): string => {
-    const matchers = joinMatchers(state.clusterMatcher, matcher(state.layout.namespace, "=", workload.namespace), ...own);
+    const matchers = joinMatchers(
+      state.clusterMatcher,
+      matcher(state.layout.namespace, "=", workload.namespace),
+      ...own,
+    );
     return promql("check-ever-listed", { metric, matchers, range: duration(seconds + DAY) });
   };
-  const pods = (metric: string, ...own: string[]): string => everListed(metric, podMatcher(selector, state.layout.pod), ...own);
+  const pods = (metric: string, ...own: string[]): string =>
+    everListed(metric, podMatcher(selector, state.layout.pod), ...own);
   const isOwner = [matcher("owner_kind", "=", workload.kind), matcher("owner_name", "=", workload.name)];
 
   const byLink = links.map((link) => {
@@ -87,14 +97,22 @@ function ownersOf(selector: PodSelector, seconds: number): string {
     }
     const { metric, subject } = INTERMEDIATES[link];
     const children = pods("kube_pod_owner", matcher("owner_kind", "=", link));
-    return promql("check-owned-through", { pods: children, parents: everListed(metric, ...isOwner), parentLabel: subject });
+    return promql("check-owned-through", {
+      pods: children,
+      parents: everListed(metric, ...isOwner),
+      parentLabel: subject,
+    });
   });
   const series = byLink.join(" or ");
   return state.layout.pod === "pod" ? series : promql("check-exported-pod", { series });
 }
 
 function duration(seconds: number): string {
-  const parts = { d: Math.floor(seconds / DAY), h: Math.floor((seconds % DAY) / HOUR), m: Math.floor((seconds % HOUR) / MINUTE) };
+  const parts = {
+    d: Math.floor(seconds / DAY),
+    h: Math.floor((seconds % DAY) / HOUR),
+    m: Math.floor((seconds % HOUR) / MINUTE),
+  };
   return Object.entries(parts)
     .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
     .join("");

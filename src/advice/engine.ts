@@ -1,5 +1,11 @@
 import type { Policies } from "../analyzer/policies.ts";
-import { type Collected, type CollectorContext, type CollectRequest, collect, collectUsageAgain } from "../collector/collect.ts";
+import {
+  type Collected,
+  type CollectorContext,
+  type CollectRequest,
+  collect,
+  collectUsageAgain,
+} from "../collector/collect.ts";
 import { sourceKey } from "../collector/identity.ts";
 import { ONE_OFF_KINDS } from "../collector/owners.ts";
 import type { NamespaceState } from "../collector/snapshot/types.ts";
@@ -34,7 +40,11 @@ export async function collectSource(engine: Engine, source: Source, request: Col
 }
 
 /** What `serve` collected last, from the store alone. */
-export async function lastCollection(engine: Engine, source: Source, namespaces: readonly string[] = []): Promise<Collection | undefined> {
+export async function lastCollection(
+  engine: Engine,
+  source: Source,
+  namespaces: readonly string[] = [],
+): Promise<Collection | undefined> {
   const [stored] = await findSources(engine.db, sourceKey(source));
   if (!stored?.collectedUntil) return undefined;
   const window = { start: stored.collectedUntil - engine.policies.longest.windowSeconds, end: stored.collectedUntil };
@@ -43,7 +53,12 @@ export async function lastCollection(engine: Engine, source: Source, namespaces:
   return summarize(engine, { sourceId: stored.id, window, snapshots: current, notices: [] }, namespaces);
 }
 
-export function collectAgain(engine: Engine, source: Source, collection: Collection, workloads: readonly WorkloadId[]): Promise<void> {
+export function collectAgain(
+  engine: Engine,
+  source: Source,
+  collection: Collection,
+  workloads: readonly WorkloadId[],
+): Promise<void> {
   return collectUsageAgain(contextOf(engine), source, collection, workloads);
 }
 
@@ -54,7 +69,9 @@ function contextOf({ db, policies, config }: Engine): CollectorContext {
 async function summarize({ db }: Engine, collected: Collected, namespaces: readonly string[]): Promise<Collection> {
   const { sourceId, window, snapshots } = collected;
   const oneOffs = await countWorkloadsWithPods(db, { sourceId, namespaces, kinds: ONE_OFF_KINDS, range: window });
-  const unfinished = snapshots.flatMap(({ facts }) => facts.workloads.filter(({ kind }) => ONE_OFF_KINDS.includes(kind)));
+  const unfinished = snapshots.flatMap(({ facts }) =>
+    facts.workloads.filter(({ kind }) => ONE_OFF_KINDS.includes(kind)),
+  );
   return {
     ...collected,
     stateAt: snapshots.reduce((oldest, { stateAt }) => Math.min(oldest, stateAt), window.end),

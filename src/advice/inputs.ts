@@ -29,35 +29,47 @@ export function readInputs(
   only: WorkloadFilter = () => true,
 ): AsyncGenerator<StoredInput[]> {
   const workloads = snapshots
-    .flatMap(({ facts }) => facts.workloads.filter((workload) => only(workload)).map((workload) => ({ workload, state: facts })))
+    .flatMap(({ facts }) =>
+      facts.workloads.filter((workload) => only(workload)).map((workload) => ({ workload, state: facts })),
+    )
     .sort((a, b) => compareWorkloads(a.workload, b.workload));
   const events = { start: window.end - policies.longest.killSeconds, end: window.end };
   const ids = new UnitIds(db, sourceId);
 
-  return withLookahead(batches(workloads, CONTAINERS_AT_ONCE, ({ workload }) => workload.containers.length), async (batch) => {
-    const units = batch.flatMap(({ workload }) => workload.containers.map(({ name }) => ({ workload, container: name })));
-    await ids.addUnits(units);
-    const allIds = units.map((unit) => ids.unitId(unit));
-    const [usage, kills, specChanges] = await Promise.all([
-      readUsage(db, allIds, window, window.end - policies.longest.peakSeconds),
-      readKills(db, allIds, events),
-      readSpecChanges(db, allIds, events),
-    ]);
-    const historyOf = (id: number): ContainerHistory => ({
-      ...(usage.get(id) as Usage),
-      kills: kills.get(id) ?? [],
-      specChanges: specChanges.get(id) ?? [],
-    });
-    return batch.map(({ workload, state }) => {
-      const unitIds = new Map(workload.containers.map(({ name }) => [name, ids.unitId({ workload, container: name })]));
-      const history = new Map([...unitIds].map(([name, id]) => [name, historyOf(id)]));
-      return { workload, namespace: state.namespace, history, state, unitIds, workloadId: ids.workloadId(workload) };
-    });
-  });
+  return withLookahead(
+    batches(workloads, CONTAINERS_AT_ONCE, ({ workload }) => workload.containers.length),
+    async (batch) => {
+      const units = batch.flatMap(({ workload }) =>
+        workload.containers.map(({ name }) => ({ workload, container: name })),
+      );
+      await ids.addUnits(units);
+      const allIds = units.map((unit) => ids.unitId(unit));
+      const [usage, kills, specChanges] = await Promise.all([
+        readUsage(db, allIds, window, window.end - policies.longest.peakSeconds),
+        readKills(db, allIds, events),
+        readSpecChanges(db, allIds, events),
+      ]);
+      const historyOf = (id: number): ContainerHistory => ({
+        ...(usage.get(id) as Usage),
+        kills: kills.get(id) ?? [],
+        specChanges: specChanges.get(id) ?? [],
+      });
+      return batch.map(({ workload, state }) => {
+        const unitIds = new Map(
+          workload.containers.map(({ name }) => [name, ids.unitId({ workload, container: name })]),
+        );
+        const history = new Map([...unitIds].map(([name, id]) => [name, historyOf(id)]));
+        return { workload, namespace: state.namespace, history, state, unitIds, workloadId: ids.workloadId(workload) };
+      });
+    },
+  );
 }
 
 function compareWorkloads(a: WorkloadId, b: WorkloadId): number {
   return (
-    compareText(a.cluster, b.cluster) || compareText(a.namespace, b.namespace) || compareText(a.name, b.name) || compareText(a.kind, b.kind)
+    compareText(a.cluster, b.cluster) ||
+    compareText(a.namespace, b.namespace) ||
+    compareText(a.name, b.name) ||
+    compareText(a.kind, b.kind)
   );
 }

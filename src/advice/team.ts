@@ -8,5 +8,8 @@ export function teamFinder(teams: Teams): (input: WorkloadInput) => string | nul
   const label = exportedLabelName(teams.label);
   const byGlob = Object.entries(teams.namespaces).map(([team, globs]) => ({ team, matches: anyGlob(globs) }));
   return ({ workload, namespace }) =>
-    workload.podLabels[label] ?? namespace.labels[label] ?? byGlob.find(({ matches }) => matches(workload.namespace))?.team ?? null;
+    workload.podLabels[label] ??
+    namespace.labels[label] ??
+    byGlob.find(({ matches }) => matches(workload.namespace))?.team ??
+    null;
 }

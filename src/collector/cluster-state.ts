@@ -64,7 +64,8 @@ export async function readClusterStates(input: StateInput): Promise<ClusterState
     const found = await listLastPods(reader, { ...scope, cluster }, { start: since, end: window.end });
     listings.push(...found);
     // A cluster whose label was renamed is not silent: its old name is one that the source no longer gives.
-    const isCurrent = ({ facts }: Snapshot): boolean => facts.clusterMatcher === matcher(reader.source.clusterLabel, "=", cluster);
+    const isCurrent = ({ facts }: Snapshot): boolean =>
+      facts.clusterMatcher === matcher(reader.source.clusterLabel, "=", cluster);
     if (found.length === 0) carried.push(...before.filter((old) => old.stateAt > window.start && isCurrent(old)));
   }
 
@@ -72,7 +73,11 @@ export async function readClusterStates(input: StateInput): Promise<ClusterState
   for (const [at, group] of groupBy(listings, (listing) => listing.at)) {
     const rows = group.flatMap(({ pods }) => pods);
     await directory.load(withLead({ start: at, end: at }), rows);
-    const state = new StateReader(reader, group.map(({ clusterLabel }) => clusterLabel), at);
+    const state = new StateReader(
+      reader,
+      group.map(({ clusterLabel }) => clusterLabel),
+      at,
+    );
     const listed = await readListedWorkloads({ state, directory, rows, scope, window, podsPerShard });
     states.push({ state, listings: group, listed });
   }
@@ -86,11 +91,16 @@ export async function checkResourceSeries({ state, listed }: ListedState, scope:
   if (setsAny || containers.length === 0) return [];
   const fetch = state.within(scope);
   const evidence = await Promise.all([
-    fetch({ file: "state-true", metric: "kube_pod_status_qos_class", matchers: matcher("qos_class", "!=", "BestEffort") }),
+    fetch({
+      file: "state-true",
+      metric: "kube_pod_status_qos_class",
+      matchers: matcher("qos_class", "!=", "BestEffort"),
+    }),
     fetch({ metric: "container_cpu_cfs_periods_total", matchers: matcher("container", "!=", "") }),
   ]);
   const metrics = "kube_pod_container_resource_requests and kube_pod_container_resource_limits";
-  if (evidence.flat().length === 0) return [`No container has a request or limit. If some do, keep the metrics ${metrics}.`];
+  if (evidence.flat().length === 0)
+    return [`No container has a request or limit. If some do, keep the metrics ${metrics}.`];
   throw new ExplainedError(
     `Pods have requests or limits, but ${state.reader.source.prometheus.address} lacks the series that give them. ` +
       `Keep the metrics ${metrics} of kube-state-metrics 2.0 or later.`,

@@ -62,7 +62,11 @@ export async function collect(context: CollectorContext, source: Source, request
   }
 }
 
-async function collectWith({ db, policies, groups }: CollectorContext, reader: Reader, request: CollectRequest): Promise<Collected> {
+async function collectWith(
+  { db, policies, groups }: CollectorContext,
+  reader: Reader,
+  request: CollectRequest,
+): Promise<Collected> {
   const { namespaces, podsPerShard = PODS_PER_SHARD } = request;
   const scope = { namespaces };
   const at = floorTo(request.at, STEP);
@@ -78,31 +82,54 @@ async function collectWith({ db, policies, groups }: CollectorContext, reader: R
   const directory = new Directory(reader, namespaces, groups);
   const owned = mergeRanges([...Object.values(gaps).flat(), { start: at - STEP, end: at }].map(withLead)).reverse();
   for (const range of owned) await directory.load(range, range.end === at ? latest.flatMap(({ pods }) => pods) : []);
-  const { states, carried } = await readClusterStates({ reader, directory, scope, window, podsPerShard, latest, earlier });
+  const { states, carried } = await readClusterStates({
+    reader,
+    directory,
+    scope,
+    window,
+    podsPerShard,
+    latest,
+    earlier,
+  });
   const notices = (await Promise.all(states.map((state) => checkResourceSeries(state, scope)))).flat();
   for (const { state } of states) ledger.noteDataEnds(state.at);
 
   const listed = states.flatMap((state) => state.listed);
   const running = new Set(listed.filter(({ unfinished }) => unfinished.length > 0).map(({ workload }) => workload));
-  const run: Run = { db, sourceId, ids: new UnitIds(db, sourceId), reader, directory, namespaces, podsPerShard, running };
+  const run: Run = {
+    db,
+    sourceId,
+    ids: new UnitIds(db, sourceId),
+    reader,
+    directory,
+    namespaces,
+    podsPerShard,
+    running,
+  };
   const fetched = { start: gaps.usage[0]?.start ?? at - STEP, end: at };
   const shards = shardAll(directory.workloads, scope, podsPerShard);
   const progress = progressOf(request, shards, gaps);
 
   const orphanCount = await fillUsage(run, ledger, { shards, gaps: gaps.usage, window, fetched }, progress);
-  await fill(run, {
-    layer: fetchCoarsePeaks,
-    shards,
-    gaps: gaps.coarsePeaks,
-    record: (tx, stored) => ledger.record(tx, "coarse-peaks", ledger.scopes, stored),
-  }, progress);
+  await fill(
+    run,
+    {
+      layer: fetchCoarsePeaks,
+      shards,
+      gaps: gaps.coarsePeaks,
+      record: (tx, stored) => ledger.record(tx, "coarse-peaks", ledger.scopes, stored),
+    },
+    progress,
+  );
   for (const gap of gaps.kills) {
     const write = await fetchKills(run, gap);
     await writeHistory(db, sourceId, (tx) => write(tx).then(() => ledger.record(tx, "kills", ledger.scopes, gap)));
   }
 
   const severalClusters = states.flatMap(({ listings }) => listings).length + carried.length > 1;
-  const taken = await Promise.all(states.map((state) => takeSnapshots({ run, window, fetched, groups, earlier, severalClusters }, state)));
+  const taken = await Promise.all(
+    states.map((state) => takeSnapshots({ run, window, fetched, groups, earlier, severalClusters }, state)),
+  );
   const snapshots = [...taken.flatMap((result) => result.snapshots), ...carried];
   const workloads = snapshots.flatMap(({ facts }) => facts.workloads);
 
@@ -110,20 +137,26 @@ async function collectWith({ db, policies, groups }: CollectorContext, reader: R
   await followUp(run, ledger, { name: "rss", layer: fetchRssPeaks }, suspects.nearMemoryLimit, window);
   const changes = changesLayer(currentResources(workloads));
   if (!request.thorough) await followUp(run, ledger, { name: "changes", layer: changes }, suspects.throttled, window);
-  await fill(run, {
-    layer: changes,
-    shards,
-    gaps: gaps.changes,
-    record: (tx, stored) => ledger.record(tx, "changes", ledger.scopes, stored),
-  }, progress);
+  await fill(
+    run,
+    {
+      layer: changes,
+      shards,
+      gaps: gaps.changes,
+      record: (tx, stored) => ledger.record(tx, "changes", ledger.scopes, stored),
+    },
+    progress,
+  );
 
   await writeHistory(db, sourceId, async (tx) => {
     await writeSnapshots(tx, sourceId, { namespaces, at }, snapshots);
     if (request.thorough) await setCollectedUntil(tx, sourceId, at);
   });
   const neverRan = taken.reduce((count, result) => count + result.neverRan, 0);
-  if (neverRan > 0) notices.push(`Workloads that have had no pod in the stored history, and so no known containers: ${neverRan}.`);
-  if (orphanCount > 0) notices.push(`Pods with usage that kube-state-metrics never listed, and so in no workload: ${orphanCount}.`);
+  if (neverRan > 0)
+    notices.push(`Workloads that have had no pod in the stored history, and so no known containers: ${neverRan}.`);
+  if (orphanCount > 0)
+    notices.push(`Pods with usage that kube-state-metrics never listed, and so in no workload: ${orphanCount}.`);
   return { sourceId, window, snapshots, notices };
 }
 
@@ -152,25 +185,34 @@ interface UsageFill extends Pick<Fill, "shards" | "gaps"> {
 }
 
 /** Resolves to the number of pods that had usage but no owner. */
-async function fillUsage(run: Run, ledger: Ledger, { shards, gaps, window, fetched }: UsageFill, onPiece: () => void): Promise<number> {
+async function fillUsage(
+  run: Run,
+  ledger: Ledger,
+  { shards, gaps, window, fetched }: UsageFill,
+  onPiece: () => void,
+): Promise<number> {
   const watch = new UsageWatch(run);
   const hadUsage = gaps[0]?.start !== window.start || gaps[0].end !== window.end;
   const clusters = [...new Set([...run.running].map((workload) => workload.clusterLabel))];
-  await fill(run, {
-    shards,
-    gaps,
-    async layer(_, piece) {
-      const { write, seen } = await fetchUsage(run, piece);
-      await watch.note(seen, piece);
-      return write;
+  await fill(
+    run,
+    {
+      shards,
+      gaps,
+      async layer(_, piece) {
+        const { write, seen } = await fetchUsage(run, piece);
+        await watch.note(seen, piece);
+        return write;
+      },
+      async record(tx, stored) {
+        // A source with nothing usable may yet be put right, so its emptiness is not recorded.
+        if (!hadUsage && !watch.sawUsage) return;
+        if (stored.end === window.end) ledger.noteDataEnds(watch.dataEnds(clusters, stored));
+        await ledger.record(tx, "usage", ledger.scopes, stored);
+      },
     },
-    async record(tx, stored) {
-      // A source with nothing usable may yet be put right, so its emptiness is not recorded.
-      if (!hadUsage && !watch.sawUsage) return;
-      if (stored.end === window.end) ledger.noteDataEnds(watch.dataEnds(clusters, stored));
-      await ledger.record(tx, "usage", ledger.scopes, stored);
-    },
-  }, onPiece);
+    onPiece,
+  );
   if (!hadUsage && !watch.sawUsage) throw watch.explainNoUsage();
 
   const unsampled = run.directory.workloads.flatMap(({ pods }) => pods.filter((pod) => !watch.podsWithUsage.has(pod)));
@@ -193,7 +235,16 @@ export async function collectUsageAgain(
   await directory.load(withLead(window));
   const found = workloads.flatMap((workload) => directory.findWorkload(workload) ?? []);
   const ids = new UnitIds(db, sourceId);
-  const run = { db, sourceId, ids, reader, directory, namespaces, podsPerShard: PODS_PER_SHARD, running: new Set(found) };
+  const run = {
+    db,
+    sourceId,
+    ids,
+    reader,
+    directory,
+    namespaces,
+    podsPerShard: PODS_PER_SHARD,
+    running: new Set(found),
+  };
   const layer: Fill["layer"] = async (_, piece) => (await fetchUsage(run, piece)).write;
   await fill(run, { layer, shards: shardSome([...run.running], PODS_PER_SHARD), gaps: [window] });
 }

@@ -81,7 +81,10 @@ export class Directory {
     if (owned.size === 0) return;
 
     const kinds = new Set([...owned.values()].map(({ owner }) => owner.kind));
-    const [parents, podLabels] = await Promise.all([this.#readParents(kinds, span, listed.length > 0), this.#readGroupLabels(span)]);
+    const [parents, podLabels] = await Promise.all([
+      this.#readParents(kinds, span, listed.length > 0),
+      this.#readGroupLabels(span),
+    ]);
     for (const [key, { labels, owner }] of owned) {
       const [namespace, pod] = [ownLabel(labels, "namespace"), ownLabel(labels, "pod")];
       const top = topOwner(pod, owner, parents.get(this.#key(labels, `${owner.kind}/${owner.name}`)));

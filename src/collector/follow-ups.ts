@@ -27,7 +27,11 @@ export async function findSuspects(
     workload.containers.map(({ name, resources }) => ({ workload, container: name, resources })),
   );
   await run.ids.addUnits(units);
-  const extremes = await readExtremes(run.db, units.map((unit) => run.ids.unitId(unit)), window);
+  const extremes = await readExtremes(
+    run.db,
+    units.map((unit) => run.ids.unitId(unit)),
+    window,
+  );
   const [nearMemoryLimit, throttled] = [new Set<WorkloadSnapshot>(), new Set<WorkloadSnapshot>()];
   for (const unit of units) {
     const { memoryPeakBytes, throttledShare } = extremes.get(run.ids.unitId(unit)) ?? {};

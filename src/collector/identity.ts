@@ -67,7 +67,11 @@ async function isSameSource(
   const replies = await Promise.all(selectPods(witnesses).map(({ selection }) => reader.instant(query, selection, at)));
   const reported = replies.flat().map(({ labels }) => witnessIn(labels, at));
   if (shareFound(witnesses, reported) >= AGREEMENT) return true;
-  const others = await reader.instant({ ...query, file: "pod-count" }, { namespaces: inScope.length > 0 ? namespaces : [] }, at);
+  const others = await reader.instant(
+    { ...query, file: "pod-count" },
+    { namespaces: inScope.length > 0 ? namespaces : [] },
+    at,
+  );
   if (others.length > 0) return false;
 
   // The server no longer has that time. A name is trusted; a bare URL needs a pod that has lived on.

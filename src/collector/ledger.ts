@@ -41,7 +41,8 @@ export class Ledger {
 
   static async read(db: Database, key: LedgerKey): Promise<Ledger> {
     const ledger = new Ledger(key);
-    for (const layer of LAYERS) ledger.#coverage.set(layer, await readCoverage(db, key.sourceId, ledger.#storedName(layer)));
+    for (const layer of LAYERS)
+      ledger.#coverage.set(layer, await readCoverage(db, key.sourceId, ledger.#storedName(layer)));
     return ledger;
   }
 

@@ -55,7 +55,11 @@ export function groupRuleFor(podLabels: Labels, rules: readonly GroupRule[]): Gr
   return rules.find(({ labels }) => labels.every((label) => podLabels[exportedLabelName(label)]));
 }
 
-export function groupOf(top: TopOwner, podLabels: Labels | undefined, rules: readonly GroupRule[]): TopOwner | undefined {
+export function groupOf(
+  top: TopOwner,
+  podLabels: Labels | undefined,
+  rules: readonly GroupRule[],
+): TopOwner | undefined {
   const rule = podLabels && !LASTING_KINDS.has(top.kind) ? groupRuleFor(podLabels, rules) : undefined;
   if (!rule) return undefined;
   const values = rule.labels.map((label) => podLabels?.[exportedLabelName(label)]);

@@ -125,7 +125,9 @@ export class Reader {
     }
     const step = range.end - range.start > LISTING_STEP ? LISTING_STEP : HOUR;
     const grid = { start: floorTo(range.start, step), end: ceilTo(range.end, step), step };
-    const found = await Promise.all(queries.map((query) => this.range({ ...query, file: "state-last" }, selection, grid)));
+    const found = await Promise.all(
+      queries.map((query) => this.range({ ...query, file: "state-last" }, selection, grid)),
+    );
     return found.flat().map((series) => series.labels);
   }
 

@@ -36,7 +36,9 @@ export function changesLayer(currentOf: (unit: UnitRef) => Resources | undefined
     const updates = new ChunkUpdates(run, piece.range);
     const specs = units.flatMap((unit) => {
       const pods = podHoursOf(unit);
-      const restarts = pods.flatMap((pod) => pod.get("restarts") ?? []).map((counts) => restartsPerHour(counts, reported));
+      const restarts = pods
+        .flatMap((pod) => pod.get("restarts") ?? [])
+        .map((counts) => restartsPerHour(counts, reported));
       if (restarts.length > 0) updates.setHours(unit, "restarts", sumAcross(restarts));
       return specsOf(pods, grid, currentOf(unit)).map((spec) => ({ ...spec, unitId: run.ids.unitId(unit) }));
     });
@@ -61,7 +63,11 @@ async function fetchSignals(run: Run, { shard }: Piece, grid: Grid): Promise<Sig
 }
 
 async function fetchEvictions(run: Run, { shard, range }: Piece): Promise<EvictionRow[]> {
-  const query = { file: "state-was-true", metric: "kube_pod_status_reason", matchers: matcher("reason", "=", "Evicted") };
+  const query = {
+    file: "state-was-true",
+    metric: "kube_pod_status_reason",
+    matchers: matcher("reason", "=", "Evicted"),
+  };
   const grid = hoursOf(range);
   const evicted = (await run.reader.range(query, shard.selection, grid)).flatMap(({ labels, values }) => {
     const [pod, span] = [run.directory.podOf(labels), spanOf(values, grid)];

@@ -70,5 +70,7 @@ async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Pr
 
 function evidenceIn(series: readonly (RangeSeries & { signal: Signal })[]): KillEvidence {
   const bySignal = [...groupBy(series, ({ signal }) => signal)];
-  return Object.fromEntries(bySignal.map(([signal, copies]) => [signal, maxAcross(copies.map(({ values }) => values))]));
+  return Object.fromEntries(
+    bySignal.map(([signal, copies]) => [signal, maxAcross(copies.map(({ values }) => values))]),
+  );
 }

@@ -36,7 +36,9 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
   const [cpu, memory, ...periods] = await Promise.all([
     reader.range({ file: "cpu-rate" }, shard.selection, grid),
     reader.range({ file: "memory-peak" }, shard.selection, grid),
-    ...PERIOD_METRICS.map(([, metric]) => reader.range({ file: "cfs-periods", metric }, shard.selection, hoursOf(range))),
+    ...PERIOD_METRICS.map(([, metric]) =>
+      reader.range({ file: "cfs-periods", metric }, shard.selection, hoursOf(range)),
+    ),
   ]);
   const all = byUnit(run, shard, [
     ...cpu.map((series) => ({ ...series, isCpu: true })),

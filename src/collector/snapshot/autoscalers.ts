@@ -9,7 +9,9 @@ const HPA = "horizontalpodautoscaler";
 /** By the key of the workload that each scales. */
 export async function readAutoscalers(state: StateReader, fetch: Fetch): Promise<Map<string, Autoscaler[]>> {
   const [infos = [], targetRows = [], maxRows = []] = await Promise.all(
-    ["info", "spec_target_metric", "spec_max_replicas"].map((name) => fetch({ metric: `kube_${HPA}_${name}`, subject: HPA })),
+    ["info", "spec_target_metric", "spec_max_replicas"].map((name) =>
+      fetch({ metric: `kube_${HPA}_${name}`, subject: HPA }),
+    ),
   );
   const targets = groupBy(targetRows, ({ labels }) => state.keyOf(labels, HPA));
   const maxima = new Map(maxRows.map(({ labels, value }) => [state.keyOf(labels, HPA), value]));

@@ -39,7 +39,11 @@ export async function readIdleWorkloads(input: IdleInput): Promise<{ idle: IdleW
   const existing = new Map((await readExisting(input)).map((workload) => [workloadKey(workload), workload]));
   const workloads = [...existing].filter(([key]) => !listed.has(key)).map(([, workload]) => workload);
   await run.ids.addWorkloads(workloads);
-  const lastPods = await findLastPods(run.db, workloads.map((workload) => run.ids.workloadId(workload)), state.at);
+  const lastPods = await findLastPods(
+    run.db,
+    workloads.map((workload) => run.ids.workloadId(workload)),
+    state.at,
+  );
   const found = workloads.map((workload) => ({
     workload,
     last: lastPods.get(run.ids.workloadId(workload)),
@@ -59,7 +63,8 @@ export async function readIdleWorkloads(input: IdleInput): Promise<{ idle: IdleW
   for (const { workload, last, known } of found) {
     const spec = last && specs.get(objectKey(workload, last.pod));
     if (last && spec) idle.push({ workload, pod: last.pod, spec });
-    else if (known) idle.push({ workload, pod: known.pod, spec: { containers: known.containers, labels: known.podLabels } });
+    else if (known)
+      idle.push({ workload, pod: known.pod, spec: { containers: known.containers, labels: known.podLabels } });
     else neverRan.push(workload);
   }
   return { idle, neverRan };
@@ -78,7 +83,8 @@ async function readExisting({ run, state, clusters, window, groups }: IdleInput)
     }));
   });
   // A group exists while it has had a pod in the window, and its rule is still in the config.
-  const grouped = groups.length > 0 ? await findWorkloadsWithPods(db, { sourceId, namespaces, kinds: ["Group"], range: window }) : [];
+  const grouped =
+    groups.length > 0 ? await findWorkloadsWithPods(db, { sourceId, namespaces, kinds: ["Group"], range: window }) : [];
   const configured = grouped.filter(
     ({ cluster, name }) => clusters.includes(cluster) && groups.some((rule) => name.startsWith(`${rule.name}-`)),
   );

@@ -29,7 +29,8 @@ export async function readJvmContainers(
 
   // Any other name takes a pattern, which would be costly on the pods already found.
   const others = listed.filter((workload) => !found.has(workloadKey(workload)));
-  const selections = found.size === 0 ? [scope] : shardSome(others, Number.POSITIVE_INFINITY).map((shard) => shard.selection);
+  const selections =
+    found.size === 0 ? [scope] : shardSome(others, Number.POSITIVE_INFINITY).map((shard) => shard.selection);
   try {
     for (const selection of selections) {
       for (const { labels } of await state.within(selection)({ file: "jvm-pods" })) note(labels);

@@ -36,7 +36,11 @@ interface ListedInput {
   podsPerShard: number;
 }
 
-const FINISHED = { file: "state-true", metric: "kube_pod_status_phase", matchers: anyOf("phase", ["Succeeded", "Failed"]) };
+const FINISHED = {
+  file: "state-true",
+  metric: "kube_pod_status_phase",
+  matchers: anyOf("phase", ["Succeeded", "Failed"]),
+};
 
 export async function readListedWorkloads(input: ListedInput): Promise<ListedWorkload[]> {
   const { state, directory, rows, scope, podsPerShard } = input;
@@ -61,7 +65,10 @@ export async function readListedWorkloads(input: ListedInput): Promise<ListedWor
     });
     // Which pod is the newest matters only where their specs differ.
     const disputed = workloads.filter(({ candidates }) => distinct(candidates.map(signature)).length > 1);
-    const createdAt = await readCreationTimes(input, disputed.flatMap(({ candidates }) => candidates));
+    const createdAt = await readCreationTimes(
+      input,
+      disputed.flatMap(({ candidates }) => candidates),
+    );
     for (const { workload, unfinished, candidates } of workloads) {
       const newest = candidates.reduce((a, b) => ((createdAt.get(b) ?? 0) > (createdAt.get(a) ?? 0) ? b : a));
       listed.push({ workload, unfinished, pod: newest.pod.pod, spec: completed(newest.spec, candidates) });
@@ -96,12 +103,16 @@ function completed(spec: PodSpec, candidates: readonly Candidate[]): PodSpec {
     resources: container.resources,
   }));
   const unseen = started.containers.filter(
-    ({ name, resources }) => !known.some((other) => other.name === name) && Object.values(resources).every((value) => value === null),
+    ({ name, resources }) =>
+      !known.some((other) => other.name === name) && Object.values(resources).every((value) => value === null),
   );
   return { ...spec, containers: [...known, ...unseen] };
 }
 
-async function readCreationTimes({ state, window }: ListedInput, candidates: Candidate[]): Promise<Map<Candidate, number>> {
+async function readCreationTimes(
+  { state, window }: ListedInput,
+  candidates: Candidate[],
+): Promise<Map<Candidate, number>> {
   const pods = candidates.map(({ pod }) => pod);
   const byKey = new Map(candidates.map((candidate) => [podKey(candidate.pod), candidate]));
   const times = new Map<Candidate, number>();

@@ -13,7 +13,11 @@ export type NamespaceLookup = (place: { cluster: string; namespace: string }) =>
 export async function readNamespaceFacts(state: StateReader, fetch: Fetch): Promise<NamespaceLookup> {
   const ofPodsOrContainers = joinMatchers(CPU_OR_MEMORY, anyOf("type", ["Container", "Pod"]));
   const [nodes, ...namespaced] = await Promise.all([
-    state.within({ namespaces: [] })({ metric: "kube_node_status_allocatable", subject: "node", matchers: CPU_OR_MEMORY }),
+    state.within({ namespaces: [] })({
+      metric: "kube_node_status_allocatable",
+      subject: "node",
+      matchers: CPU_OR_MEMORY,
+    }),
     fetch({ metric: "kube_namespace_labels", subject: "namespace" }),
     fetch({ metric: "kube_limitrange", subject: "limitrange", matchers: ofPodsOrContainers }),
     fetch({ metric: "kube_resourcequota", subject: "resourcequota", matchers: anyOf("resource", QUOTA_RESOURCES) }),
@@ -46,7 +50,8 @@ function quotasIn(rows: readonly Sample[]): Quota[] {
 /** Only the sizes that no other node beats in both CPU and memory, since a pod that fits any fits one of these. */
 function largestNodes(rows: readonly Sample[]): NodeSize[] {
   const sizes = [...groupBy(rows, ({ labels }) => ownLabel(labels, "node")).values()].map((node) => {
-    const allocatable = (resource: string): number => node.find(({ labels }) => labels.resource === resource)?.value ?? 0;
+    const allocatable = (resource: string): number =>
+      node.find(({ labels }) => labels.resource === resource)?.value ?? 0;
     return { cpuCores: allocatable("cpu"), memoryBytes: allocatable("memory") };
   });
   const largest: NodeSize[] = [];

@@ -26,16 +26,25 @@ export async function readPodSpecs(state: StateReader, fetch: Fetch): Promise<Ma
     const name = ownLabel(labels, "container");
     const known = containers.find((container) => container.name === name);
     if (known) return known;
-    const added: ContainerFacts = { name, type: isInit ? "init" : "container", image: null, resources: { ...NO_RESOURCES } };
+    const added: ContainerFacts = {
+      name,
+      type: isInit ? "init" : "container",
+      image: null,
+      resources: { ...NO_RESOURCES },
+    };
     containers.push(added);
     return added;
   };
 
   RESOURCE_METRICS.forEach(({ isInit, fieldOf }, i) => {
     // Kubernetes treats a zero as unset.
-    for (const { labels, value } of resources[i] ?? []) containerIn(labels, isInit).resources[fieldOf(labels)] = value || null;
+    for (const { labels, value } of resources[i] ?? [])
+      containerIn(labels, isInit).resources[fieldOf(labels)] = value || null;
   });
-  for (const [rows, isInit] of [[infos, false], [initInfos, true]] as const) {
+  for (const [rows, isInit] of [
+    [infos, false],
+    [initInfos, true],
+  ] as const) {
     for (const { labels } of rows) {
       const container = containerIn(labels, isInit);
       container.image = labels.image_spec ?? labels.image ?? null;
@@ -44,7 +53,10 @@ export async function readPodSpecs(state: StateReader, fetch: Fetch): Promise<Ma
   }
   if (infos.length === 0) {
     // Without the info series, only its usage shows a container that sets no resources.
-    const running = await fetch({ metric: "container_memory_working_set_bytes", matchers: 'container!="", container!="POD"' });
+    const running = await fetch({
+      metric: "container_memory_working_set_bytes",
+      matchers: 'container!="", container!="POD"',
+    });
     for (const { labels } of running) containerIn(labels, false);
   }
   for (const { labels } of podLabels) {

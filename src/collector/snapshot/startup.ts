@@ -10,7 +10,9 @@ export async function readStartupSeconds(
   const fetch = state.ofPods(pods);
   const ready = await fetch({ metric: "kube_pod_status_ready_time" });
   if (ready.length === 0) return new Map();
-  const starts = groupBy(await fetch({ metric: "kube_pod_container_state_started" }), ({ labels }) => state.keyOf(labels, "pod"));
+  const starts = groupBy(await fetch({ metric: "kube_pod_container_state_started" }), ({ labels }) =>
+    state.keyOf(labels, "pod"),
+  );
   return new Map(
     ready.flatMap(({ labels, value }) => {
       const key = state.keyOf(labels, "pod");

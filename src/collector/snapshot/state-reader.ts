@@ -23,7 +23,8 @@ export class StateReader {
   }
 
   ofPods(pods: readonly { namespace: string; pod: string }[]): Fetch {
-    return async (query) => (await Promise.all(selectPods(pods).map(({ selection }) => this.within(selection)(query)))).flat();
+    return async (query) =>
+      (await Promise.all(selectPods(pods).map(({ selection }) => this.within(selection)(query)))).flat();
   }
 
   /** For pods that are gone: their values in the last step in which each had any. */

@@ -50,7 +50,12 @@ export async function takeSnapshots(
     readIdleWorkloads({ run, state, clusters: [...clusters.keys()], window, groups, listed: listedKeys, previous }),
     readAutoscalers(state, fetch),
     readNamespaceFacts(state, fetch),
-    readJvmContainers(run, state, fetched, listed.map(({ workload }) => workload)),
+    readJvmContainers(
+      run,
+      state,
+      fetched,
+      listed.map(({ workload }) => workload),
+    ),
     readStartupSeconds(state, unmeasured),
   ]);
 
@@ -74,7 +79,10 @@ export async function takeSnapshots(
       autoscalers: autoscalers.get(key) ?? [],
     };
   };
-  const workloads = [...listed.map((entry) => describe(entry, entry.unfinished.length)), ...idle.map((entry) => describe(entry, 0))];
+  const workloads = [
+    ...listed.map((entry) => describe(entry, entry.unfinished.length)),
+    ...idle.map((entry) => describe(entry, 0)),
+  ];
 
   const snapshots = [...groupBy(workloads, (workload) => objectKey(workload)).values()].map((members): Snapshot => {
     const { cluster, namespace } = members[0] as WorkloadSnapshot;
