@@ -59,6 +59,7 @@ const STATEMENTS = [
   sql`create table runs (
     source_key text primary key,
     running boolean not null default false,
+    requested boolean not null default false,
     requested_at bigint,
     started_at bigint,
     finished_at bigint,

@@ -31,3 +31,7 @@ export function toIso(time: number): string {
 export function fromIso(text: string): number {
   return Date.parse(text) / 1000;
 }
+
+export function toWindow({ start, end }: TimeRange): { start: string; end: string } {
+  return { start: toIso(start), end: toIso(end) };
+}

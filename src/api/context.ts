@@ -1,22 +1,25 @@
 import type { Config } from "../config/config.ts";
-import type { WorkloadId } from "../kubernetes/workload.ts";
-import type { PublishedItem } from "../store/advice/generations.ts";
 import type { Database } from "../store/database.ts";
-import type { Clock, TimeRange } from "../time.ts";
-
-export interface PublishedWorkload {
-  window: TimeRange;
-  containers: PublishedItem[];
-}
+import type { Clock } from "../time.ts";
+import type { LiveAdvice } from "./catalog/live-advice.ts";
+import type { SourceStatus } from "./schemas/replies.ts";
 
 export interface ApiContext {
   db: Database;
   config: Config;
   clock: Clock;
-  advice: {
-    /** Throws a 404 problem for a workload that is not published. */
-    workload(id: WorkloadId): PublishedWorkload;
-    /** Call after a write that changes what the API serves, such as a snooze. */
-    refresh(): Promise<void>;
-  };
+  advice: LiveAdvice;
+  service: ServiceState;
+}
+
+/** What the API may know and ask of the service around it. */
+export interface ServiceState {
+  embedded: boolean;
+  storeAnswers(): boolean;
+  /** As last read from the store, so it also answers while the store is down. */
+  sources(): SourceStatus[];
+  /** Resolves to the seconds to wait if the last request was too recent, else to 0. */
+  requestCollection(): Promise<number>;
+  /** The process's own metrics, in Prometheus's text format. */
+  metrics(): Promise<string>;
 }

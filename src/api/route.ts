@@ -25,6 +25,7 @@ export interface ApiRequest<Params, Query, Body> {
   type: string;
   /** The name that an authenticating proxy gave. */
   user: string | null;
+  role: "read" | "admin";
 }
 
 /** One declaration gives validation, the handler's types and the OpenAPI entry. */

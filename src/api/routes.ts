@@ -1,3 +1,20 @@
 import type { Route } from "./route.ts";
+import { requestCollection } from "./routes/collections.ts";
+import { getDiagnostics } from "./routes/diagnostics.ts";
+import { getHistory } from "./routes/history.ts";
+import { getMetrics } from "./routes/metrics.ts";
+import { getWorkload, listRecommendations } from "./routes/recommendations.ts";
+import { getSummary } from "./routes/summary.ts";
+import { getUsage } from "./routes/usage.ts";
 
-export const ROUTES: Route[] = [];
+/** In the order of the reference page. */
+export const ROUTES: Route[] = [
+  listRecommendations,
+  getWorkload,
+  getUsage,
+  getHistory,
+  getSummary,
+  getDiagnostics,
+  requestCollection,
+  getMetrics,
+];

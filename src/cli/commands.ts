@@ -1,3 +1,4 @@
 import type { Command } from "./command.ts";
+import { serveCommand } from "./commands/serve.ts";
 
-export const COMMANDS: Command[] = [];
+export const COMMANDS: Command[] = [serveCommand];

@@ -1,5 +1,12 @@
-import type { OptionTable } from "../config/option.ts";
-import { duration, integer, oneOf, text, toggle } from "../config/value-types.ts";
+import { policyOptions } from "../analyzer/policy-options.ts";
+import { scopeOptions, storeOptions } from "../config/common-options.ts";
+import type { OptionTable, OptionValues } from "../config/option.ts";
+import { duration, integer, oneOf, text, toggle, valueType } from "../config/value-types.ts";
+import { sourceOptions } from "../prometheus/options.ts";
+
+const hostName = valueType("name", "a host name with no scheme or port, such as rightsizer.example.com", (value) =>
+  /^[\w.-]+$/.test(value) ? value.toLowerCase() : undefined,
+);
 
 export const serviceOptions = {
   host: { type: text("address"), default: "127.0.0.1", help: "Address to listen on" },
@@ -10,7 +17,17 @@ export const serviceOptions = {
   adminTokenFile: { type: text("path"), help: "File that holds the token that may also write" },
   authProxy: { type: toggle, default: "false", help: "A proxy in front authenticates, so reading needs no token" },
   userHeader: { type: text("name"), help: "Header in which a proxy names the user, such as X-Forwarded-Email" },
-  allowedHost: { type: text("name"), multiple: true, help: "Host name to answer to when there is no token" },
+  allowedHost: { type: hostName, multiple: true, help: "Host name to answer to when there is no token" },
   collectEvery: { type: duration("5m", "1d"), default: "1h", help: "Time between collections" },
   logLevel: { type: oneOf("debug", "info", "warn", "error", "silent"), default: "info", help: "Least level to log" },
 } as const satisfies OptionTable;
+
+export const serveOptions = {
+  ...serviceOptions,
+  ...scopeOptions,
+  ...sourceOptions,
+  ...storeOptions,
+  ...policyOptions,
+} as const satisfies OptionTable;
+
+export type ServeOptions = OptionValues<typeof serveOptions>;

@@ -27,3 +27,8 @@ export const workloadParameters = z.object({
   kind: textParameter,
   name: textParameter,
 });
+
+export const booleanParameter: z.ZodType<boolean> = z.preprocess(
+  (value) => (value === "true" || value === "false" ? value === "true" : value),
+  z.boolean("must be true or false"),
+);

@@ -2,6 +2,8 @@ import { z } from "zod";
 import { recommendationSchema, resourcesSchema, windowSchema } from "../../advice/recommendation.ts";
 import { totalsSchema } from "../../advice/totals.ts";
 import { FINDING_CODES } from "../../analyzer/finding-codes.ts";
+import { snoozeNoteSchema } from "../../snoozes/snooze.ts";
+import { toIso } from "../../time.ts";
 
 const time = z.iso.datetime();
 const figure = z.number().nullable();
@@ -11,7 +13,11 @@ export const problemSchema = z
   .object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string() })
   .meta({ id: "Problem", description: "An RFC 9457 problem document." });
 
-export const itemSchema = recommendationSchema;
+export const probeSchema = z.object({ status: z.literal("ok") });
+
+export const itemSchema = z
+  .object({ ...recommendationSchema.shape, snooze: snoozeNoteSchema.nullable() })
+  .meta({ id: "Item", description: "The advice for one container." });
 
 export const listSchema = z.object({
   window: fleetWindow,
@@ -95,7 +101,7 @@ export const sourceStatusSchema = z
         stateAt: time.describe("When kube-state-metrics last reported."),
         publishedAt: time,
         ageSeconds: z.number().describe("Since the window's end."),
-        stale: z.boolean().describe("Older than three collection intervals."),
+        stale: z.boolean().describe("`stateAt` is over three collection intervals ago."),
         containers: z.int(),
         notices: z.array(z.string()),
       })
@@ -114,6 +120,10 @@ export const diagnosticsSchema = z.object({
 export const collectionRequestSchema = z.object({
   sources: z.array(z.string()).describe("The sources that will be collected. Diagnostics show their progress."),
 });
+
+export function withIsoTime<Event extends { at: number }>(event: Event): Omit<Event, "at"> & { at: string } {
+  return { ...event, at: toIso(event.at) };
+}
 
 export type ProblemReply = z.infer<typeof problemSchema>;
 export type Item = z.infer<typeof itemSchema>;

@@ -18,6 +18,7 @@ export interface DailyTotals extends Totals {
 
 export interface TrendQuery {
   firstDay: number;
+  lastDay: number;
   /** Allowed values; "" stands for no team. */
   filters: Partial<Record<Dimension, readonly string[]>>;
   groupBy?: Dimension;
@@ -58,7 +59,7 @@ export async function writeDailyTotals(
 /** Oldest first. */
 export async function readDailyTotals(
   db: Database,
-  { firstDay, filters, groupBy }: TrendQuery,
+  { firstDay, lastDay, filters, groupBy }: TrendQuery,
 ): Promise<DailyTotals[]> {
   const conditions = DIMENSIONS.filter((dimension) => filters[dimension]).map(
     (dimension) => sql`coalesce(${column(dimension)}, '') = any(${filters[dimension]})`,
@@ -67,7 +68,7 @@ export async function readDailyTotals(
   const { rows } = await sql<DailyTotals>`
     select day, ${groupBy ? column(groupBy) : sql`null`} as key, ${sql.join(sums)}
     from daily_totals
-    where ${sql.join([sql`day >= ${firstDay}`, ...conditions], sql` and `)}
+    where ${sql.join([sql`day between ${firstDay} and ${lastDay}`, ...conditions], sql` and `)}
     group by 1, 2
     order by 1, 2`.execute(db);
   return rows;

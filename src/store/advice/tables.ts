@@ -40,6 +40,7 @@ export interface AdviceTables {
   runs: {
     source_key: string;
     running: Generated<boolean>;
+    requested: Generated<boolean>;
     requested_at: number | null;
     started_at: number | null;
     finished_at: number | null;

@@ -1,0 +1,146 @@
+// prom-client renders a registry in one go, which at 80,000 series would hold up every other request.
+import { setImmediate as yieldToRequests } from "node:timers/promises";
+import { sumTotals, type Totals } from "../../advice/totals.ts";
+import { batches, distinct, groupBy } from "../../collections.ts";
+import type { ResourceField } from "../../kubernetes/workload.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Entry } from "./entry.ts";
+
+type Labels = Record<string, string>;
+
+interface Gauge<Subject> {
+  name: string;
+  help: string;
+  samples(subject: Subject): [Labels, number | null | undefined][];
+}
+
+interface Namespace {
+  totals: Totals;
+  entries: Entry[];
+}
+
+const SUBJECTS_BETWEEN_YIELDS = 500;
+
+function byLabel(name: string, help: string, label: string, fields: Record<string, keyof Totals>): Gauge<Namespace> {
+  const samples: Gauge<Namespace>["samples"] = ({ totals }) =>
+    Object.entries(fields).map(([value, field]) => [{ [label]: value }, totals[field]]);
+  return { name, help, samples };
+}
+
+const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
+  byLabel("containers", "Containers by the status of their advice.", "status", {
+    resize: "resize",
+    keep: "keep",
+    withheld: "withheld",
+    snoozed: "snoozed",
+  }),
+  byLabel("cpu_cores", "CPU reserved now, used, and reserved as recommended.", "basis", {
+    current: "currentCpuCores",
+    used: "usedCpuCores",
+    recommended: "recommendedCpuCores",
+  }),
+  byLabel("memory_bytes", "Memory reserved now, used, and reserved as recommended.", "basis", {
+    current: "currentMemoryBytes",
+    used: "usedMemoryBytes",
+    recommended: "recommendedMemoryBytes",
+  }),
+  byLabel("monthly_cost", "The price of the reserved capacity.", "basis", {
+    current: "currentMonthly",
+    recommended: "recommendedMonthly",
+  }),
+  {
+    name: "monthly_savings",
+    help: "What the recommended cuts free.",
+    samples: ({ totals }) => [[{}, totals.savingsMonthly]],
+  },
+  {
+    name: "monthly_increases",
+    help: "What the recommended rises cost.",
+    samples: ({ totals }) => [[{}, totals.increasesMonthly]],
+  },
+  { name: "findings", help: "Containers with this finding, without snoozed ones.", samples: countFindings },
+];
+
+function countFindings({ entries }: Namespace): [Labels, number][] {
+  const kinds = entries.flatMap(({ findings, snooze }) =>
+    snooze ? [] : distinct(findings.map(({ code, severity }) => `${code} ${severity}`)),
+  );
+  return [...groupBy(kinds, (kind) => kind)].map(([kind, found]) => {
+    const [code = "", severity = ""] = kind.split(" ");
+    return [{ code, severity }, found.length];
+  });
+}
+
+function ofField(name: string, field: ResourceField): Gauge<Entry> {
+  return {
+    name: `container_${name}`,
+    help: "The current and the recommended value, where it is set.",
+    samples: ({ current, recommended }) => [
+      [{ basis: "current" }, current[field]],
+      [{ basis: "recommended" }, recommended?.[field]],
+    ],
+  };
+}
+
+const CONTAINER_GAUGES = [
+  ofField("cpu_request_cores", "cpuRequestCores"),
+  ofField("cpu_limit_cores", "cpuLimitCores"),
+  ofField("memory_request_bytes", "memoryRequestBytes"),
+  ofField("memory_limit_bytes", "memoryLimitBytes"),
+];
+
+export const namespaceMetrics = oncePerCatalog(({ entries }) => {
+  const namespaces = groupBy(entries, ({ cluster, namespace }) => labelText({ cluster, namespace }));
+  const subjects = [...namespaces].map(([labels, members]): [string, Namespace] => [
+    labels,
+    { entries: members, totals: sumTotals(members.map(({ share }) => share)) },
+  ]);
+  return render(NAMESPACE_GAUGES, subjects);
+});
+
+export const containerMetrics = oncePerCatalog(async ({ entries }) => {
+  // By labels, since a series that two sources both report would fail the whole scrape.
+  const subjects = new Map<string, Entry>();
+  for (const batch of batches(entries, SUBJECTS_BETWEEN_YIELDS)) {
+    for (const entry of batch) {
+      const { cluster, namespace, kind, name, container } = entry;
+      subjects.set(labelText({ cluster, namespace, kind, name, container }), entry);
+    }
+    await yieldToRequests();
+  }
+  return render(CONTAINER_GAUGES, [...subjects]);
+});
+
+function oncePerCatalog(make: (catalog: Catalog) => Promise<Buffer>): (catalog: Catalog) => Promise<Buffer> {
+  const made = new WeakMap<Catalog, Promise<Buffer>>();
+  return (catalog) => {
+    const text = made.get(catalog) ?? make(catalog);
+    made.set(catalog, text);
+    return text;
+  };
+}
+
+async function render<Subject>(gauges: Gauge<Subject>[], subjects: [labels: string, Subject][]): Promise<Buffer> {
+  const parts: Buffer[] = [];
+  for (const { name, help, samples } of gauges) {
+    const metric = `rightsizer_${name}`;
+    parts.push(Buffer.from(`\n# HELP ${metric} ${help}\n# TYPE ${metric} gauge\n`));
+    for (const batch of batches(subjects, SUBJECTS_BETWEEN_YIELDS)) {
+      const lines = batch.flatMap(([labels, subject]) =>
+        samples(subject)
+          .filter(([, value]) => typeof value === "number")
+          .map(([own, value]) => `${metric}{${[labels, labelText(own)].filter(Boolean).join()}} ${value}\n`),
+      );
+      parts.push(Buffer.from(lines.join("")));
+      await yieldToRequests();
+    }
+  }
+  return Buffer.concat(parts);
+}
+
+function labelText(labels: Labels): string {
+  const escaped = (value: string): string => value.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n");
+  return Object.entries(labels)
+    .map(([name, value]) => `${name}="${escaped(value)}"`)
+    .join();
+}

@@ -1,0 +1,76 @@
+import { LRUCache } from "lru-cache";
+import { compareText, getOrAdd, groupBy } from "../../collections.ts";
+import type { WorkloadId } from "../../kubernetes/workload.ts";
+import type { Generation } from "../../store/advice/generations.ts";
+import type { TimeRange } from "../../time.ts";
+import { Problem } from "../problem.ts";
+import type { Entry } from "./entry.ts";
+import { EXACT_FILTERS, type ExactFilter, type Filters, testsOf } from "./filters.ts";
+import { type Order, sorted } from "./order.ts";
+
+/** The advice of one generation for each source. It never changes, so whatever is worked out from it can be kept. */
+export class Catalog {
+  readonly generations: readonly Generation[];
+  /** In the order of their keys. */
+  readonly entries: readonly Entry[];
+  /** That of the source whose advice is oldest. */
+  readonly window: TimeRange | undefined;
+  readonly #indexes = new Map<ExactFilter, Map<string, Entry[]>>();
+  readonly #orders = new Map<string, Entry[]>();
+  readonly #selections = new LRUCache<string, Entry[]>({ max: 64 });
+
+  constructor(generations: readonly Generation[], entries: readonly Entry[]) {
+    this.generations = generations;
+    this.entries = entries.toSorted((a, b) => compareText(a.key, b.key));
+    this.window = generations.map(({ window }) => window).sort((a, b) => a.end - b.end)[0];
+  }
+
+  /** In the order of their keys. */
+  filter(filters: Filters): readonly Entry[] {
+    return matching(this.#candidates(filters), filters);
+  }
+
+  select(filters: Filters, order: Order): readonly Entry[] {
+    const candidates = this.#candidates(filters);
+    // A few are quicker to sort than to pick out of the whole order.
+    if (candidates.length * 20 < this.entries.length) return sorted(matching(candidates, filters), order);
+    const key = JSON.stringify([filters, order]);
+    let selection = this.#selections.get(key);
+    if (!selection) {
+      const all = getOrAdd(this.#orders, JSON.stringify(order), () => sorted(this.entries, order));
+      selection = matching(all, filters);
+      this.#selections.set(key, selection);
+    }
+    return selection;
+  }
+
+  /** Throws a 404 problem for a workload that is not published. */
+  workload({ cluster, namespace, kind, name }: WorkloadId): { window: TimeRange; entries: readonly Entry[] } {
+    const entries = this.filter({ cluster: [cluster], namespace: [namespace], kind: [kind], name: [name] });
+    const [first] = entries;
+    const title = `${kind} ${namespace}/${name} in cluster ${cluster}`;
+    if (!first) throw new Problem(404, `There is no advice for ${title}.`);
+    if (entries.some((entry) => entry.generation.id !== first.generation.id)) {
+      throw new Problem(409, `Several sources report ${title}. Give each cluster a label value or source of its own.`);
+    }
+    return { window: first.generation.window, entries };
+  }
+
+  /** The shortest list that holds every match. */
+  #candidates(filters: Filters): readonly Entry[] {
+    let shortest = this.entries;
+    for (const field of EXACT_FILTERS) {
+      const [value, ...others] = filters[field] ?? [];
+      if (value === undefined || others.length > 0) continue;
+      const index = getOrAdd(this.#indexes, field, () => groupBy(this.entries, (entry) => entry[field] ?? ""));
+      const found = index.get(value) ?? [];
+      if (found.length < shortest.length) shortest = found;
+    }
+    return shortest;
+  }
+}
+
+function matching(entries: readonly Entry[], filters: Filters): Entry[] {
+  const tests = testsOf(filters);
+  return entries.filter((entry) => tests.every((test) => test(entry)));
+}

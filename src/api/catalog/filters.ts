@@ -1,0 +1,47 @@
+import { z } from "zod";
+import { recommendationSchema } from "../../advice/recommendation.ts";
+import { FINDING_CODES, SEVERITIES } from "../../analyzer/finding-codes.ts";
+import { booleanParameter, listParameter, textParameter } from "../schemas/parameters.ts";
+import type { Entry } from "./entry.ts";
+
+const names = listParameter(textParameter);
+
+export const dimensionFilters = {
+  cluster: names.describe("Repeat any filter to allow several values."),
+  namespace: names,
+  kind: names,
+  team: names.describe("An empty value stands for no team."),
+};
+
+export const filtersSchema = z.object({
+  ...dimensionFilters,
+  name: names.describe("The workload's name."),
+  container: names,
+  status: listParameter(recommendationSchema.shape.status),
+  finding: listParameter(z.enum(FINDING_CODES)),
+  severity: listParameter(z.enum(SEVERITIES)).describe("Has a finding of this severity."),
+  atRisk: booleanParameter.optional().describe("Killed, throttled, growing, or with any other critical finding."),
+  snoozed: booleanParameter.optional(),
+  q: textParameter.optional().describe("Words that must all occur in the names, kind or team, in any case."),
+});
+
+export type Filters = z.output<typeof filtersSchema>;
+
+export const EXACT_FILTERS = ["name", "namespace", "team", "container", "cluster", "kind", "status"] as const;
+export type ExactFilter = (typeof EXACT_FILTERS)[number];
+
+/** A test for each filter that is set. */
+export function testsOf(filters: Filters): ((entry: Entry) => boolean)[] {
+  const { finding, severity, atRisk, snoozed, q } = filters;
+  const tests: ((entry: Entry) => boolean)[] = [];
+  for (const field of EXACT_FILTERS) {
+    const allowed: readonly string[] | undefined = filters[field];
+    if (allowed) tests.push((entry) => allowed.includes(entry[field] ?? ""));
+  }
+  if (finding) tests.push((entry) => entry.findings.some(({ code }) => finding.includes(code)));
+  if (severity) tests.push((entry) => entry.findings.some((found) => severity.includes(found.severity)));
+  if (atRisk !== undefined) tests.push((entry) => entry.share.atRisk > 0 === atRisk);
+  if (snoozed !== undefined) tests.push((entry) => (entry.snooze !== null) === snoozed);
+  for (const word of new Set(q?.toLowerCase().match(/\S+/g))) tests.push((entry) => entry.searchText.includes(word));
+  return tests;
+}

@@ -1,0 +1,95 @@
+import { createHash } from "node:crypto";
+import type { Request, RequestHandler, Response } from "express";
+import { LRUCache } from "lru-cache";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { ApiContext } from "../context.ts";
+import { Problem } from "../problem.ts";
+import { Raw, type Route } from "../route.ts";
+import { type AccessSettings, authorise } from "./access.ts";
+import { chooseType, inputReader, JSON_TYPE, typesOf } from "./input.ts";
+
+interface Prepared {
+  headers: Record<string, string>;
+  body: Buffer;
+}
+
+const CACHE_BYTES = 16 * 2 ** 20;
+const BYTES_PER_CACHE_ENTRY = 1024;
+
+/** The replies of `cached` routes, for as long as the catalog is the same. */
+export class ReplyCache {
+  readonly #byCatalog = new WeakMap<Catalog, LRUCache<string, Prepared>>();
+
+  of(catalog: Catalog): LRUCache<string, Prepared> {
+    let replies = this.#byCatalog.get(catalog);
+    if (!replies) {
+      replies = new LRUCache({
+        maxSize: CACHE_BYTES,
+        sizeCalculation: ({ body }, key) => body.length + key.length + BYTES_PER_CACHE_ENTRY,
+      });
+      this.#byCatalog.set(catalog, replies);
+    }
+    return replies;
+  }
+}
+
+/** Comes before the body is read. */
+export function guard(route: Route, access: AccessSettings): RequestHandler {
+  return (request, response, next) => {
+    response.locals.role = route.access === "open" ? "read" : authorise(request, access);
+    if (route.access === "admin" && response.locals.role !== "admin") {
+      throw new Problem(403, "This needs the admin token (--admin-token).");
+    }
+    next();
+  };
+}
+
+export function handler(
+  route: Route,
+  started: Promise<ApiContext>,
+  access: AccessSettings,
+  cache: ReplyCache,
+): RequestHandler {
+  const types = typesOf(route);
+  const readInput = inputReader(route);
+
+  async function answer(request: Request, response: Response, type: string, context: ApiContext): Promise<Prepared> {
+    const user = (access.userHeader && request.get(access.userHeader)?.slice(0, 256)) || null;
+    const reply = await route.handle({ ...readInput(request), type, user, role: response.locals.role }, context);
+    return prepare(reply instanceof Raw ? reply : new Raw(JSON_TYPE, JSON.stringify(reply) ?? ""));
+  }
+
+  return async (request, response) => {
+    const type = chooseType(request, types);
+    const context = await started;
+    const replies = route.cached && cache.of(context.advice.catalog);
+    const key = `${type} ${request.url}`;
+    let prepared = replies?.get(key);
+    if (!prepared) {
+      prepared = await answer(request, response, type, context);
+      replies?.set(key, prepared);
+    }
+    response.status(route.status ?? 200).set(prepared.headers);
+    // Not `request.fresh`: fetch() sends Cache-Control: no-cache with If-None-Match, which Express takes as a reload.
+    if (route.method === "get" && isKnown(request, prepared)) response.status(304).end();
+    else response.send(prepared.body);
+  };
+}
+
+function isKnown({ headers }: Request, prepared: Prepared): boolean {
+  return headers["if-none-match"]?.includes(prepared.headers.ETag as string) === true;
+}
+
+function prepare({ type, body, headers }: Raw): Prepared {
+  const bytes = typeof body === "string" ? Buffer.from(body) : body;
+  return {
+    body: bytes,
+    headers: {
+      "Content-Type": type,
+      ETag: `"${createHash("sha1").update(bytes).digest("base64url")}"`,
+      "Cache-Control": "private, no-cache",
+      Vary: "Accept",
+      ...headers,
+    },
+  };
+}

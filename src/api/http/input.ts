@@ -1,0 +1,55 @@
+import type { Request } from "express";
+import { z } from "zod";
+import { Problem } from "../problem.ts";
+import type { Route } from "../route.ts";
+
+export const JSON_TYPE = "application/json";
+export const CSV_TYPE = "text/csv";
+
+export interface Input {
+  params: Record<string, unknown>;
+  query: Record<string, unknown>;
+  body: unknown;
+}
+
+const NOTHING = z.object({});
+
+export function typesOf(route: Pick<Route, "reply" | "otherTypes">): string[] {
+  return [...(route.reply || !route.otherTypes ? [JSON_TYPE] : []), ...(route.otherTypes ?? [])];
+}
+
+/** A route with one type sends it whatever is asked for. */
+export function chooseType(request: Request, types: string[]): string {
+  const type = types.length === 1 ? types[0] : request.accepts(types);
+  if (!type) throw new Problem(406, `Accept one of ${types.join(", ")}.`);
+  return type;
+}
+
+export function inputReader(route: Route): (request: Request) => Input {
+  const query = (route.query ?? NOTHING).strict();
+  return (request) => {
+    // The query parser would quietly replace what it cannot decode.
+    decodeURIComponent(request.url);
+    if (route.body && request.body === undefined && request.is("json") === false) {
+      throw new Problem(415, `Send the body as ${JSON_TYPE}.`);
+    }
+    return {
+      params: validate(route.params ?? NOTHING, request.params),
+      query: validate(query, request.query),
+      body: route.body && validate(route.body, request.body),
+    };
+  };
+}
+
+function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const faults = result.error.issues.slice(0, 5).map((issue) => {
+    const names = issue.path.filter((part) => typeof part === "string");
+    if (issue.code !== "unrecognized_keys" || names.length > 0 || !(schema instanceof z.ZodObject)) {
+      return `${names.join(".") || "body"}: ${issue.message}`;
+    }
+    return `${issue.keys[0]?.slice(0, 80)}: is not one of the known names (${Object.keys(schema.shape).join(", ") || "none"})`;
+  });
+  throw new Problem(400, `${faults.join("; ")}.`);
+}

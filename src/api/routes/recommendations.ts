@@ -1,0 +1,75 @@
+import { setImmediate as yieldToRequests } from "node:timers/promises";
+import { z } from "zod";
+import { CSV_HEADER, csvRows } from "../../advice/csv.ts";
+import { batches } from "../../collections.ts";
+import { toWindow } from "../../time.ts";
+import { decodeCursor, encodeCursor } from "../catalog/cursor.ts";
+import { type Entry, itemOf, jsonWithItems } from "../catalog/entry.ts";
+import { filtersSchema } from "../catalog/filters.ts";
+import { indexAfter, orderOf, positionOf, SORTS } from "../catalog/order.ts";
+import { CSV_TYPE, JSON_TYPE } from "../http/input.ts";
+import { defineRoute, Raw } from "../route.ts";
+import { integerParameter, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
+import { listSchema, workloadSchema } from "../schemas/replies.ts";
+
+const DEFAULT_LIMIT = 100;
+const CSV_ROWS_BETWEEN_YIELDS = 200;
+
+export const listRecommendations = defineRoute({
+  id: "listRecommendations",
+  method: "get",
+  path: "/api/v1/recommendations",
+  access: "read",
+  summary: "List the advice for each container",
+  query: filtersSchema.extend({
+    sort: z.enum(SORTS).default("namespace").describe("`cpu` and `memory` are the capacity that the advice frees."),
+    order: z.enum(["asc", "desc"]).optional().describe("By default figures descend and text ascends."),
+    limit: integerParameter(1, 1000).optional().describe(`By default ${DEFAULT_LIMIT} items, or all of them as CSV.`),
+    cursor: z.string().max(8192).optional().describe("The `nextCursor` of the page before."),
+  }),
+  reply: listSchema,
+  otherTypes: [CSV_TYPE],
+  cached: true,
+  async handle({ query, type }, { advice }) {
+    const { sort, order: direction, limit, cursor: cursorText, ...filters } = query;
+    const order = orderOf(sort, direction);
+    const cursor = cursorText ? decodeCursor(cursorText, order) : undefined;
+    const catalog = cursor ? await advice.catalogOf(cursor.generations) : advice.catalog;
+    const selection = catalog.select(filters, order);
+    const start = cursor ? indexAfter(selection, cursor, order) : 0;
+    const page = selection.slice(start, start + (limit ?? (type === CSV_TYPE ? selection.length : DEFAULT_LIMIT)));
+
+    const last = start + page.length < selection.length ? page.at(-1) : undefined;
+    const generations = catalog.generations.map(({ id }) => id);
+    const nextCursor = last ? encodeCursor({ generations, ...positionOf(last, order) }, order) : null;
+    if (type === CSV_TYPE) return new Raw(CSV_TYPE, await csvOf(page), nextCursor ? { "Next-Cursor": nextCursor } : {});
+    const window = catalog.window ? toWindow(catalog.window) : null;
+    return new Raw(JSON_TYPE, jsonWithItems({ window, total: selection.length, nextCursor }, page));
+  },
+});
+
+export const getWorkload = defineRoute({
+  id: "getWorkload",
+  method: "get",
+  path: WORKLOAD_PATH,
+  access: "read",
+  summary: "Get the advice for one workload",
+  params: workloadParameters,
+  reply: workloadSchema,
+  otherTypes: [CSV_TYPE],
+  cached: true,
+  async handle({ params, type }, { advice }) {
+    const { window, entries } = advice.catalog.workload(params);
+    if (type === CSV_TYPE) return new Raw(CSV_TYPE, await csvOf(entries));
+    return new Raw(JSON_TYPE, jsonWithItems({ window: toWindow(window) }, entries));
+  },
+});
+
+async function csvOf(entries: readonly Entry[]): Promise<Buffer> {
+  const parts = [Buffer.from(CSV_HEADER)];
+  for (const batch of batches(entries, CSV_ROWS_BETWEEN_YIELDS)) {
+    parts.push(Buffer.from(csvRows(batch.map(itemOf))));
+    await yieldToRequests();
+  }
+  return Buffer.concat(parts);
+}

@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { JSON_TYPE } from "../http/input.ts";
+import { openApiDocument } from "../openapi/document.ts";
+import { referencePage } from "../openapi/page.ts";
+import { defineRoute, Raw, type Route } from "../route.ts";
+
+/** The routes that describe `described`, and themselves. */
+export function referenceRoutes(described: readonly Route[]): Route[] {
+  const routes: Route[] = [
+    defineRoute({
+      id: "getOpenApi",
+      method: "get",
+      path: "/openapi.json",
+      access: "read",
+      summary: "Get this API's OpenAPI 3.1 description",
+      reply: z.looseObject({ openapi: z.string() }),
+      cached: true,
+      handle: async () => new Raw(JSON_TYPE, JSON.stringify(openApiDocument([...described, ...routes]))),
+    }),
+    defineRoute({
+      id: "getReference",
+      method: "get",
+      path: "/docs",
+      // A browser cannot send a token with a link, and the page is the same for every install.
+      access: "open",
+      summary: "Get this reference as a page",
+      otherTypes: ["text/html"],
+      cached: true,
+      handle: async () => new Raw("text/html", referencePage(openApiDocument([...described, ...routes]))),
+    }),
+  ];
+  return routes;
+}

@@ -1,0 +1,106 @@
+import { z } from "zod";
+import { sumTotals, TOTALS_FIELDS, type Totals } from "../../advice/totals.ts";
+import { compareText, distinct, groupBy } from "../../collections.ts";
+import { toCsv } from "../../csv.ts";
+import { DIMENSIONS, type Dimension, readDailyTotals } from "../../store/advice/daily-totals.ts";
+import { ADVICE_RETENTION_DAYS } from "../../store/advice/prune.ts";
+import { DAY, toIso, toWindow } from "../../time.ts";
+import type { Entry } from "../catalog/entry.ts";
+import { dimensionFilters } from "../catalog/filters.ts";
+import type { ApiContext } from "../context.ts";
+import { CSV_TYPE } from "../http/input.ts";
+import { Problem } from "../problem.ts";
+import { defineRoute, Raw } from "../route.ts";
+import { integerParameter } from "../schemas/parameters.ts";
+import { type SummaryReply, summarySchema } from "../schemas/replies.ts";
+
+const MAX_TREND_POINTS = 10_000;
+
+const querySchema = z.object({
+  ...dimensionFilters,
+  groupBy: z.enum(DIMENSIONS).optional(),
+  limit: integerParameter(1, 10_000).optional().describe("Only this many groups, those with the largest saving."),
+  days: integerParameter(1, ADVICE_RETENTION_DAYS).optional().describe("Adds the trend over this many days."),
+});
+
+type Query = z.output<typeof querySchema>;
+type Trend = NonNullable<SummaryReply["trend"]>;
+
+export const getSummary = defineRoute({
+  id: "getSummary",
+  method: "get",
+  path: "/api/v1/summary",
+  access: "read",
+  summary: "Get totals, now and over time",
+  query: querySchema,
+  reply: summarySchema,
+  otherTypes: [CSV_TYPE],
+  cached: true,
+  async handle({ query, type }, context) {
+    const { catalog } = context.advice;
+    const entries = catalog.filter(query);
+    const summary: SummaryReply = {
+      window: catalog.window ? toWindow(catalog.window) : null,
+      currency: context.config.prices.currency,
+      totals: totalsOf(entries),
+      findings: countFindings(entries),
+      groups: query.groupBy ? groupsOf(entries, query.groupBy).slice(0, query.limit) : [],
+    };
+    if (query.days) await addTrends(summary, query, query.days, context);
+    return type === CSV_TYPE ? new Raw(CSV_TYPE, csvOf(summary, query)) : summary;
+  },
+});
+
+function totalsOf(entries: readonly Entry[]): Totals {
+  return sumTotals(entries.map(({ share }) => share));
+}
+
+function countFindings(entries: readonly Entry[]): SummaryReply["findings"] {
+  const counts: SummaryReply["findings"] = {};
+  for (const { findings, snooze } of entries) {
+    if (snooze) continue;
+    for (const code of distinct(findings.map((finding) => finding.code))) counts[code] = (counts[code] ?? 0) + 1;
+  }
+  return counts;
+}
+
+function groupsOf(entries: readonly Entry[], dimension: Dimension): SummaryReply["groups"] {
+  return [...groupBy(entries, (entry) => entry[dimension])]
+    .map(([key, members]) => ({ key, totals: totalsOf(members) }))
+    .sort((a, b) => b.totals.savingsMonthly - a.totals.savingsMonthly || compareText(a.key ?? "", b.key ?? ""));
+}
+
+async function addTrends(summary: SummaryReply, query: Query, days: number, { db, advice }: ApiContext): Promise<void> {
+  if (summary.groups.length * days > MAX_TREND_POINTS) {
+    const most = Math.floor(MAX_TREND_POINTS / days);
+    throw new Problem(
+      400,
+      `days: ${days} days can be given for ${most} groups at most. Add limit=${most} or a filter.`,
+    );
+  }
+  const lastDay = Math.floor(Math.max(0, ...advice.catalog.generations.map(({ window }) => window.end)) / DAY);
+  const read = async (filters: Query, dimension?: Dimension): Promise<Map<string | null, Trend>> => {
+    const rows = await readDailyTotals(db, { firstDay: lastDay - days + 1, lastDay, filters, groupBy: dimension });
+    const toPoint = ({ day, key, ...totals }: (typeof rows)[number]): Trend[number] => ({
+      day: toIso(day * DAY).slice(0, 10),
+      ...totals,
+    });
+    return new Map([...groupBy(rows, (row) => row.key)].map(([key, group]) => [key, group.map(toPoint)]));
+  };
+  summary.trend = (await read(query)).get(null) ?? [];
+  if (!query.groupBy) return;
+  const trends = await read({ ...query, [query.groupBy]: summary.groups.map(({ key }) => key ?? "") }, query.groupBy);
+  for (const group of summary.groups) group.trend = trends.get(group.key) ?? [];
+}
+
+/** A row for each group, and with `days` for each of its days. */
+function csvOf(summary: SummaryReply, { groupBy: dimension, days }: Query): string {
+  const groups = dimension ? summary.groups : [{ key: null, ...summary }];
+  const rows = groups.flatMap(({ key, totals, trend }) =>
+    (trend ?? [totals]).map((row) => ({ [dimension ?? "key"]: key, ...row })),
+  );
+  return toCsv(rows, {
+    header: true,
+    columns: [...(dimension ? [dimension] : []), ...(days ? ["day"] : []), ...TOTALS_FIELDS],
+  });
+}

@@ -1,0 +1,128 @@
+import pLimit from "p-limit";
+import type { Logger } from "pino";
+import { finishRun, type RunState } from "../store/advice/runs.ts";
+import type { Store } from "../store/connect.ts";
+import { withSourceLock } from "../store/locks.ts";
+import { type Clock, MINUTE } from "../time.ts";
+import { JOBS } from "./jobs.ts";
+import type { Metrics } from "./metrics.ts";
+import { isDue, type Newcomer } from "./schedule.ts";
+import type { Settings } from "./settings.ts";
+import type { StoreWatch } from "./store-watch.ts";
+import type { TaskResult } from "./worker/protocol.ts";
+import { WorkerThread } from "./worker/thread.ts";
+
+export interface SchedulerParts {
+  settings: Settings;
+  store: Store;
+  watch: StoreWatch;
+  metrics: Metrics;
+  clock: Clock;
+  log: Logger;
+}
+
+const SOURCES_AT_ONCE = 3;
+
+/** Hands the worker whatever the store says is due. Each source and each job has one task at a time. */
+export class Scheduler {
+  readonly #parts: SchedulerParts;
+  readonly #worker: WorkerThread;
+  readonly #newcomer: Newcomer;
+  readonly #untried: Set<string>;
+  readonly #sourceTasks = new Map<string, Promise<void>>();
+  readonly #jobTasks = new Map<string, Promise<void>>();
+  // Sources that are down wait out their time-outs in a queue of their own.
+  readonly #queues = { healthy: pLimit(SOURCES_AT_ONCE), failing: pLimit(SOURCES_AT_ONCE) };
+  #jobsRanAt = Number.NEGATIVE_INFINITY;
+
+  constructor(parts: SchedulerParts) {
+    const { settings, store, metrics, clock } = parts;
+    this.#parts = parts;
+    this.#worker = new WorkerThread({ settings, connection: store.connection }, metrics.countQuery);
+    this.#newcomer = { startedAt: clock(), settingsHash: settings.hash };
+    this.#untried = new Set(settings.sources.keys());
+  }
+
+  /** Starts what is due, and does not wait for it. */
+  tick(): void {
+    this.#startSources();
+    if (Math.abs(this.#parts.clock() - this.#jobsRanAt) >= MINUTE) this.#startJobs();
+  }
+
+  /** Runs the collections that are due and then the jobs, and waits for them. */
+  async runDue(): Promise<void> {
+    await Promise.all(this.#sourceTasks.values());
+    await this.#parts.watch.look();
+    this.#startSources();
+    await Promise.all([...this.#sourceTasks.values(), ...this.#jobTasks.values()]);
+    this.#startJobs();
+    await Promise.all(this.#jobTasks.values());
+    await this.#parts.watch.look();
+  }
+
+  async stop(): Promise<void> {
+    await this.#worker.stop();
+    await Promise.all([...this.#sourceTasks.values(), ...this.#jobTasks.values()]);
+  }
+
+  #startSources(): void {
+    const { settings, watch, clock } = this.#parts;
+    if (!watch.answers) return;
+    for (const key of settings.sources.keys()) {
+      const run = watch.runs.get(key) as RunState;
+      if (this.#sourceTasks.has(key)) continue;
+      const newcomer = this.#untried.has(key) ? this.#newcomer : undefined;
+      if (isDue(run, clock(), settings.options.collectEvery, newcomer)) {
+        const queue = run.failures > 0 ? this.#queues.failing : this.#queues.healthy;
+        this.#track(
+          this.#sourceTasks,
+          key,
+          queue(() => this.#runSource(key, newcomer)),
+        );
+      } else {
+        this.#untried.delete(key);
+      }
+    }
+  }
+
+  async #runSource(key: string, newcomer: Newcomer | undefined): Promise<void> {
+    const { metrics, watch, clock } = this.#parts;
+    const result = await this.#worker
+      .run({ kind: "source", key, newcomer }, clock())
+      .catch((error) => this.#recordCrash(key, error));
+    if (result === "busy" || result === "interrupted") return;
+    if (result !== "not-due") metrics.countRun(key, result);
+    this.#untried.delete(key);
+    await watch.look();
+  }
+
+  /** As a failed run, so that a source that always crashes the worker is not tried again at once. */
+  async #recordCrash(key: string, crash: unknown): Promise<TaskResult> {
+    const { store, clock, log } = this.#parts;
+    log.error({ source: key, err: crash }, "The worker thread crashed");
+    const error = "The worker thread crashed. The service's log has the cause.";
+    await withSourceLock(store, key, () => finishRun(store.db, key, { at: clock(), durationSeconds: null, error }));
+    return "failure";
+  }
+
+  #startJobs(): void {
+    const { watch, clock } = this.#parts;
+    if (!watch.answers) return;
+    this.#jobsRanAt = clock();
+    for (const { name } of JOBS) {
+      if (this.#jobTasks.has(name)) continue;
+      this.#track(
+        this.#jobTasks,
+        name,
+        this.#worker.run({ kind: "job", name, sourcesTried: this.#untried.size === 0 }, clock()),
+      );
+    }
+  }
+
+  #track(tasks: Map<string, Promise<void>>, name: string, task: Promise<unknown>): void {
+    const settled = task
+      .catch((error) => this.#parts.log.error({ task: name, err: error }, "A task failed"))
+      .then(() => void tasks.delete(name));
+    tasks.set(name, settled);
+  }
+}

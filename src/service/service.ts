@@ -1,0 +1,131 @@
+import { schedule } from "node-cron";
+import type { Logger } from "pino";
+import { createApp } from "../api/app.ts";
+import { LiveAdvice } from "../api/catalog/live-advice.ts";
+import type { ApiContext, ServiceState } from "../api/context.ts";
+import type { Config } from "../config/config.ts";
+import { ExplainedError } from "../errors.ts";
+import { addRuns, requestRuns } from "../store/advice/runs.ts";
+import { openStore, type Store } from "../store/open.ts";
+import { type Clock, MINUTE, systemClock } from "../time.ts";
+import { listen } from "./listen.ts";
+import { createLog } from "./log.ts";
+import { createMetrics } from "./metrics.ts";
+import type { ServeOptions } from "./options.ts";
+import { Scheduler } from "./scheduler.ts";
+import { resolveSettings, type Settings } from "./settings.ts";
+import { sourceStatus } from "./status.ts";
+import { StoreWatch } from "./store-watch.ts";
+import { readTokens } from "./tokens.ts";
+
+export interface Service {
+  url: string;
+  /** Runs the collections and then the jobs that are due by the clock, and resolves once their results are served. */
+  runDue(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+// Ticks only prompt a look at the store, so one that is missed loses nothing.
+const EVERY_TWO_SECONDS = "*/2 * * * * *";
+
+/** Resolves once the store is open and the API is ready. The first collection is then under way. */
+export async function startService({
+  options,
+  config,
+  clock = systemClock,
+}: {
+  options: ServeOptions;
+  config: Config;
+  clock?: Clock;
+}): Promise<Service> {
+  if (options.at !== undefined && options.at > clock()) throw new ExplainedError("--at is in the future.");
+  const settings = resolveSettings(options, config);
+  const log = createLog(options.logLevel);
+  let tokens = await readTokens(options);
+
+  let announce!: (context: ApiContext) => void;
+  const started = new Promise<ApiContext>((resolve) => {
+    announce = resolve;
+  });
+  const { authProxy, allowedHost: allowedHosts, userHeader } = options;
+  const app = createApp(started, { tokens: () => tokens, authProxy, allowedHosts, userHeader }, log);
+  const listener = await listen(app, options, authProxy || tokens.read !== undefined || tokens.admin !== undefined);
+  log.info(`Listening on ${listener.url}`);
+
+  let store: Store | undefined;
+  try {
+    store = await openStore(options, { exclusive: true });
+    const { context, scheduler, watch } = await assemble(settings, store, clock, log);
+    const tick = async (): Promise<void> => {
+      // A file that is being replaced may be missing for a moment.
+      tokens = await readTokens(options).catch(() => tokens);
+      await watch.look().catch((error) => log.error({ err: error }, "Reading the store failed"));
+      scheduler.tick();
+    };
+    const ticks = everyTick(tick);
+    announce(context);
+    scheduler.tick();
+    return {
+      url: listener.url,
+      runDue: () => scheduler.runDue(),
+      async stop(): Promise<void> {
+        await Promise.all([ticks.stop(), listener.close(), scheduler.stop()]);
+        await store?.close();
+      },
+    };
+  } catch (error) {
+    await Promise.all([listener.close(), store?.close()]);
+    throw error;
+  }
+}
+
+async function assemble(
+  settings: Settings,
+  store: Store,
+  clock: Clock,
+  log: Logger,
+): Promise<{ context: ApiContext; scheduler: Scheduler; watch: StoreWatch }> {
+  const { db, embedded } = store;
+  const keys = [...settings.sources.keys()];
+  const advice = new LiveAdvice(db, clock);
+  const watch = new StoreWatch(db, advice, log);
+  await addRuns(db, keys);
+  await watch.look();
+
+  const service: ServiceState = {
+    embedded,
+    storeAnswers: () => watch.answers,
+    sources: () =>
+      [...watch.runs]
+        .filter(([key]) => settings.sources.has(key))
+        .map(([key, run]) => {
+          const generation = advice.catalog.generations.find(({ sourceKey }) => sourceKey === key);
+          return sourceStatus(key, run, generation, { now: clock(), interval: settings.options.collectEvery });
+        }),
+    requestCollection: () => requestRuns(db, keys, clock(), MINUTE),
+    metrics: () => metrics.text(),
+  };
+  const metrics = createMetrics(keys, service);
+  const scheduler = new Scheduler({ settings, store, watch, metrics, clock, log });
+  return { context: { db, config: settings.config, clock, advice, service }, scheduler, watch };
+}
+
+/** Never two at once. */
+function everyTick(tick: () => Promise<void>): { stop(): Promise<void> } {
+  let running: Promise<void> | undefined;
+  const task = schedule(
+    EVERY_TWO_SECONDS,
+    () => {
+      running ??= tick().finally(() => {
+        running = undefined;
+      });
+    },
+    { timezone: "UTC", suppressMissedWarning: true },
+  );
+  return {
+    async stop(): Promise<void> {
+      await task.destroy();
+      await running;
+    },
+  };
+}

@@ -1,0 +1,29 @@
+import { createHash } from "node:crypto";
+import { createPolicies } from "../analyzer/policies.ts";
+import { SETTING_NAMES } from "../analyzer/policy-options.ts";
+import { sourceKey } from "../collector/identity.ts";
+import type { Config } from "../config/config.ts";
+import { packageVersion } from "../package-root.ts";
+import type { SourceSettings } from "../prometheus/options.ts";
+import { openSource, resolveSources } from "../prometheus/source.ts";
+import type { ServeOptions } from "./options.ts";
+
+/** Plain data, since the worker thread gets a copy. It holds secrets: never log it. */
+export interface Settings {
+  options: ServeOptions;
+  config: Config;
+  /** By source key. */
+  sources: Map<string, SourceSettings>;
+  /** Changes with anything that changes the advice for the same data. */
+  hash: string;
+}
+
+/** Throws for a bad policy or source, so that it stops the start rather than fail every run. */
+export function resolveSettings(options: ServeOptions, config: Config): Settings {
+  createPolicies(options, config);
+  const sources = new Map(resolveSources(options, config).map((source) => [sourceKey(openSource(source)), source]));
+  const { overrides, exclude, groups, prices, teams } = config;
+  const policy = SETTING_NAMES.map((name) => options[name]);
+  const decisive = [packageVersion(), policy, options.namespace, overrides, exclude, groups, prices, teams];
+  return { options, config, sources, hash: createHash("sha256").update(JSON.stringify(decisive)).digest("hex") };
+}

@@ -1,0 +1,46 @@
+import type { Logger } from "pino";
+import type { LiveAdvice } from "../api/catalog/live-advice.ts";
+import { type RunState, readRuns } from "../store/advice/runs.ts";
+import type { Database } from "../store/database.ts";
+import { StoreUnavailableError } from "../store/failures.ts";
+
+const ANSWER_WITHIN_MS = 15_000;
+
+/** Keeps this replica's view of the store up to date, and keeps the last view while the store is down. */
+export class StoreWatch {
+  runs: ReadonlyMap<string, RunState> = new Map();
+  answers = true;
+  readonly #db: Database;
+  readonly #advice: LiveAdvice;
+  readonly #log: Logger;
+
+  constructor(db: Database, advice: LiveAdvice, log: Logger) {
+    this.#db = db;
+    this.#advice = advice;
+    this.#log = log;
+  }
+
+  async look(): Promise<void> {
+    try {
+      const runs = await inTime(readRuns(this.#db));
+      // Second, so that a run is never shown as finished before its advice is served.
+      await this.#advice.refresh();
+      this.runs = runs;
+      if (!this.answers) this.#log.info("The store answers again");
+      this.answers = true;
+    } catch (error) {
+      if (!(error instanceof StoreUnavailableError)) throw error;
+      if (this.answers) this.#log.error({ err: error }, "The store does not answer; serving the advice last read");
+      this.answers = false;
+    }
+  }
+}
+
+/** A query to a server that has vanished would wait for a quarter of an hour. */
+function inTime<Result>(query: Promise<Result>): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const late = (): void => reject(new StoreUnavailableError(`No answer in ${ANSWER_WITHIN_MS / 1000} s.`));
+    const deadline = setTimeout(late, ANSWER_WITHIN_MS);
+    query.then(resolve, reject).finally(() => clearTimeout(deadline));
+  });
+}

@@ -1,0 +1,52 @@
+// The thread that collects, analyses and publishes, so that none of it holds up a request.
+import { type MessagePort, parentPort, workerData } from "node:worker_threads";
+import { createPolicies } from "../../analyzer/policies.ts";
+import { connectStore } from "../../store/connect.ts";
+import { withSourceLock } from "../../store/locks.ts";
+import { JOBS } from "../jobs.ts";
+import { createLog } from "../log.ts";
+import type { TaskContext } from "./context.ts";
+import type { Order, Report, Task, TaskResult, WorkerSetup } from "./protocol.ts";
+import { runSource } from "./run-source.ts";
+
+const port = parentPort as MessagePort;
+const { settings, connection } = workerData as WorkerSetup;
+const { options, config } = settings;
+const store = connectStore(connection);
+const engine = { db: store.db, config, policies: createPolicies(options, config) };
+const rootLog = createLog(options.logLevel);
+
+function report(message: Report): void {
+  port.postMessage(message);
+}
+
+async function perform(task: Task, context: TaskContext): Promise<TaskResult> {
+  if (task.kind === "source") {
+    const locked = await withSourceLock(store, task.key, (lost) => runSource(context, task, lost));
+    return locked.acquired ? locked.value : "busy";
+  }
+  const { clock, log } = context;
+  const { acquired } = await withSourceLock(store, `job ${task.name}`, async () => {
+    const job = JOBS.find(({ name }) => name === task.name);
+    await job?.run({ db: store.db, config, clock, log, sourcesTried: task.sourcesTried });
+  });
+  return acquired ? "success" : "busy";
+}
+
+port.on("message", async ({ id, task, now }: Order) => {
+  const started = performance.now();
+  const log = rootLog.child(task.kind === "source" ? { source: task.key } : { job: task.name });
+  const context: TaskContext = {
+    settings,
+    store,
+    engine,
+    log,
+    clock: () => now + (performance.now() - started) / 1000,
+    onQuery: (source, queryOutcome) => report({ source, queryOutcome }),
+  };
+  const result = await perform(task, context).catch((error): TaskResult => {
+    log.error({ err: error }, "Interrupted; it will be tried again");
+    return "interrupted";
+  });
+  report({ id, result });
+});

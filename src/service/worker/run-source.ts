@@ -1,0 +1,89 @@
+import { type Collection, collectSource, lastCollection } from "../../advice/engine.ts";
+import { ExplainedError } from "../../errors.ts";
+import { openSource, type Source } from "../../prometheus/source.ts";
+import { pruneAdvice } from "../../store/advice/prune.ts";
+import { finishRun, type RunState, readRuns, startRun } from "../../store/advice/runs.ts";
+import { StoreUnavailableError } from "../../store/failures.ts";
+import { pruneHistory } from "../../store/history/prune.ts";
+import { withSourceLock } from "../../store/locks.ts";
+import { isDue } from "../schedule.ts";
+import type { SourceRun, TaskContext } from "./context.ts";
+import { progressSaver } from "./progress.ts";
+import type { SourceTask, TaskResult } from "./protocol.ts";
+import { publishSource } from "./publish-source.ts";
+
+/** One run of one source, if it is still due now that its lock is held. */
+export async function runSource(
+  context: TaskContext,
+  { key, newcomer }: SourceTask,
+  lost: AbortSignal,
+): Promise<TaskResult> {
+  const { settings, store, clock, log } = context;
+  const { db } = store;
+  const startedAt = clock();
+  const state = (await readRuns(db)).get(key) as RunState;
+  if (!isDue(state, startedAt, settings.options.collectEvery, newcomer)) return "not-due";
+
+  await startRun(db, key, startedAt);
+  log.info(state.running ? "Collecting, after a run that did not finish" : "Collecting");
+  const run = { ...context, key, lost, at: settings.options.at ?? startedAt, reportProgress: progressSaver(db, key) };
+  let failure: string | null = null;
+  try {
+    const source = open(run);
+    if (newcomer && state.settingsHash !== settings.hash)
+      await besides(run, "Publishing again", () => republish(run, source));
+    const collection = await collect(run, source);
+    await publishSource(run, collection);
+    await besides(run, "Pruning", () => prune(run, collection));
+  } catch (error) {
+    lost.throwIfAborted();
+    log.error({ err: error }, "Collection failed");
+    failure = explain(error);
+  }
+  await finishRun(db, key, { at: clock(), durationSeconds: Number((clock() - startedAt).toFixed(3)), error: failure });
+  await besides(run, "Tidying the store", store.tidy);
+  return failure === null ? "success" : "failure";
+}
+
+function open({ settings, key, lost, onQuery }: SourceRun): Source {
+  return openSource(settings.sources.get(key) ?? {}, {
+    signal: lost,
+    onRequest: ({ outcome }) => onQuery(key, outcome),
+  });
+}
+
+/** So that new settings take effect even while Prometheus is down. */
+async function republish(run: SourceRun, source: Source): Promise<void> {
+  const last = await lastCollection(run.engine, source, run.settings.options.namespace);
+  if (last && last.snapshots.length > 0 && last.window.end <= run.at) await publishSource(run, last);
+}
+
+function collect({ engine, settings, at, reportProgress }: SourceRun, source: Source): Promise<Collection> {
+  return collectSource(engine, source, {
+    at,
+    namespaces: settings.options.namespace,
+    thorough: true,
+    onProgress: (done, total) => reportProgress({ phase: "collecting", done, total }),
+  });
+}
+
+/** Counts from the data's end, not from the clock, so a window pinned in the past keeps its history. */
+async function prune({ store }: SourceRun, { window }: Collection): Promise<void> {
+  await withSourceLock(store, "job prune", async () => {
+    await pruneAdvice(store.db, window.end);
+    await pruneHistory(store.db, window.end);
+  });
+}
+
+/** For a step whose failure does not make the advice wrong. */
+async function besides({ log }: SourceRun, step: string, work: () => Promise<unknown>): Promise<void> {
+  await work().catch((error) => log.warn({ err: error }, `${step} failed`));
+}
+
+/** Every reader of the API sees this. */
+function explain(error: unknown): string {
+  if (error instanceof StoreUnavailableError) return "The store did not answer. The service's log has the cause.";
+  return error instanceof ExplainedError
+    ? error.message
+    : "The collection failed unexpectedly. The service's log has the cause.";
+}
