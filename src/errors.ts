@@ -9,3 +9,6 @@ export function messageOf(error: unknown): string {
 export function codeOf(error: unknown): string {
   return error instanceof Error && "code" in error ? String(error.code) : "";
 }
+
+/** A source answers, but has nothing in the namespaces asked for. Among several sources, that is no failure. */
+export class EmptyScopeError extends ExplainedError {}

@@ -1,3 +1,4 @@
+import { policyOptions } from "../analyzer/policy-options.ts";
 import { globalOptions, scopeOptions, storeOptions } from "../config/common-options.ts";
 import type { Option, OptionTable } from "../config/option.ts";
 import { sourceOptions } from "../prometheus/options.ts";
@@ -7,6 +8,7 @@ export const OPTION_GROUPS: Record<string, OptionTable> = {
   Scope: scopeOptions,
   Source: sourceOptions,
   Store: storeOptions,
+  Policy: policyOptions,
   General: globalOptions,
 };
 

@@ -1,20 +1,23 @@
 import { z } from "zod";
+import { getOrAdd } from "../collections.ts";
 import { sectionsSchema } from "./config.ts";
 import type { Option, OptionTable } from "./option.ts";
 import { optionSchema } from "./option-schema.ts";
 
 /**
- * One file serves every command. Where commands declare a key differently, as with `output`, the value must suit
- * the `running` command if it has that option, and otherwise any of the others.
+ * One file serves every command, and commands may declare a key differently, as they do `output`. A value that
+ * suits another command but not the `running` one is passed over.
  */
 export function fileSchema(tables: OptionTable[], running: OptionTable = {}): z.ZodObject {
   const declarations = new Map<string, Set<Option>>();
-  for (const [key, option] of tables.flatMap((table) => Object.entries(table))) {
-    declarations.set(key, (declarations.get(key) ?? new Set()).add(running[key] ?? option));
+  for (const [key, option] of [running, ...tables].flatMap((table) => Object.entries(table))) {
+    getOrAdd(declarations, key, () => new Set()).add(option);
   }
   const shape = [...declarations].map(([key, options]): [string, z.ZodType] => {
-    const [first, ...others] = [...options].map(optionSchema);
-    return [key, (first && others.length === 0 ? first : z.union([first ?? z.never(), ...others])).optional()];
+    const schemas = [...options].map((option) =>
+      option === running[key] ? optionSchema(option) : optionSchema(option).transform(() => undefined),
+    );
+    return [key, schemas.reduce((union, schema) => union.or(schema)).optional()];
   });
   return z.strictObject({ ...Object.fromEntries(shape), ...sectionsSchema.shape });
 }

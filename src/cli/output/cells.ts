@@ -1,0 +1,29 @@
+import { styleText } from "node:util";
+import type { Recommendation } from "../../advice/recommendation.ts";
+import { cpuQuantity, describeBytes, memoryQuantity } from "../../kubernetes/quantity.ts";
+import type { ResourceField } from "../../kubernetes/workload.ts";
+import { DAY, HOUR, type TimeRange, toIso } from "../../time.ts";
+
+export function quantity(field: ResourceField, value: number | null): string {
+  if (value === null) return "none";
+  if (field.startsWith("cpu")) return cpuQuantity(value);
+  const exact = memoryQuantity(value);
+  return exact.length <= 7 ? exact : `~${describeBytes(value)}`;
+}
+
+/** `1Gi→512Mi`, or the value alone if it stays. */
+export function change({ current, recommended }: Recommendation, field: ResourceField, arrow = "→"): string {
+  const from = quantity(field, current[field]);
+  return !recommended || recommended[field] === current[field]
+    ? from
+    : `${from}${arrow}${quantity(field, recommended[field])}`;
+}
+
+export function describeWindow({ start, end }: TimeRange): string {
+  const days = (end - start) / DAY;
+  return `the ${Number.isInteger(days) && days > 1 ? `${days} days` : `${Math.round((end - start) / HOUR)} hours`} up to ${toIso(end)}`;
+}
+
+export function styled(style: "bold" | "dim" | "red" | "yellow", text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
+}

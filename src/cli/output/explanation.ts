@@ -1,0 +1,76 @@
+import type { Recommendation } from "../../advice/recommendation.ts";
+import { isRisk } from "../../advice/totals.ts";
+import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
+import { RESOURCE_FIELDS, type ResourceField } from "../../kubernetes/workload.ts";
+import { type TimeRange, toIso } from "../../time.ts";
+import { printable, wrap } from "../terminal.ts";
+import { change, describeWindow, styled } from "./cells.ts";
+
+const FIELD_TITLES: Record<ResourceField, string> = {
+  cpuRequestCores: "CPU request",
+  cpuLimitCores: "CPU limit",
+  memoryRequestBytes: "Memory request",
+  memoryLimitBytes: "Memory limit",
+};
+
+const CONTAINER_TITLES = { container: "Container", init: "Init container", sidecar: "Sidecar" } as const;
+
+/** The reasoning for the containers of one workload. */
+export function explanation(items: readonly Recommendation[], window: TimeRange, width: number): string {
+  const [first] = items;
+  if (!first) return "";
+  const { kind, namespace, name, cluster, replicas, qos } = first;
+  const qosChange = qos.current === qos.recommended ? qos.current : `${qos.current} → ${qos.recommended}`;
+  return [
+    styled("bold", printable(`${kind} ${namespace}/${name}`)),
+    printable(`Cluster ${cluster}, ${replicas} pod${replicas === 1 ? "" : "s"}, QoS ${qosChange}`),
+    `Advice from ${describeWindow(window)}`,
+    ...items.flatMap((item) => explainContainer(item, window, width)),
+    "",
+  ].join("\n");
+}
+
+function explainContainer(item: Recommendation, window: TimeRange, width: number): string[] {
+  const paragraph = (mark: string, text: string): string[] =>
+    wrap(printable(text), width - mark.length).map((line, i) => (i === 0 ? mark : " ".repeat(mark.length)) + line);
+  const title = `${CONTAINER_TITLES[item.containerType]} ${item.container}${item.injected ? " (injected)" : ""}`;
+  const findings = item.findings.flatMap((finding) => [
+    "",
+    styled(isRisk(finding) ? "red" : "yellow", `  ${finding.code} (${finding.severity})`),
+    ...paragraph("    ", finding.message),
+  ]);
+  const fields = RESOURCE_FIELDS.flatMap((field) => {
+    const stays = !item.recommended || item.recommended[field] === item.current[field];
+    const steps = item.rationale.filter((step) => step.field === field);
+    return [
+      "",
+      styled("bold", `  ${FIELD_TITLES[field]}: ${change(item, field, " → ")}${stays ? " (no change)" : ""}`),
+      ...steps.flatMap(({ text }) => paragraph("    - ", text)),
+    ];
+  });
+  return [
+    "",
+    styled("bold", printable(`${title}: ${item.status}`)),
+    ...findings,
+    ...fields,
+    "",
+    `  To check the figures, run these in Prometheus at ${toIso(window.end)}:`,
+    ...listQueries(item),
+  ];
+}
+
+/** Each query keeps to one line, to be copied. */
+function listQueries({ observed, queries, limitBasis }: Recommendation): string[] {
+  const figures: [string, number | null, (value: number) => string, string][] = [
+    ["CPU p90", observed.cpuP90Cores, describeCores, queries.cpuP90Cores],
+    ["Memory p90", observed.memoryP90Bytes, describeBytes, queries.memoryP90Bytes],
+    ["Memory peak", observed.memoryPeakBytes, describeBytes, queries.memoryPeakBytes],
+  ];
+  if (limitBasis.peakBytes !== observed.memoryPeakBytes) {
+    figures.push([`Memory peak of ${limitBasis.days} days`, limitBasis.peakBytes, describeBytes, limitBasis.query]);
+  }
+  return figures.flatMap(([name, value, describe, query]) => [
+    `    # ${name}: ${value === null ? "no samples" : describe(value)}`,
+    `    ${printable(query)}`,
+  ]);
+}

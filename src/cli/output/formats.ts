@@ -1,0 +1,53 @@
+import { deflateRawSync, inflateRawSync } from "node:zlib";
+import type { Recommendation } from "../../advice/recommendation.ts";
+import { toIso } from "../../time.ts";
+import type { Scan } from "../scan.ts";
+import { print, printableLines } from "../terminal.ts";
+
+export type ScanFacts = Pick<Scan, "window" | "notices" | "failures">;
+export type Batches = AsyncIterable<Recommendation[]> | Iterable<Recommendation[]>;
+
+/** Turns batches into pieces of text. */
+export type Format = (facts: ScanFacts, batches: Batches) => AsyncGenerator<string>;
+
+/** Prints nothing unless all of it can be printed. The wait is spent compressed, so a large fleet stays small. */
+export async function printWhole(pieces: AsyncIterable<string>): Promise<void> {
+  const held: Buffer[] = [];
+  for await (const piece of pieces) held.push(deflateRawSync(piece, { level: 1 }));
+  for (const piece of held) await print(inflateRawSync(piece));
+}
+
+function headOf({ window, notices, failures }: ScanFacts): object {
+  return { window: { start: toIso(window.start), end: toIso(window.end) }, notices, failures };
+}
+
+async function* json(facts: ScanFacts, batches: Batches): AsyncGenerator<string> {
+  // JSON.stringify leaves some control characters as they are. Their escapes mean the same to a parser.
+  const stringify = (value: object): string => printableLines(JSON.stringify(value, null, 2));
+  const [open, close] = ['{\n  "items": [', "\n  ]\n}"];
+  yield stringify(headOf(facts)).replace(/\n}$/, `,${open.slice(1)}`);
+  let separator = "";
+  for await (const items of batches) {
+    if (items.length === 0) continue;
+    yield separator + stringify({ items }).slice(open.length, -close.length);
+    separator = ",";
+  }
+  yield `${close}\n`;
+}
+
+async function* yaml(facts: ScanFacts, batches: Batches): AsyncGenerator<string> {
+  const { stringify } = await import("yaml");
+  // Kubernetes's tools read YAML 1.1, where a namespace named `no` needs its quotes.
+  const write = (value: object): string =>
+    printableLines(stringify(value, { compat: "yaml-1.1", lineWidth: 0, aliasDuplicateObjects: false }));
+  yield `${write(headOf(facts))}items:\n`;
+  for await (const items of batches) if (items.length > 0) yield write(items);
+}
+
+async function* csv(_: ScanFacts, batches: Batches): AsyncGenerator<string> {
+  const { CSV_HEADER, csvRows } = await import("../../advice/csv.ts");
+  yield CSV_HEADER;
+  for await (const items of batches) yield csvRows(items);
+}
+
+export const DATA_FORMATS = { json, yaml, csv } satisfies Record<string, Format>;

@@ -1,0 +1,41 @@
+import type { Recommendation } from "../advice/recommendation.ts";
+import { ExplainedError } from "../errors.ts";
+import { workloadKey } from "../kubernetes/workload.ts";
+import type { Invocation } from "./command.ts";
+import type { explainOptions } from "./commands/explain.ts";
+import { DATA_FORMATS, printWhole } from "./output/formats.ts";
+import { outputWidth, print } from "./terminal.ts";
+import { type Scan, withScan } from "./with-scan.ts";
+import { findWorkload, parseReference, type WorkloadReference } from "./workload-reference.ts";
+
+export async function explain({ options, config, args }: Invocation<typeof explainOptions>): Promise<number> {
+  const reference = parseReference(args[0] ?? "", options.namespace);
+  await withScan(
+    { options: { ...options, namespace: [reference.namespace] }, config },
+    async (scan) => {
+      const items = await adviceFor(scan, reference, options.cluster);
+      if (options.output !== "text") return printWhole(DATA_FORMATS[options.output](scan, [items]));
+      const { explanation } = await import("./output/explanation.ts");
+      return print(explanation(items, scan.window, outputWidth()));
+    },
+    { partial: true },
+  );
+  return 0;
+}
+
+async function adviceFor(
+  scan: Scan,
+  reference: WorkloadReference,
+  cluster: string | undefined,
+): Promise<Recommendation[]> {
+  const key = workloadKey(findWorkload(scan.workloads, reference, cluster));
+  const items: Recommendation[] = [];
+  for await (const batch of scan.items((workload) => workloadKey(workload) === key)) items.push(...batch);
+  const name = `${reference.namespace}/${reference.name}`;
+  if (items.length === 0)
+    throw new ExplainedError(`${name} gets no advice, because of \`exclude\` in the config file.`);
+  const chosen = items.filter(({ container }) => (reference.container ?? container) === container);
+  if (chosen.length > 0) return chosen;
+  const containers = items.map(({ container }) => container).join(", ");
+  throw new ExplainedError(`${name} has no advised container named ${reference.container}. It has ${containers}.`);
+}

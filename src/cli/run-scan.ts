@@ -1,0 +1,45 @@
+import type { Engine } from "../advice/engine.ts";
+import type { Recommendation } from "../advice/recommendation.ts";
+import { ExplainedError } from "../errors.ts";
+import { systemClock } from "../time.ts";
+import type { Invocation } from "./command.ts";
+import type { scanCommandOptions } from "./commands/scan.ts";
+import { type Batches, DATA_FORMATS, printWhole } from "./output/formats.ts";
+import type { CollectedSource } from "./scan.ts";
+import { outputWidth } from "./terminal.ts";
+import { withScan } from "./with-scan.ts";
+
+export async function scan({ options, config }: Invocation<typeof scanCommandOptions>): Promise<number> {
+  if (options.publish && options.namespace.length > 0) {
+    throw new ExplainedError("--publish replaces all of a source's advice, so it cannot be used with --namespace.");
+  }
+  const settings = { partial: true, ...(options.publish && { thorough: true, whileLocked: publishAdvice }) };
+  await withScan(
+    { options, config },
+    async (result) => {
+      const batches = refuseNothing(result.items());
+      if (options.output !== "table") return printWhole(DATA_FORMATS[options.output](result, batches));
+      const { table } = await import("./output/table.ts");
+      return printWhole(table(result, batches, config.prices.currency, outputWidth()));
+    },
+    settings,
+  );
+  return 0;
+}
+
+async function* refuseNothing(batches: Batches): AsyncGenerator<Recommendation[]> {
+  let count = 0;
+  for await (const items of batches) {
+    count += items.length;
+    yield items;
+  }
+  if (count === 0) throw new ExplainedError("No container is left to advise. Check `exclude` in the config file.");
+}
+
+async function publishAdvice(engine: Engine, { collection }: CollectedSource): Promise<void> {
+  const [{ advise }, { publish }] = await Promise.all([
+    import("../advice/engine.ts"),
+    import("../store/advice/publish.ts"),
+  ]);
+  await publish(engine.db, { collection, batches: advise(engine, collection), now: systemClock() });
+}

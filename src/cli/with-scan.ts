@@ -1,0 +1,34 @@
+// Light on imports, so that the embedded store starts while the rest loads.
+import type { Config } from "../config/config.ts";
+import { ExplainedError } from "../errors.ts";
+import { openStore, type Store } from "../store/open.ts";
+import { systemClock, toIso } from "../time.ts";
+import type { Scan, ScanSettings } from "./scan.ts";
+import type { ScanOptions } from "./scan-options.ts";
+
+export type { Scan, ScanSettings };
+
+/** A time taken on another machine, or rounded to the minute, may be a little ahead of this clock. */
+const CLOCK_SKEW_SECONDS = 60;
+
+/** Opens the store, collects every source and calls `use`, which must print nothing until its advice is complete. */
+export async function withScan<T>(
+  { options, config }: { options: ScanOptions; config: Config },
+  use: (scan: Scan) => Promise<T>,
+  settings: ScanSettings = {},
+): Promise<T> {
+  const now = systemClock();
+  if (options.at !== undefined && options.at > now + CLOCK_SKEW_SECONDS) {
+    throw new ExplainedError(`--at ${toIso(options.at)} is in the future: it is now ${toIso(now)}.`);
+  }
+  let opening: Promise<Store> | undefined;
+  const open = (): Promise<Store> => (opening ??= openStore(options));
+  // Its failure is reported when it is awaited. With no URL, there may be nothing to scan and no need for a store.
+  if (options.prometheusUrl !== undefined) open().catch(() => {});
+  try {
+    const { runScan } = await import("./scan.ts");
+    return await runScan({ options, config, at: Math.min(options.at ?? now, now), open, settings }, use);
+  } finally {
+    await (await opening?.catch(() => undefined))?.close();
+  }
+}
