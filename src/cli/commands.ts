@@ -1,4 +1,6 @@
 import type { Command } from "./command.ts";
+import { explainCommand } from "./commands/explain.ts";
+import { scanCommand } from "./commands/scan.ts";
 import { serveCommand } from "./commands/serve.ts";
 
-export const COMMANDS: Command[] = [serveCommand];
+export const COMMANDS: Command[] = [scanCommand, explainCommand, serveCommand];
