@@ -1,6 +1,7 @@
 import type { Command } from "./command.ts";
+import { demoCommand } from "./commands/demo.ts";
 import { explainCommand } from "./commands/explain.ts";
 import { scanCommand } from "./commands/scan.ts";
 import { serveCommand } from "./commands/serve.ts";
 
-export const COMMANDS: Command[] = [scanCommand, explainCommand, serveCommand];
+export const COMMANDS: Command[] = [scanCommand, explainCommand, serveCommand, demoCommand];

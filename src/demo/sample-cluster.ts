@@ -1,0 +1,206 @@
+// Two weeks of a made-up online shop. Each workload shows one thing that rightsizer must get right.
+import { Gi, Mi } from "../kubernetes/quantity.ts";
+import { DAY, HOUR, MINUTE } from "../time.ts";
+import type {
+  Curve,
+  Scenario,
+  SimulatedContainer,
+  SimulatedPod,
+  SimulatedResources,
+  SimulatedWorkload,
+} from "./simulator/scenario.ts";
+import { every, flat, limitRange, phase, quota } from "./simulator/shapes.ts";
+
+const DAYS = 14;
+const START = -DAYS * DAY;
+
+/** From 0 at night to 1 at the day's peak. */
+function traffic(t: number): number {
+  return (1 - Math.cos(2 * Math.PI * phase(t + 9 * HOUR, DAY))) / 2;
+}
+
+function withTraffic(night: number, peak: number, noise: number): Curve {
+  return (at) => flat(night + (peak - night) * traffic(at.t), noise)(at);
+}
+
+function asks(cpuRequest: number, memoryRequest: number, memoryLimit: number): SimulatedResources {
+  return { cpuRequest, memoryRequest, memoryLimit };
+}
+
+/** A server whose use follows the traffic, up to about `cores` and `bytes`. */
+function server(name: string, cores: number, bytes: number, more: Partial<SimulatedContainer>): SimulatedContainer {
+  return { name, cpu: withTraffic(0.35 * cores, cores, 0.3), memory: withTraffic(0.88 * bytes, bytes, 0.02), ...more };
+}
+
+/** `curve`, but `value` for `seconds` from each of `starts`. */
+function withBursts(curve: Curve, value: number, starts: number[], seconds: number): Curve {
+  return (at) => (starts.some((start) => at.t >= start && at.t < start + seconds) ? value : curve(at));
+}
+
+function deployment(
+  namespace: string,
+  container: SimulatedContainer,
+  more: Partial<SimulatedWorkload> = {},
+): SimulatedWorkload {
+  return { namespace, name: container.name, containers: [container], ...more };
+}
+
+function oomKills(times: number[]): SimulatedContainer["restarts"] {
+  return times.map((t) => ({ t, reason: "OOMKilled" }));
+}
+
+/** The manual's worked example: a p90 of 280m, and 470Mi with peaks of 700Mi. */
+function checkout(): SimulatedWorkload {
+  const container: SimulatedContainer = {
+    name: "checkout",
+    cpu: (at) => flat(Math.min(0.28, 0.09 + 0.21 * traffic(at.t)), 0.01)(at),
+    memory: withBursts(flat(470 * Mi), 700 * Mi, every(DAY, START + 5 * HOUR), 10 * MINUTE),
+    resources: asks(1, Gi, 2 * Gi),
+  };
+  return deployment("shop", container, { replicas: 2, rollouts: [-9.2 * DAY] });
+}
+
+/** An autoscaler adds replicas for the busy part of each day. */
+function storefront(): SimulatedWorkload {
+  const busyHours = [14, 8];
+  const peaks = every(DAY, START + 3 * HOUR);
+  const pods: SimulatedPod[] = [
+    ...[0, 1, 2].map((replica) => ({ from: START, replica })),
+    ...busyHours.flatMap((hours, index) =>
+      peaks.map((peak) => ({ from: peak - (hours * HOUR) / 2, until: peak + (hours * HOUR) / 2, replica: 3 + index })),
+    ),
+  ];
+  const replicasAt = (t: number): number => pods.filter(({ from, until = 0 }) => from <= t && t < until).length;
+  const demand = withTraffic(1.1, 3.4, 0.1);
+  const web = server("storefront", 0, 610 * Mi, {
+    cpu: (at) => demand(at) / Math.max(3, replicasAt(at.t)),
+    resources: asks(1, 2 * Gi, 3 * Gi),
+  });
+  const proxy = server("istio-proxy", 0.03, 60 * Mi, { resources: { ...asks(0.1, 128 * Mi, Gi), cpuLimit: 2 } });
+  return deployment("shop", web, { containers: [web, proxy], pods, hpa: { target: 70, min: 3, max: 10 } });
+}
+
+/** Its team took the advice five days ago, and all is well. */
+function catalog(): SimulatedWorkload {
+  const resources = (revision: number): SimulatedResources =>
+    revision === 0 ? asks(2, 4 * Gi, 6 * Gi) : asks(0.45, 832 * Mi, 1024 * Mi);
+  return deployment("shop", server("catalog", 0.4, 780 * Mi, { resources }), { replicas: 4, rollouts: [-4.9 * DAY] });
+}
+
+/** Its team took the advice too, and then a kind of upload came that no history had shown. */
+function thumbnails(): SimulatedWorkload {
+  const kills = [-1.3 * DAY, -1.25 * DAY, -0.4 * DAY];
+  const usual = server("thumbnails", 0.2, 300 * Mi, {});
+  const beforeKills = kills.map((t) => t - 3 * MINUTE);
+  const surging = withBursts(usual.memory, Gi, beforeKills, 3 * MINUTE);
+  const container: SimulatedContainer = {
+    ...usual,
+    memory: (at) => (at.replica === 0 ? surging(at) : usual.memory(at)),
+    restarts: oomKills(kills),
+    resources: (revision) => (revision === 0 ? asks(1, Gi, 2 * Gi) : asks(0.225, 320 * Mi, 416 * Mi)),
+  };
+  return deployment("media", container, { replicas: 2, rollouts: [-3.8 * DAY] });
+}
+
+/** Fills its limit with each large batch, and is killed. */
+function indexer(): SimulatedWorkload {
+  const kills = [-5.6 * DAY, -2.6 * DAY];
+  const batches = kills.map((t) => t - 20 * MINUTE);
+  const memory = withBursts(withTraffic(1100 * Mi, 1500 * Mi, 0.05), 2 * Gi, batches, 20 * MINUTE);
+  return deployment(
+    "search",
+    server("indexer", 0.7, 0, { memory, restarts: oomKills(kills), resources: asks(1, Gi, 2 * Gi) }),
+  );
+}
+
+function throttledFraudCheck(): SimulatedWorkload {
+  const container = server("fraud-check", 0.65, 380 * Mi, {
+    throttled: (at) => 0.55 * traffic(at.t) ** 2,
+    resources: { ...asks(0.25, 512 * Mi, 768 * Mi), cpuLimit: 0.5 },
+  });
+  return deployment("payments", container, { replicas: 2 });
+}
+
+function leakingNotifier(): SimulatedWorkload {
+  const memory: Curve = (at) => flat((240 + (55 * at.age) / DAY) * Mi, 0.01)(at);
+  const container = server("notifier", 0.06, 0, { memory, resources: asks(0.5, 512 * Mi, Gi) });
+  return deployment("shop", container, { replicas: 2, rollouts: [-10 * DAY] });
+}
+
+function javaLedger(): SimulatedWorkload {
+  const running = withTraffic(0.15, 0.45, 0.3);
+  const container = server("ledger", 0, 1900 * Mi, {
+    cpu: (at) => (at.age < 3 * MINUTE ? 2.4 : running(at)),
+    exports: ["jvm_memory_max_bytes"],
+    resources: asks(2, 4 * Gi, 4 * Gi),
+  });
+  return deployment("payments", container, { replicas: 3, rollouts: [-11 * DAY, -6.2 * DAY, -2.1 * DAY] });
+}
+
+function nightlyExport(): SimulatedWorkload {
+  const pods = every(DAY, START + 15 * HOUR).map((from) => ({
+    from,
+    until: from + 40 * MINUTE,
+    listedUntil: from + DAY,
+  }));
+  const container = {
+    name: "export",
+    cpu: flat(1.3, 0.2),
+    memory: flat(2.2 * Gi, 0.1),
+    resources: asks(4, 8 * Gi, 8 * Gi),
+  };
+  return deployment("analytics", container, { kind: "CronJob", name: "nightly-export", pods });
+}
+
+function ordinaryWorkloads(): SimulatedWorkload[] {
+  const guaranteed = { ...asks(4, 8 * Gi, 8 * Gi), cpuLimit: 4 };
+  const pageCache = { memory: flat(5.8 * Gi, 0.01), rss: 0.3, resources: asks(2, 4 * Gi, 6 * Gi) };
+  return [
+    deployment("shop", server("cart", 0.18, 220 * Mi, { resources: asks(1, Gi, 2 * Gi) }), { replicas: 3 }),
+    deployment("search", server("query", 0.9, 2.4 * Gi, { resources: asks(4, 8 * Gi, 12 * Gi) }), { replicas: 4 }),
+    deployment("media", server("uploads", 0.09, 180 * Mi, { resources: asks(0.1, 192 * Mi, 256 * Mi) }), {
+      replicas: 2,
+    }),
+    deployment("payments", server("postgres", 1.1, 3 * Gi, { resources: guaranteed }), { kind: "StatefulSet" }),
+    deployment("analytics", server("kafka", 0.6, 0, pageCache), { kind: "StatefulSet", replicas: 3 }),
+    deployment("analytics", server("old-reports", 0.001, 90 * Mi, { resources: asks(2, 4 * Gi, 4 * Gi) })),
+    deployment("search", server("suggest", 0.1, 250 * Mi, { resources: asks(0.5, Gi, Gi) }), { from: -7 * HOUR }),
+    deployment("platform", server("ingress", 0.35, 260 * Mi, {}), { replicas: 2 }),
+    deployment("platform", server("log-shipper", 0.04, 110 * Mi, { resources: asks(0.25, 256 * Mi, 512 * Mi) }), {
+      kind: "DaemonSet",
+      replicas: 6,
+    }),
+  ];
+}
+
+const TEAMS: Record<string, string> = {
+  shop: "storefront",
+  media: "storefront",
+  payments: "payments",
+  search: "discovery",
+  analytics: "data",
+  platform: "platform",
+};
+
+export function sampleCluster(): Scenario {
+  const stories = [
+    checkout,
+    storefront,
+    catalog,
+    thumbnails,
+    indexer,
+    throttledFraudCheck,
+    leakingNotifier,
+    javaLedger,
+  ];
+  const workloads = [...stories.map((story) => story()), nightlyExport(), ...ordinaryWorkloads()];
+  return {
+    days: DAYS,
+    install: { scrape: MINUTE },
+    workloads: workloads.map((workload) => ({ ...workload, labels: { team: TEAMS[workload.namespace] ?? "" } })),
+    objects: [
+      ...limitRange("media", "Container", "memory", { min: 64 * Mi }),
+      ...quota("payments", "requests.cpu", 16, 10.5),
+    ],
+  };
+}
