@@ -1,0 +1,7 @@
+apiVersion: v2
+name: rightsizer
+description: Explained CPU and memory recommendations for Kubernetes containers, from Prometheus
+type: application
+version: 0.1.0
+appVersion: "0.1.0"
+kubeVersion: ">=1.25.0-0"
