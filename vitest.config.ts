@@ -1,10 +1,12 @@
 import { defineConfig } from "vitest/config";
 
+// Each runs only as `npm run test:<name>`: one needs Kubernetes' programs, the other a registry and minutes.
+const SEPARATE_SUITES = ["cluster", "package"];
+
 export default defineConfig(({ mode }) => ({
   test: {
-    // test/cluster needs a kube-apiserver, so it runs only as `npm run test:cluster`.
-    include: [mode === "cluster" ? "test/cluster/**/*.test.ts" : "test/**/*.test.ts"],
-    exclude: mode === "cluster" ? [] : ["test/cluster/**"],
+    include: [SEPARATE_SUITES.includes(mode) ? `test/${mode}/**/*.test.ts` : "test/**/*.test.ts"],
+    exclude: SEPARATE_SUITES.filter((name) => name !== mode).map((name) => `test/${name}/**`),
     globalSetup: "test/support/global-setup.ts",
     setupFiles: "test/support/file-setup.ts",
     // Most tests wait on servers and child processes, which need cores too.
