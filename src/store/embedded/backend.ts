@@ -1,5 +1,6 @@
 import { chmodSync, fsyncSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import type { PGlite } from "@electric-sql/pglite";
 import { ensureDatabaseFolder } from "./template.ts";
 
@@ -30,6 +31,8 @@ const SETTINGS = [
 
 /** `onFatal` must end the thread: PGlite would carry on after Postgres has given up. */
 export async function startBackend(dataDir: string, onFatal: (reason: string) => void): Promise<Backend> {
+  // Optimising Postgres's WebAssembly costs a second of CPU and 75 MB, and the store's queries gain next to nothing.
+  setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
   const folder = join(dataDir, "postgres");
   const [{ PGlite }] = await Promise.all([import("@electric-sql/pglite"), ensureDatabaseFolder(folder)]);
   // Kubernetes's fsGroup opens a volume's folders to the group, which Postgres refuses.
