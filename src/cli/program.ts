@@ -1,12 +1,12 @@
 import { readFileSync } from "node:fs";
-import { Command as Commander, type CommanderError, Option as Flag } from "commander";
+import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
 import { globalOptions } from "../config/common-options.ts";
 import { flagOf, type Option, variableOf } from "../config/option.ts";
 import { ExplainedError } from "../errors.ts";
 import { packagePath } from "../package-root.ts";
 import type { Command } from "./command.ts";
 import { GROUP_TITLES, groupOf } from "./option-groups.ts";
-import { outputWidth } from "./terminal.ts";
+import { outputWidth, wrap } from "./terminal.ts";
 
 export interface CommandLine {
   command: Command;
@@ -28,7 +28,10 @@ export function parseCommandLine(
     .helpOption("-h, --help", "Show this help")
     .helpCommand("help [command]", "Show a command's options")
     .addHelpText("after", "\nStart with: rightsizer scan --prometheus-url http://localhost:9090")
-    .configureHelp({ subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, "")}` })
+    .configureHelp({
+      formatItem,
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, "")}`,
+    })
     .configureOutput({ outputError: () => {}, getOutHelpWidth: outputWidth, getErrHelpWidth: outputWidth })
     .exitOverride();
 
@@ -102,8 +105,19 @@ function describeOption(key: string, option: Option): string {
   const facts = [
     option.type.choices?.join(" | "),
     option.multiple && "repeatable",
-    option.default && option.default !== "false" && `default: ${option.default}`,
-    `$${variableOf(key)}`,
-  ];
-  return `${option.help} [${facts.filter(Boolean).join("; ")}]`;
+    option.default && option.default !== "false" && `default: ${option.default.replaceAll(",", ", ")}`,
+  ].filter(Boolean);
+  return `${option.help}${facts.length > 0 ? ` (${facts.join("; ")})` : ""}\t${variableOf(key)}`;
+}
+
+/** The variable, which follows a tab in the description, goes under its flag. */
+function formatItem(term: string, termWidth: number, description: string, help: Help): string {
+  const [text = "", variable] = description.split("\t");
+  const left = variable ? [term, `  ${variable}`] : [term];
+  const column = termWidth + 4;
+  const right = wrap(text, Math.max(30, (help.helpWidth ?? 80) - column - 4));
+  const lines = Array.from({ length: Math.max(left.length, right.length) }, (_, i) =>
+    `  ${(left[i] ?? "").padEnd(column)}  ${right[i] ?? ""}`.trimEnd(),
+  );
+  return lines.join("\n");
 }

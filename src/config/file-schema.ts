@@ -27,3 +27,12 @@ export type JsonSchema = z.core.JSONSchema.JSONSchema;
 export function toJsonSchema(schema: z.ZodType): JsonSchema {
   return z.toJSONSchema(schema, { io: "input", target: "draft-7", unrepresentable: "any" });
 }
+
+export function isSchema(value: unknown): value is JsonSchema {
+  return typeof value === "object" && value !== null;
+}
+
+/** The schema itself and, if it is a union, each of its members. */
+export function alternativesOf(schema: JsonSchema): JsonSchema[] {
+  return [schema, ...(schema.anyOf ?? schema.oneOf ?? []).flatMap(alternativesOf)];
+}

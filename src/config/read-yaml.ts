@@ -17,7 +17,7 @@ import {
 } from "yaml";
 import { ExplainedError } from "../errors.ts";
 import { nearest } from "../nearest.ts";
-import type { JsonSchema } from "./file-schema.ts";
+import { alternativesOf, isSchema, type JsonSchema } from "./file-schema.ts";
 
 const MAX_DEPTH = 20;
 /** Counts an alias's values each time that it is used. */
@@ -141,14 +141,6 @@ function offsetOf(node: unknown): number {
 
 function textOf(scalar: Scalar): string {
   return scalar.source ?? String(scalar.value);
-}
-
-function isSchema(value: unknown): value is JsonSchema {
-  return typeof value === "object" && value !== null;
-}
-
-function alternativesOf(schema: JsonSchema): JsonSchema[] {
-  return [schema, ...(schema.anyOf ?? schema.oneOf ?? []).flatMap(alternativesOf)];
 }
 
 function scalarValue(scalar: Scalar, forms: JsonSchema[], file: string): unknown {
