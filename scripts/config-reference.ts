@@ -82,7 +82,9 @@ function keyRows(path: string, schema: JsonSchema): string[][] {
   const options = inner.filter(({ child }) => isOption(child));
   const choices = forms.flatMap((form) => form.enum ?? []).map((choice) => code(String(choice)));
   const types = forms.flatMap((form) => (form.enum ? [] : (form.type ?? [])));
-  const value = [...choices, ...new Set(types.map((type) => TYPE_NAMES[type] ?? type))].join(", ");
+  // Where text will do, numbers and booleans are read as text.
+  const kinds = types.filter((type) => !types.includes("string") || !["number", "boolean"].includes(type));
+  const value = [...choices, ...new Set(kinds.map((type) => TYPE_NAMES[type] ?? type))].join(" or ");
   const fallback = typeof schema.default === "object" ? undefined : schema.default?.toString();
   // The entries of a list need a row only to name their choices.
   const isWorthARow = !path.endsWith("[]") || choices.length > 0;

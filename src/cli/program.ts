@@ -1,9 +1,8 @@
-import { readFileSync } from "node:fs";
 import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
 import { globalOptions } from "../config/common-options.ts";
 import { flagOf, type Option, variableOf } from "../config/option.ts";
 import { ExplainedError } from "../errors.ts";
-import { packagePath } from "../package-root.ts";
+import { packageVersion } from "../package-root.ts";
 import type { Command } from "./command.ts";
 import { GROUP_TITLES, groupOf } from "./option-groups.ts";
 import { outputWidth, wrap } from "./terminal.ts";
@@ -21,10 +20,9 @@ export function parseCommandLine(
   argv: string[],
   onCommand: (command: Command) => void,
 ): CommandLine | number {
-  const { version, description } = JSON.parse(readFileSync(packagePath("package.json"), "utf8"));
   const program = new Commander("rightsizer")
-    .description(description)
-    .version(version, "-V, --version", "Show the version")
+    .description("Explained CPU and memory recommendations for Kubernetes containers, from Prometheus")
+    .version(packageVersion(), "-V, --version", "Show the version")
     .helpOption("-h, --help", "Show this help")
     .helpCommand("help [command]", "Show a command's options")
     .addHelpText("after", "\nStart with: rightsizer scan --prometheus-url http://localhost:9090")

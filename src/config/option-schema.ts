@@ -19,15 +19,15 @@ export function optionSchema(option: Option): z.ZodType {
     return z.NEVER;
   };
   const description = option.default === undefined ? option.help : `${option.help} (default: ${option.default})`;
-  if (!option.multiple) return scalar.describe(description).transform((text, context) => parse(text, context));
-  return z
-    .union([scalar, z.array(scalar)], "must be a value or a list of values")
-    .describe(description)
-    .transform((given, context) =>
-      Array.isArray(given)
-        ? given.map((text, index) => parse(text, context, [index]))
-        : splitList(option, String(given)).map((text) => parse(text, context)),
-    );
+  const list = z.union([scalar, z.array(scalar)], "must be a value or a list of values").describe(description);
+  // One value that is names with commas between may be written as a list too.
+  const single = option.type.placeholder === "names" ? list : scalar.describe(description);
+  if (!option.multiple) return single.transform((text, context) => parse(text, context));
+  return list.transform((given, context) =>
+    Array.isArray(given)
+      ? given.map((text, index) => parse(text, context, [index]))
+      : splitList(option, String(given)).map((text) => parse(text, context)),
+  );
 }
 
 type OptionShape<Table extends OptionTable> = {

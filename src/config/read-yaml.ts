@@ -1,25 +1,11 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import {
-  type Alias,
-  isAlias,
-  isMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  type Node,
-  parseDocument,
-  type Scalar,
-  visit,
-  type YAMLError,
-  type YAMLMap,
-} from "yaml";
-import { ExplainedError } from "../errors.ts";
+import { isAlias, isMap, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
+import type { ExplainedError } from "../errors.ts";
 import { nearest } from "../nearest.ts";
 import { alternativesOf, isSchema, type JsonSchema } from "./file-schema.ts";
+import { MAX_DEPTH, offsetOf, parseYaml, TOO_DEEP } from "./parse-yaml.ts";
 
-const MAX_DEPTH = 20;
 /** Counts an alias's values each time that it is used. */
 const MAX_VALUES = 500_000;
 
@@ -39,25 +25,7 @@ export function describePath(path: KeyPath): string {
 
 /** Turns YAML into data. The schema says which keys exist, and which values are text or paths. */
 export function readYaml(file: string, text: string, schema: JsonSchema): YamlData {
-  const lineCounter = new LineCounter();
-  // The library's own check for duplicate keys is quadratic, and its pretty errors quote lines that may hold a secret.
-  const document = parseDocument(text, { lineCounter, uniqueKeys: false, prettyErrors: false });
-  const errorAtOffset = (offset: number, problem: string): ExplainedError =>
-    new ExplainedError(`${file}, line ${lineCounter.linePos(offset).line}: ${problem}`);
-  const fault = document.errors[0] ?? document.warnings[0];
-  if (fault) throw errorAtOffset(fault.pos[0], describeSyntaxError(fault));
-
-  const anchors = new Map<string, Node>();
-  const targets = new Map<Alias, Node | undefined>();
-  visit(document, {
-    Node(_, node, ancestors): void {
-      // Each level of a mapping is two ancestors: the mapping and the pair.
-      if (ancestors.length > 2 * MAX_DEPTH) throw errorAtOffset(offsetOf(node), TOO_DEEP);
-      if (isAlias(node)) targets.set(node, anchors.get(node.source));
-      else if (node.anchor) anchors.set(node.anchor, node);
-    },
-  });
-
+  const { root, targets, lineOf, errorAtOffset } = parseYaml(file, text);
   const offsets = new Map<string, number>();
   let values = 0;
 
@@ -80,10 +48,7 @@ export function readYaml(file: string, text: string, schema: JsonSchema): YamlDa
         throw errorAtOffset(offset, "a key must be plain text. A value that starts with { needs quotes.");
       const first = entries.get(textOf(name));
       if (first) {
-        throw errorAtOffset(
-          offset,
-          `${textOf(name)} is already set on line ${lineCounter.linePos(first.offset).line}.`,
-        );
+        throw errorAtOffset(offset, `${textOf(name)} is already set on line ${lineOf(first.offset)}.`);
       }
       entries.set(textOf(name), { offset, value });
     }
@@ -125,18 +90,12 @@ export function readYaml(file: string, text: string, schema: JsonSchema): YamlDa
   }
 
   return {
-    data: convert(document.contents, [], [schema]),
+    data: convert(root, [], [schema]),
     errorAt(path: KeyPath, problem: string): ExplainedError {
       const around = path.map((_, index) => offsets.get(describePath(path.slice(0, index + 1))));
-      return errorAtOffset(around.findLast((offset) => offset !== undefined) ?? offsetOf(document.contents), problem);
+      return errorAtOffset(around.findLast((offset) => offset !== undefined) ?? offsetOf(root), problem);
     },
   };
-}
-
-const TOO_DEEP = `this is nested more than ${MAX_DEPTH} levels deep.`;
-
-function offsetOf(node: unknown): number {
-  return (isNode(node) && node.range?.[0]) || 0;
 }
 
 function textOf(scalar: Scalar): string {
@@ -149,10 +108,9 @@ function scalarValue(scalar: Scalar, forms: JsonSchema[], file: string): unknown
   if (text !== "" && forms.some((form) => form["x-path"])) {
     return resolve(dirname(file), text.replace(/^~(?=\/|$)/, homedir));
   }
-  // Where text is wanted, 1.10 and 0123 stay as they were written.
-  const types = forms.flatMap((form) => form.type ?? []);
-  const wantsText = types.includes("string") && !types.some((type) => /number|integer|boolean/.test(type));
-  return wantsText || forms.some((form) => form["x-option"]) ? text : scalar.value;
+  // Where any text will do, 1.10 and 0123 stay as they were written.
+  const takesText = forms.some((form) => [form.type].flat().includes("string") && !form.enum && !form.const);
+  return takesText ? text : scalar.value;
 }
 
 function describeUnknownKey(key: string, path: KeyPath, objects: JsonSchema[]): string {
@@ -163,24 +121,4 @@ function describeUnknownKey(key: string, path: KeyPath, objects: JsonSchema[]): 
   const [guess] = nearest(name, known);
   if (guess) return `unknown key ${name}${place}. Did you mean ${guess}?`;
   return `unknown key ${name}${place}. ${known.length > 15 ? "docs/configuration.md lists the keys." : `The keys are ${known.join(", ")}.`}`;
-}
-
-/** Some of the library's messages quote the text at fault, which may be a secret. */
-function describeSyntaxError({ code, message }: YAMLError): string {
-  switch (code) {
-    case "MULTIPLE_DOCS":
-      return "a second document starts here, and the file may hold only one.";
-    case "RESOURCE_EXHAUSTION":
-      return TOO_DEEP;
-    case "TAB_AS_INDENT":
-      return "YAML is indented with spaces, not tabs.";
-    case "BAD_INDENT":
-    case "BLOCK_AS_IMPLICIT_KEY":
-    case "DUPLICATE_KEY":
-    case "MISSING_CHAR":
-    case "MULTILINE_IMPLICIT_KEY":
-      return `this is not valid YAML: ${message}.`;
-    default:
-      return "this is not valid YAML. A value with special characters needs single quotes around it.";
-  }
 }

@@ -51,9 +51,12 @@ test.each([
   expect(await load(text)).toEqual(await load(EXAMPLE));
 });
 
-test.each(["", "# nothing\n", "---\n", "prices:\n  # currency: EUR\napiToken:\n"])("%j is the defaults", async (text) => {
-  expect(await load(text)).toEqual({ config: defaultConfig(), options: {} });
-});
+test.each(["", "# nothing\n", "---\n", "prices:\n  # currency: EUR\napiToken:\n"])(
+  "%j is the defaults",
+  async (text) => {
+    expect(await load(text)).toEqual({ config: defaultConfig(), options: {} });
+  },
+);
 
 test("text that looks like a number stays as it was written", async () => {
   const { options, config } = await load(
@@ -135,7 +138,11 @@ test("files past the limits are refused", async () => {
 });
 
 test("any damage to a file gives a config or an explained error", async () => {
-  const edit = fc.tuple(fc.nat(EXAMPLE.length), fc.nat(30), fc.string({ unit: fc.constantFrom(..."[]{}:,-?*&!|>'\"#% \na1") }));
+  const edit = fc.tuple(
+    fc.nat(EXAMPLE.length),
+    fc.nat(30),
+    fc.string({ unit: fc.constantFrom(..."[]{}:,-?*&!|>'\"#% \na1") }),
+  );
   const property = fc.asyncProperty(edit, async ([at, removed, added]) => {
     await load(EXAMPLE.slice(0, at) + added + EXAMPLE.slice(at + removed)).catch((error) => {
       expect(error).toBeInstanceOf(ExplainedError);
