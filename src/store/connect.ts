@@ -1,6 +1,7 @@
-import { Kysely, PostgresDialect, type PostgresPoolClient, sql } from "kysely";
+import { Kysely, PostgresDialect, type PostgresPoolClient } from "kysely";
 import pg from "pg";
 import type { Database, Tables } from "./database.ts";
+import { tidy } from "./embedded/tidy.ts";
 import { explainFailure, explainQueryFailure } from "./failures.ts";
 
 export interface EmbeddedConnection {
@@ -82,13 +83,4 @@ export function connectStore(connection: StoreConnection): Store {
   const db = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }) });
   const embedded = "dataDir" in connection;
   return { db, connection, embedded, tidy: async () => (embedded ? tidy(db) : undefined), close: () => db.destroy() };
-}
-
-async function tidy(db: Database): Promise<void> {
-  const { rows } = await sql<{ name: string }>`
-    select relname as name from pg_class where relkind = 'r' and relnamespace = 'public'::regnamespace`.execute(db);
-  // A statement for each table lets other clients in between.
-  for (const { name } of rows) await sql`vacuum (analyze, skip_database_stats) ${sql.id(name)}`.execute(db);
-  await sql`vacuum (skip_database_stats) pg_statistic`.execute(db);
-  await sql`checkpoint`.execute(db);
 }

@@ -25,7 +25,7 @@ test("a folder with a long path works, and only its owner can reach the data", a
   const modes = [".", ...readdirSync(dataDir).sort()].map((name) => [name, statSync(join(dataDir, name)).mode & 0o777]);
   await guest.close();
   await store.close();
-  expect(Object.fromEntries(modes)).toEqual({ ".": 0o700, ".s.PGSQL.1": 0o600, postgres: 0o700 });
+  expect(Object.fromEntries(modes)).toEqual({ ".": 0o700, ".s.PGSQL.1": 0o600, pglite: 0o700 });
 });
 
 test("a holder that has finished waits for its guests, and a service waits for both", async () => {
@@ -75,7 +75,7 @@ test("a claimant that was slow cannot take a number that has been cleared away",
 
 test("SIGKILL at any stage leaves a folder that opens, with every commit in it", async () => {
   const dataDir = tempDir();
-  const stages = ["postgres.incomplete", "postgres", "postgres/postmaster.pid"];
+  const stages = ["pglite.incomplete", "pglite", "pglite/postmaster.pid"];
   for (const stage of stages) {
     const writer = startStoreProcess("write", { dataDir });
     while (!existsSync(join(dataDir, stage)) && !writer.output.stdout.includes("committed")) await sleep(2);
@@ -96,12 +96,17 @@ test("SIGKILL at any stage leaves a folder that opens, with every commit in it",
 
 test("rewriting the same rows does not grow the folder", async () => {
   const dataDir = tempDir();
-  const store = await openStore({ dataDir });
+  let store = await openStore({ dataDir });
   await rowsOf(store, sql`create table blobs as select id, ''::bytea as data from generate_series(1, 200) id`);
   const sizes: number[] = [];
   for (let round = 0; round < 16; round++) {
     await rowsOf(store, sql`update blobs set data = ${randomBytes(10_000)}`);
+    // What needs tidying is remembered from one command to the next.
+    if (round % 8 === 7) store = await store.close().then(() => openStore({ dataDir }));
     await store.tidy();
+    const [{ size }] = (await rowsOf(store, sql`select pg_table_size('blobs') as size`)) as [{ size: number }];
+    // The rows take 2.5 MB, and an update needs room for the old and the new.
+    expect(size).toBeLessThan(6e6);
     const files = readdirSync(dataDir, { recursive: true, encoding: "utf8" });
     sizes.push(files.reduce((sum, file) => sum + statSync(join(dataDir, file)).size, 0));
   }
@@ -116,14 +121,14 @@ test("a folder that cannot be used is named with the cause, and is left alone", 
   await expect(openStore({ dataDir: file })).rejects.toThrow(/The embedded store in .*file cannot be used: EEXIST/);
 
   const newer = tempDir();
-  mkdirSync(join(newer, "postgres"));
-  writeFileSync(join(newer, "postgres/PG_VERSION"), "25\n");
+  mkdirSync(join(newer, "pglite"));
+  writeFileSync(join(newer, "pglite/PG_VERSION"), "25\n");
   await expect(openStore({ dataDir: newer })).rejects.toThrow(/holds a database of Postgres 25/);
-  expect(readdirSync(join(newer, "postgres"))).toEqual(["PG_VERSION"]);
+  expect(readdirSync(join(newer, "pglite"))).toEqual(["PG_VERSION"]);
 
   const damaged = tempDir();
   await (await openStore({ dataDir: damaged })).close();
-  truncateSync(join(damaged, "postgres/global/pg_control"), 10);
+  truncateSync(join(damaged, "pglite/global/pg_control"), 10);
   await expect(openStore({ dataDir: damaged })).rejects.toThrow(/cannot be used: .*pg_control/);
 });
 

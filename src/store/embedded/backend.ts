@@ -1,4 +1,4 @@
-import { chmodSync, fsyncSync, readFileSync } from "node:fs";
+import { chmodSync, closeSync, fsyncSync, openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { PGlite } from "@electric-sql/pglite";
@@ -33,14 +33,14 @@ const SETTINGS = [
 export async function startBackend(dataDir: string, onFatal: (reason: string) => void): Promise<Backend> {
   // Optimising Postgres's WebAssembly costs a second of CPU and 75 MB, and the store's queries gain next to nothing.
   setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up");
-  const folder = join(dataDir, "postgres");
+  const folder = join(dataDir, "pglite");
   const [{ PGlite }] = await Promise.all([import("@electric-sql/pglite"), ensureDatabaseFolder(folder)]);
-  // Kubernetes's fsGroup opens a volume's folders to the group, which Postgres refuses.
-  chmodSync(folder, 0o700);
   const major = readFileSync(join(folder, "PG_VERSION"), "utf8").trim();
   if (major !== POSTGRES_MAJOR) {
     throw new Error(`it holds a database of Postgres ${major}, and this rightsizer embeds Postgres ${POSTGRES_MAJOR}`);
   }
+  // Kubernetes's fsGroup opens a volume's folders to the group, which Postgres refuses.
+  chmodSync(folder, 0o700);
 
   const postgres: PGlite = await PGlite.create(folder, {
     startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
@@ -67,14 +67,17 @@ export async function startBackend(dataDir: string, onFatal: (reason: string) =>
 }
 
 interface EmscriptenModule {
-  NODEFS: { stream_ops: { fsync?(stream: { nfd?: number }): number } };
+  NODEFS: { realPath(node: unknown): string; stream_ops: { fsync?(stream: { nfd?: number; node: unknown }): number } };
 }
 
 /** Emscripten's bridge to Node's file system lacks fsync. */
 function withFsync(options: { preRun: ((module: EmscriptenModule) => void)[] }): object {
   const install = ({ NODEFS }: EmscriptenModule): void => {
-    NODEFS.stream_ops.fsync = ({ nfd }) => {
-      if (nfd !== undefined) fsyncSync(nfd);
+    NODEFS.stream_ops.fsync = ({ nfd, node }) => {
+      // It keeps no descriptor for a folder.
+      const descriptor = nfd ?? openSync(NODEFS.realPath(node), "r");
+      fsyncSync(descriptor);
+      if (nfd === undefined) closeSync(descriptor);
       return 0;
     };
   };
