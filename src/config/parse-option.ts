@@ -16,7 +16,8 @@ export function parseOption<T>(option: Option<T>, text: string): { value: T } | 
   try {
     return { value: option.type.parse(text) };
   } catch (error) {
-    const found = option.secret ? "" : `, not ${JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text)}`;
+    // Cut short, a URL with a password could no longer be recognised and masked.
+    const found = option.secret || text.length > 80 ? "" : `, not ${JSON.stringify(text)}`;
     return { problem: `must be ${messageOf(error)}${found}` };
   }
 }
