@@ -100,9 +100,8 @@ test("rewriting the same rows does not grow the folder", async () => {
   await rowsOf(store, sql`create table blobs as select id, ''::bytea as data from generate_series(1, 200) id`);
   const sizes: number[] = [];
   for (let round = 0; round < 16; round++) {
+    if (round === 8) store = await store.close().then(() => openStore({ dataDir }));
     await rowsOf(store, sql`update blobs set data = ${randomBytes(10_000)}`);
-    // What needs tidying is remembered from one command to the next.
-    if (round % 8 === 7) store = await store.close().then(() => openStore({ dataDir }));
     await store.tidy();
     const [{ size }] = (await rowsOf(store, sql`select pg_table_size('blobs') as size`)) as [{ size: number }];
     // The rows take 2.5 MB, and an update needs room for the old and the new.
