@@ -18,6 +18,7 @@ export const FINDING_CODES = [
   "short-history",
   "no-usage-data",
   "unit-mistake",
+  "trouble-after-cut",
 ] as const;
 
 export type FindingCode = (typeof FINDING_CODES)[number];

@@ -1,7 +1,8 @@
 import type { Command } from "./command.ts";
 import { demoCommand } from "./commands/demo.ts";
 import { explainCommand } from "./commands/explain.ts";
+import { reportCommand } from "./commands/report.ts";
 import { scanCommand } from "./commands/scan.ts";
 import { serveCommand } from "./commands/serve.ts";
 
-export const COMMANDS: Command[] = [scanCommand, explainCommand, serveCommand, demoCommand];
+export const COMMANDS: Command[] = [scanCommand, explainCommand, serveCommand, reportCommand, demoCommand];

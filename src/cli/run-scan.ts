@@ -37,9 +37,12 @@ async function* refuseNothing(batches: Batches): AsyncGenerator<Recommendation[]
 }
 
 async function publishAdvice(engine: Engine, { collection }: CollectedSource): Promise<void> {
-  const [{ advise }, { publish }] = await Promise.all([
-    import("../advice/engine.ts"),
+  const [{ adviseAndFollowUp }, { readActiveSnoozes }, { publish }] = await Promise.all([
+    import("../outcomes/follow-up.ts"),
+    import("../store/reports/snoozes.ts"),
     import("../store/advice/publish.ts"),
   ]);
-  await publish(engine.db, { collection, batches: advise(engine, collection), now: systemClock() });
+  const now = systemClock();
+  const snoozes = await readActiveSnoozes(engine.db, now);
+  await publish(engine.db, { collection, batches: adviseAndFollowUp(engine, collection, now), now, snoozes });
 }

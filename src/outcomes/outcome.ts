@@ -21,7 +21,7 @@ const periodSchema = z
     evictions: z.number().describe("Of the workload's pods."),
     throttledShare: z.number().nullable().describe("Of CFS periods, from 0 to 1; null without a CPU limit."),
     replicaHours: z.number(),
-    meanReplicas: z.number(),
+    meanReplicas: z.number().describe("While any pod ran."),
   })
   .meta({ id: "OutcomePeriod" });
 
@@ -43,7 +43,7 @@ export const outcomeSchema = unitSchema
   .extend({
     team: z.string().nullable(),
     changedAt: z.iso.datetime().describe("The end of the first hour with the new resources."),
-    from: resourcesSchema.describe("After trouble, the values to go back to."),
+    from: resourcesSchema,
     to: resourcesSchema,
     advised: resourcesSchema.nullable().describe("The advice before the change; null if there was none."),
     adoption: z.enum(ADOPTIONS),
@@ -53,8 +53,16 @@ export const outcomeSchema = unitSchema
     freed: freedSchema.nullable().describe("Null until the new values have run for a day."),
     replacedAt: z.iso.datetime().nullable().describe("When the resources changed next."),
     trouble: z.array(troubleSchema).describe("What went wrong after an adopted cut."),
+    goBackTo: resourcesSchema.nullable().describe("After trouble: `to`, with every cut undone."),
   })
   .meta({ id: "Outcome" });
+
+export const outcomeListSchema = z.object({
+  items: z.array(outcomeSchema),
+  total: z.int(),
+  nextCursor: z.string().nullable(),
+  currency: z.string(),
+});
 
 export type Outcome = z.infer<typeof outcomeSchema>;
 export type Adoption = Outcome["adoption"];

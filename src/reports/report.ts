@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { findingSchema, resourcesSchema, windowSchema } from "../advice/recommendation.ts";
+import { totalsSchema } from "../advice/totals.ts";
 import { freedSchema, outcomeSchema, unitSchema } from "../outcomes/outcome.ts";
 
 /** A report names this many containers a section at most, so that it stays small for any fleet. */
@@ -21,22 +22,6 @@ function section<Row extends z.ZodType>(row: Row): z.ZodObject<{ total: z.ZodNum
   return z.object({ total: z.number(), rows: z.array(row).describe("The first of `total`, most important first.") });
 }
 
-const capacitySchema = z.object({ reserved: z.number(), used: z.number(), recommended: z.number() });
-
-const totalsSchema = z
-  .object({
-    containers: z.number().describe("Snoozed containers count only in `snoozed`."),
-    snoozed: z.number(),
-    atRisk: z.number(),
-    cpuCores: capacitySchema,
-    memoryBytes: capacitySchema,
-    reservedMonthly: z.number(),
-    savingsMonthly: z.number(),
-    increasesMonthly: z.number(),
-    freed: freedSchema.describe("By the changes that followed advice in the last 90 days, and still stand."),
-  })
-  .meta({ id: "ReportTotals" });
-
 export const reportHeadSchema = z
   .object({
     id: z.number().nullable().describe("Null for a report that is not stored."),
@@ -47,6 +32,7 @@ export const reportHeadSchema = z
     window: windowSchema,
     warnings: z.array(z.string()).describe("Which data is stale."),
     totals: totalsSchema,
+    freed: freedSchema.describe("By all changes that followed advice and still stand."),
   })
   .meta({ id: "ReportHead" });
 
@@ -75,9 +61,13 @@ export const deliverySchema = z
   })
   .meta({ id: "Delivery" });
 
+const page = { total: z.int(), nextCursor: z.string().nullable() };
+
+export const reportListSchema = z.object({ items: z.array(reportHeadSchema), ...page });
+export const deliveryListSchema = z.object({ items: z.array(deliverySchema) });
+
 export type Report = z.infer<typeof reportSchema>;
 export type ReportHead = z.infer<typeof reportHeadSchema>;
-export type ReportTotals = z.infer<typeof totalsSchema>;
 export type AdviceRow = z.infer<typeof adviceRowSchema>;
 export type Delivery = z.infer<typeof deliverySchema>;
 

@@ -43,6 +43,7 @@ export function percentOf(share: number): string {
 
 const FINDING_LABELS: Partial<Record<FindingCode, string>> = {
   "oom-killed": "OOM killed",
+  "trouble-after-cut": "Trouble after a cut",
   "cpu-throttled": "CPU throttled",
 };
 

@@ -10,6 +10,10 @@ export interface JobContext {
   log: Logger;
   /** Every source has been tried since this process started, so the advice is as fresh as it can be. */
   sourcesTried: boolean;
+  /** The keys of the configured sources. */
+  sources: readonly string[];
+  /** The age at which data is stale. */
+  staleAfter: number;
 }
 
 /** Runs in the worker thread about once a minute, on one replica at a time, and reads from the store what is due. */

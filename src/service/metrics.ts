@@ -2,6 +2,7 @@ import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { ServiceState } from "../api/context.ts";
 import type { SourceStatus } from "../api/schemas/replies.ts";
 import { fromIso } from "../time.ts";
+import { addReportMetrics, type ReportState } from "./report-metrics.ts";
 
 export interface Metrics {
   countRun(source: string, result: "success" | "failure"): void;
@@ -21,7 +22,11 @@ const SOURCE_GAUGES: [name: string, help: string, read: (status: SourceStatus) =
   ["advice_age_seconds", "Time since the end of the served advice's window.", (status) => status.advice?.ageSeconds],
 ];
 
-export function createMetrics(keys: Iterable<string>, state: Pick<ServiceState, "sources" | "storeAnswers">): Metrics {
+export function createMetrics(
+  keys: Iterable<string>,
+  state: Pick<ServiceState, "sources" | "storeAnswers">,
+  reports: () => ReportState,
+): Metrics {
   const registry = new Registry();
   const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
     name: `rightsizer_${name}`,
@@ -29,6 +34,7 @@ export function createMetrics(keys: Iterable<string>, state: Pick<ServiceState, 
     registers: [registry],
   });
   collectDefaultMetrics({ register: registry });
+  addReportMetrics(registry, reports);
 
   for (const [name, help, read] of SOURCE_GAUGES) {
     new Gauge({

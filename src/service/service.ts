@@ -5,6 +5,8 @@ import { LiveAdvice } from "../api/catalog/live-advice.ts";
 import type { ApiContext, ServiceState } from "../api/context.ts";
 import type { Config } from "../config/config.ts";
 import { ExplainedError } from "../errors.ts";
+import { allDestinations } from "../reports/delivery/destinations.ts";
+import { checkSecrets } from "../reports/delivery/secrets.ts";
 import { addRuns, requestRuns } from "../store/advice/runs.ts";
 import { openStore, type Store } from "../store/open.ts";
 import { type Clock, MINUTE, systemClock } from "../time.ts";
@@ -41,6 +43,7 @@ export async function startService({
   if (options.at !== undefined && options.at > clock()) throw new ExplainedError("--at is in the future.");
   const settings = resolveSettings(options, config);
   const log = createLog(options.logLevel);
+  await checkSecrets(allDestinations(config.reports));
   let tokens = await readTokens(options);
 
   let announce!: (context: ApiContext) => void;
@@ -105,7 +108,7 @@ async function assemble(
     requestCollection: () => requestRuns(db, keys, clock(), MINUTE),
     metrics: () => metrics.text(),
   };
-  const metrics = createMetrics(keys, service);
+  const metrics = createMetrics(keys, service, () => watch.reports);
   const scheduler = new Scheduler({ settings, store, watch, metrics, clock, log });
   return { context: { db, config: settings.config, clock, advice, service }, scheduler, watch };
 }

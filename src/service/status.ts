@@ -4,7 +4,7 @@ import type { RunState } from "../store/advice/runs.ts";
 import { toIso, toWindow } from "../time.ts";
 import { nextRunAt } from "./schedule.ts";
 
-const STALE_AFTER_INTERVALS = 3;
+export const STALE_AFTER_INTERVALS = 3;
 
 export function sourceStatus(
   source: string,

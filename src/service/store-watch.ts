@@ -3,12 +3,14 @@ import type { LiveAdvice } from "../api/catalog/live-advice.ts";
 import { type RunState, readRuns } from "../store/advice/runs.ts";
 import type { Database } from "../store/database.ts";
 import { StoreUnavailableError } from "../store/failures.ts";
+import { type ReportState, readReportState } from "./report-metrics.ts";
 
 const ANSWER_WITHIN_MS = 15_000;
 
 /** Keeps this replica's view of the store up to date, and keeps the last view while the store is down. */
 export class StoreWatch {
   runs: ReadonlyMap<string, RunState> = new Map();
+  reports: ReportState = { troubles: [], deliveries: [] };
   answers = true;
   readonly #db: Database;
   readonly #advice: LiveAdvice;
@@ -25,6 +27,7 @@ export class StoreWatch {
       const runs = await inTime(readRuns(this.#db));
       // Second, so that a run is never shown as finished before its advice is served.
       await this.#advice.refresh();
+      this.reports = await inTime(readReportState(this.#db, this.#advice.catalog.generations));
       this.runs = runs;
       if (!this.answers) this.#log.info("The store answers again");
       this.answers = true;

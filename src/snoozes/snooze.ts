@@ -1,25 +1,34 @@
 import { z } from "zod";
+import { unitSchema } from "../outcomes/outcome.ts";
 
 export const snoozeNoteSchema = z
   .object({
-    id: z.number(),
+    id: z.int(),
     reason: z.string(),
     until: z.iso.datetime(),
     by: z.string().nullable().describe("The user's name, where a proxy in front gives one."),
   })
-  .meta({ id: "SnoozeNote" });
+  .meta({ id: "SnoozeNote", description: "It ends at `until`, or with a new critical finding." });
 
 export const snoozeSchema = z
-  .object({
-    ...snoozeNoteSchema.shape,
-    cluster: z.string(),
-    namespace: z.string(),
-    kind: z.string(),
-    name: z.string(),
-    container: z.string(),
-    createdAt: z.iso.datetime(),
-  })
+  .object({ ...snoozeNoteSchema.shape, ...unitSchema.shape, createdAt: z.iso.datetime() })
   .meta({ id: "Snooze" });
+
+export const snoozeListSchema = z.object({ items: z.array(snoozeSchema) });
+
+export const snoozeRequestSchema = z.strictObject({
+  container: z.string().max(253).optional().describe("Without it, all of the workload's containers."),
+  reason: z
+    .string()
+    .trim()
+    .min(1, "must say why")
+    .max(1000)
+    .refine((text) => !/[\0\p{Surrogate}]/u.test(text), "must be plain text"),
+  until: z
+    .union([z.iso.date(), z.iso.datetime({ offset: true })], "must be a date, or a time with a zone")
+    .describe("A date means its start in UTC."),
+});
 
 export type Snooze = z.infer<typeof snoozeSchema>;
 export type SnoozeNote = z.infer<typeof snoozeNoteSchema>;
+export type SnoozeRequest = z.input<typeof snoozeRequestSchema>;

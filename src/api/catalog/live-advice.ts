@@ -4,6 +4,7 @@ import type { WorkloadId } from "../../kubernetes/workload.ts";
 import type { SnoozeNote } from "../../snoozes/snooze.ts";
 import { type Generation, type PublishedItem, readGenerations } from "../../store/advice/generations.ts";
 import type { Database } from "../../store/database.ts";
+import { readActiveSnoozes } from "../../store/reports/snoozes.ts";
 import type { Clock, TimeRange } from "../../time.ts";
 import { Catalog } from "./catalog.ts";
 import { type Entry, itemOf, loadWorkloads, withSnoozes } from "./entry.ts";
@@ -65,7 +66,7 @@ export class LiveAdvice {
 
   async #refresh(): Promise<void> {
     this.#generations = await readGenerations(this.#db);
-    const snoozes = this.#snoozes;
+    const snoozes = await readActiveSnoozes(this.#db, this.#clock());
     const current = this.#generations.filter((generation) => generation.current);
     const currentIds = current.map(({ id }) => id);
     if (isMadeOf(this.#current, currentIds) && isDeepStrictEqual(snoozes, this.#snoozes)) return;

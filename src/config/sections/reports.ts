@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { isSchedule, isTimeZone } from "../../reports/schedule.ts";
+import { pathSchema } from "../option-schema.ts";
 
 const secret = z.union(
-  [z.string().min(1), z.strictObject({ env: z.string().min(1) }), z.strictObject({ file: z.string().min(1) })],
+  [z.string().min(1), z.strictObject({ env: z.string().min(1) }), z.strictObject({ file: pathSchema })],
   { error: "give the value, { env: VARIABLE } or { file: PATH }" },
 );
 

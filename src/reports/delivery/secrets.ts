@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
-import type { ReportSettings, Secret } from "../../config/sections/reports.ts";
+import type { Secret } from "../../config/sections/reports.ts";
 import { ExplainedError, messageOf } from "../../errors.ts";
-import { allDestinations } from "./destinations.ts";
+import type { Destination } from "./destinations.ts";
 
 /** Read at each use, so that a rotated file takes effect without a restart. */
 export async function readSecret(secret: Secret, what: string): Promise<string> {
@@ -25,8 +25,8 @@ export async function readUrl(secret: Secret): Promise<string> {
 }
 
 /** Finds a missing secret at start, not on the day of the report. */
-export async function checkSecrets(settings: ReportSettings): Promise<void> {
-  for (const destination of allDestinations(settings)) {
+export async function checkSecrets(destinations: readonly Destination[]): Promise<void> {
+  for (const destination of destinations) {
     try {
       if (destination.channel !== "mail") await readUrl(destination.url);
       else if (destination.smtp.password) await readSecret(destination.smtp.password, "the SMTP password");

@@ -1,8 +1,7 @@
-import { stringify } from "csv-stringify/sync";
+import { toCsv } from "../../csv.ts";
 import { RESOURCE_FIELDS, type Resources, type UnitId } from "../../kubernetes/workload.ts";
 import type { Outcome } from "../../outcomes/outcome.ts";
 import type { AdviceRow, Report } from "../report.ts";
-import { oneLine } from "../wording.ts";
 import { dashboardLinks } from "./links.ts";
 
 interface Entry extends UnitId {
@@ -38,13 +37,8 @@ export function renderCsv(report: Report, publicUrl: string | undefined): string
       url: links.workload(entry),
     })),
   );
-  return stringify([...report.warnings.map((reason) => ({ section: "warning", reason })), ...records], {
-    header: true,
-    columns: COLUMNS,
-    // `escape_formulas` would turn negative numbers into text too.
-    cast: { string: (text) => oneLine(text).replace(/^\s*[=+\-@＝＋－＠]/, "'$&") },
-    quoted_match: /[;']/,
-  });
+  const warnings = report.warnings.map((reason) => ({ section: "warning", reason }));
+  return toCsv([...warnings, ...records], { header: true, columns: COLUMNS });
 }
 
 function advice(row: AdviceRow): Entry {
@@ -59,5 +53,5 @@ function adoption(outcome: Outcome): Entry {
 function wayBack(outcome: Outcome): Entry {
   const evidence = outcome.trouble.map((trouble) => trouble.evidence).join(", ");
   const reason = `After the cut at ${outcome.changedAt}: ${evidence}`;
-  return { ...outcome, from: outcome.to, to: outcome.from, saving: undefined, reason };
+  return { ...outcome, from: outcome.to, to: outcome.goBackTo, saving: undefined, reason };
 }

@@ -1,6 +1,6 @@
 // Mail clients drop style sheets, scripts, SVG and remote images. So layout and chart are tables with inline styles.
+import type { Totals } from "../../advice/totals.ts";
 import { describeBytes } from "../../kubernetes/quantity.ts";
-import type { ReportTotals } from "../report.ts";
 import { html, type Markup } from "./markup.ts";
 import { type Line, moreOf, type Outline, type Part, type Tone } from "./outline.ts";
 
@@ -12,7 +12,7 @@ const TONES: Record<Tone, string> = { bad: "#b42318", good: "#067647", plain: IN
 const FONT = "font-family:-apple-system,Segoe UI,Roboto,Helvetica,Arial,sans-serif";
 const TABLE = html`role="presentation" width="100%" cellpadding="0" cellspacing="0" border="0"`;
 
-export function renderHtml(outline: Outline, totals: ReportTotals): string {
+export function renderHtml(outline: Outline, totals: Totals): string {
   const urgent = outline.parts.filter((part) => part.urgent);
   const rest = outline.parts.filter((part) => !part.urgent);
   return html`<!doctype html>
@@ -56,13 +56,17 @@ function figure({ value, label, tone }: Outline["figures"][number]): Markup {
 <div style="font-size:13px;color:${MUTED}">${label}</div></div>`;
 }
 
-function chart({ cpuCores, memoryBytes }: ReportTotals): Markup {
+type Amounts = [reserved: number, recommended: number, used: number];
+
+function chart(totals: Totals): Markup {
   const cores = (value: number): string => `${value.toLocaleString("en-US", { maximumSignificantDigits: 3 })} cores`;
-  return html`<div style="font-size:0">${bars("CPU", cpuCores, cores)}${bars("Memory", memoryBytes, describeBytes)}</div>`;
+  const cpu: Amounts = [totals.currentCpuCores, totals.recommendedCpuCores, totals.usedCpuCores];
+  const memory: Amounts = [totals.currentMemoryBytes, totals.recommendedMemoryBytes, totals.usedMemoryBytes];
+  return html`<div style="font-size:0">${bars("CPU", cpu, cores)}${bars("Memory", memory, describeBytes)}</div>`;
 }
 
-function bars(title: string, capacity: ReportTotals["cpuCores"], describe: (value: number) => string): Markup {
-  const { reserved, recommended, used } = capacity;
+function bars(title: string, amounts: Amounts, describe: (value: number) => string): Markup {
+  const [reserved, recommended, used] = amounts;
   const longest = Math.max(reserved, recommended, used) || 1;
   const bar = (label: string, value: number, colour: string): Markup => {
     const width = Math.max(1, Math.round((value / longest) * 96));

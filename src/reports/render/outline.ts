@@ -62,7 +62,7 @@ export function outlineOf(report: Report, publicUrl: string | undefined): Outlin
     totals.atRisk > 0 && `${totals.atRisk} at risk`,
     `${money(totals.savingsMonthly)} a month to save`,
   ];
-  const snoozed = totals.snoozed > 0 ? `, and ${totals.snoozed} snoozed and left out` : "";
+  const snoozed = totals.snoozed > 0 ? `, ${totals.snoozed} snoozed` : "";
   return {
     title,
     subject: `${title}: ${news.filter(Boolean).join(", ")}`,
@@ -72,10 +72,10 @@ export function outlineOf(report: Report, publicUrl: string | undefined): Outlin
       { value: String(totals.atRisk), label: "at risk", tone: totals.atRisk > 0 ? "bad" : "plain" },
       { value: money(totals.savingsMonthly), label: "a month to save", tone: "good" },
       { value: money(totals.increasesMonthly), label: "a month to add", tone: "plain" },
-      { value: money(totals.freed.monthly), label: "a month freed so far", tone: "plain" },
+      { value: money(report.freed.monthly), label: "a month freed so far", tone: "plain" },
     ],
     parts: partsOf(context).filter((part) => part.total > 0 || part.intro),
-    footnote: `Amounts are the price of reserved capacity (${money(totals.reservedMonthly)} a month now), not a bill.`,
+    footnote: `Amounts are the price of reserved capacity (${money(totals.currentMonthly)} a month now), not a bill.`,
     url: context.links.report,
   };
 }
@@ -149,14 +149,14 @@ function adviceLine(row: AdviceRow, context: Context): Line {
 }
 
 function troubleLine(outcome: Outcome, context: Context): Line {
-  const { from, to, trouble, changedAt } = outcome;
+  const { from, to, goBackTo, trouble, changedAt } = outcome;
   const cut = `Changed on ${context.day(changedAt)}: ${describeChange(from, to).join(", ")}.`;
   const open = trouble.some(({ resolvedAt }) => resolvedAt === null);
   return {
     ...identify(outcome, context),
     badge: trouble.map(({ evidence }) => evidence).join(", "),
     tone: open ? "bad" : "plain",
-    values: open ? [`Go back to ${describeWayBack(from, to)}`] : [],
+    values: open && goBackTo ? [`Go back to ${describeWayBack(goBackTo, to)}`] : [],
     note: open ? cut : `${cut} The values have been changed again since.`,
   };
 }

@@ -1,10 +1,12 @@
 // The thread that collects, analyses and publishes, so that none of it holds up a request.
+
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { createPolicies } from "../../analyzer/policies.ts";
 import { connectStore } from "../../store/connect.ts";
 import { withSourceLock } from "../../store/locks.ts";
 import { JOBS } from "../jobs.ts";
 import { createLog } from "../log.ts";
+import { STALE_AFTER_INTERVALS } from "../status.ts";
 import type { TaskContext } from "./context.ts";
 import type { Order, Report, Task, TaskResult, WorkerSetup } from "./protocol.ts";
 import { runSource } from "./run-source.ts";
@@ -14,6 +16,8 @@ const { settings, connection } = workerData as WorkerSetup;
 const { options, config } = settings;
 const store = connectStore(connection);
 const engine = { db: store.db, config, policies: createPolicies(options, config) };
+const sources = [...settings.sources.keys()];
+const staleAfter = STALE_AFTER_INTERVALS * options.collectEvery;
 const rootLog = createLog(options.logLevel);
 
 function report(message: Report): void {
@@ -28,7 +32,7 @@ async function perform(task: Task, context: TaskContext): Promise<TaskResult> {
   const { clock, log } = context;
   const { acquired } = await withSourceLock(store, `job ${task.name}`, async () => {
     const job = JOBS.find(({ name }) => name === task.name);
-    await job?.run({ db: store.db, config, clock, log, sourcesTried: task.sourcesTried });
+    await job?.run({ db: store.db, config, clock, log, sourcesTried: task.sourcesTried, sources, staleAfter });
   });
   return acquired ? "success" : "busy";
 }

@@ -1,6 +1,8 @@
-import { type AdvisedUnit, advise, type Collection } from "../../advice/engine.ts";
+import type { AdvisedUnit, Collection } from "../../advice/engine.ts";
+import { adviseAndFollowUp } from "../../outcomes/follow-up.ts";
 import { publish } from "../../store/advice/publish.ts";
 import { saveSettingsHash } from "../../store/advice/runs.ts";
+import { readActiveSnoozes } from "../../store/reports/snoozes.ts";
 import type { SourceRun } from "./context.ts";
 
 export async function publishSource(run: SourceRun, collection: Collection): Promise<void> {
@@ -9,7 +11,7 @@ export async function publishSource(run: SourceRun, collection: Collection): Pro
   let [done, containers] = [0, 0];
 
   async function* batches(): AsyncGenerator<AdvisedUnit[]> {
-    for await (const batch of advise(engine, collection)) {
+    for await (const batch of adviseAndFollowUp(engine, collection, clock())) {
       yield batch;
       run.lost.throwIfAborted();
       containers += batch.length;
@@ -22,6 +24,7 @@ export async function publishSource(run: SourceRun, collection: Collection): Pro
     collection,
     batches: batches(),
     now: clock(),
+    snoozes: await readActiveSnoozes(engine.db, clock()),
     configuredKeys: [...settings.sources.keys()],
   });
   await saveSettingsHash(engine.db, run.key, settings.hash);

@@ -6,6 +6,7 @@ import { finishRun, type RunState, readRuns, startRun } from "../../store/advice
 import { StoreUnavailableError } from "../../store/failures.ts";
 import { pruneHistory } from "../../store/history/prune.ts";
 import { withSourceLock } from "../../store/locks.ts";
+import { pruneReports } from "../../store/reports/prune.ts";
 import { isDue } from "../schedule.ts";
 import type { SourceRun, TaskContext } from "./context.ts";
 import { progressSaver } from "./progress.ts";
@@ -71,6 +72,7 @@ function collect({ engine, settings, at, reportProgress }: SourceRun, source: So
 async function prune({ store }: SourceRun, { window }: Collection): Promise<void> {
   await withSourceLock(store, "job prune", async () => {
     await pruneAdvice(store.db, window.end);
+    await pruneReports(store.db, window.end);
     await pruneHistory(store.db, window.end);
   });
 }

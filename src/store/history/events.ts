@@ -99,6 +99,24 @@ export async function writeEvictions(tx: Database, evictions: readonly EvictionR
     on conflict (workload_id, pod) do update set at = excluded.at where excluded.at < evictions.at`.execute(tx);
 }
 
+/** Their times by workload id, oldest first. A workload with none is left out. */
+export async function readEvictions(
+  db: Database,
+  workloadIds: readonly number[],
+  range: TimeRange,
+): Promise<Map<number, number[]>> {
+  const rows = await db
+    .selectFrom("evictions")
+    .select(["workload_id", "at"])
+    .where(isAnyOf("workload_id", workloadIds))
+    .where("at", ">", range.start)
+    .where("at", "<=", range.end)
+    .orderBy("at")
+    .execute();
+  const groups = [...groupBy(rows, (row) => row.workload_id)];
+  return new Map(groups.map(([workloadId, group]) => [workloadId, group.map(({ at }) => at)]));
+}
+
 function byUnit<Row extends { unit_id: number }>(rows: Row[]): Map<number, Omit<Row, "unit_id">[]> {
   const groups = [...groupBy(rows, (row) => row.unit_id)];
   return new Map(groups.map(([unitId, group]) => [unitId, group.map(({ unit_id, ...event }) => event)]));

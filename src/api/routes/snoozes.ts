@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { snoozeListSchema, snoozeRequestSchema } from "../../snoozes/snooze.ts";
+import { criticalCodes } from "../../snoozes/wake.ts";
+import { endSnooze, listSnoozes as readSnoozeList, writeSnoozes } from "../../store/reports/snoozes.ts";
+import { DAY, fromIso } from "../../time.ts";
+import { Problem } from "../problem.ts";
+import { defineRoute } from "../route.ts";
+import { idParameters } from "../schemas/paging.ts";
+import { WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
+
+const LONGEST_DAYS = 366;
+
+export const listSnoozes = defineRoute({
+  id: "listSnoozes",
+  method: "get",
+  path: "/api/v1/snoozes",
+  access: "read",
+  summary: "List the snoozes in force, ending soonest first",
+  query: z.object({}),
+  reply: snoozeListSchema,
+  handle: async (_request, { db, clock }) => ({ items: await readSnoozeList(db, clock()) }),
+});
+
+export const snoozeWorkload = defineRoute({
+  id: "snoozeWorkload",
+  method: "post",
+  path: `${WORKLOAD_PATH}/snoozes`,
+  access: "admin",
+  summary: "Leave a workload's advice, or one container's, out of reports and totals",
+  params: workloadParameters,
+  body: snoozeRequestSchema,
+  status: 201,
+  reply: snoozeListSchema,
+  async handle({ params, body, user }, { db, clock, advice }) {
+    const [now, until] = [clock(), Math.floor(fromIso(body.until))];
+    if (until <= now || until > now + LONGEST_DAYS * DAY) {
+      throw new Problem(400, `\`until\` must be in the future, and at most ${LONGEST_DAYS} days away.`);
+    }
+    const units = advice
+      .workload(params)
+      .containers.filter(({ item }) => body.container === undefined || item.container === body.container)
+      .map(({ unitId, item }) => ({ unitId, critical: criticalCodes(item) }));
+    if (units.length === 0) throw new Problem(404, `This workload has no container named ${body.container}.`);
+    await writeSnoozes(db, { reason: body.reason, until, by: user, units }, now);
+    await advice.refresh();
+    const unitIds = units.map(({ unitId }) => unitId);
+    return { items: await readSnoozeList(db, now, unitIds) };
+  },
+});
+
+export const deleteSnooze = defineRoute({
+  id: "deleteSnooze",
+  method: "delete",
+  path: "/api/v1/snoozes/{id}",
+  access: "admin",
+  summary: "End a snooze now",
+  params: idParameters,
+  status: 204,
+  async handle({ params }, { db, clock, advice }) {
+    if (!(await endSnooze(db, params.id, clock()))) throw new Problem(404, `No snooze ${params.id} is in force.`);
+    await advice.refresh();
+  },
+});

@@ -1,0 +1,38 @@
+import type { Finding, Recommendation } from "../advice/recommendation.ts";
+import { describeWayBack } from "../reports/wording.ts";
+import { DAY, fromIso } from "../time.ts";
+import { cutFields, levelOf } from "./adoption.ts";
+import type { Outcome, Trouble } from "./outcome.ts";
+import { blamedFields, openTrouble } from "./trouble.ts";
+
+/** For this long, advice to repeat a cut that went wrong comes with a warning. */
+export const MEMORY_OF_TROUBLE = 90 * DAY;
+
+/** `outcomes` are the item's own, oldest first. */
+export function withTroubleFinding(item: Recommendation, outcomes: readonly Outcome[], now: number): Recommendation {
+  const open = outcomes.findLast((outcome) => openTrouble(outcome, now).length > 0);
+  if (open?.goBackTo) {
+    const message = `${history(open, openTrouble(open, now))} Go back to ${describeWayBack(open.goBackTo, open.to)}.`;
+    return { ...item, findings: [{ code: "trouble-after-cut", severity: "critical", message }, ...item.findings] };
+  }
+  const repeated = outcomes.findLast(
+    (outcome) => fromIso(outcome.changedAt) > now - MEMORY_OF_TROUBLE && repeats(item, outcome),
+  );
+  if (!repeated) return item;
+  const message = `${history(repeated, repeated.trouble)} This advice cuts about as far: find the cause first, or snooze it.`;
+  const finding: Finding = { code: "trouble-after-cut", severity: "warning", message };
+  return { ...item, findings: [...item.findings, finding] };
+}
+
+function history({ changedAt }: Outcome, trouble: Trouble[]): string {
+  const evidence = trouble.map((one) => one.evidence).join(" and ");
+  return `The cut adopted on ${changedAt.slice(0, 10)} was followed by ${evidence}.`;
+}
+
+function repeats({ current, recommended }: Recommendation, outcome: Outcome): boolean {
+  if (!recommended) return false;
+  const blamed = outcome.trouble.flatMap(({ kind }) => blamedFields(kind, outcome));
+  return cutFields(current, recommended).some(
+    (field) => blamed.includes(field) && levelOf(recommended, field) <= 1.1 * levelOf(outcome.to, field),
+  );
+}

@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import pLimit from "p-limit";
+import { groupBy } from "../../collections.ts";
+import { ExplainedError } from "../../errors.ts";
+import type { JobContext } from "../../service/job.ts";
+import {
+  claimDelivery,
+  type DueDelivery,
+  readDueDeliveries,
+  recordFailure,
+  recordSent,
+} from "../../store/reports/deliveries.ts";
+import { findReport } from "../../store/reports/reports.ts";
+import { DAY, HOUR, MINUTE } from "../../time.ts";
+import { DeliveryError } from "./delivery-error.ts";
+import { allDestinations, type Destination, destinationKey } from "./destinations.ts";
+import { send } from "./send.ts";
+
+type Outbox = Pick<JobContext, "db" | "config" | "clock" | "log">;
+
+const RETRY_FOR = DAY;
+/** Longer than any attempt takes. */
+const CLAIM_FOR = 10 * MINUTE;
+const DESTINATIONS_AT_ONCE = 4;
+/** Slack takes one message a second on a webhook. */
+const SLACK_PAUSE_MS = 1000;
+
+export async function deliverDue(outbox: Outbox): Promise<void> {
+  const queues = groupBy(await readDueDeliveries(outbox.db, outbox.clock()), destinationKey);
+  const configured = new Map(allDestinations(outbox.config.reports).map((to) => [destinationKey(to), to]));
+  const limit = pLimit(DESTINATIONS_AT_ONCE);
+  const drains = [...queues].map(([key, queue]) => limit(() => drain(outbox, queue, configured.get(key))));
+  await Promise.allSettled(drains);
+  await Promise.all(drains);
+}
+
+/** Stops at the first failure: a destination that is down gets one attempt a run, however much waits for it. */
+async function drain(outbox: Outbox, queue: DueDelivery[], destination: Destination | undefined): Promise<void> {
+  for (const [index, delivery] of queue.entries()) {
+    if (index > 0 && delivery.channel === "slack") await sleep(SLACK_PAUSE_MS);
+    if (!(await attempt(outbox, delivery, destination))) return;
+  }
+}
+
+async function attempt(outbox: Outbox, delivery: DueDelivery, destination: Destination | undefined): Promise<boolean> {
+  const { db, config, clock, log } = outbox;
+  const { id, channel, target, reportId } = delivery;
+  const now = clock();
+  const report = await findReport(db, reportId);
+  if (!report || !(await claimDelivery(db, delivery, now, now + CLAIM_FOR))) return false;
+  try {
+    if (!destination) throw new DeliveryError("the destination is no longer in the config");
+    await send(destination, { id, now, report, publicUrl: config.reports.publicUrl });
+  } catch (error) {
+    const reason = error instanceof ExplainedError ? error.message : "the report could not be prepared";
+    const retryAt = retryTime(delivery, now, error instanceof DeliveryError ? error.retryAfterSeconds : 0);
+    await recordFailure(db, id, reason, retryAt);
+    if (retryAt) log.warn({ id, channel, target, reason }, "A report was not delivered, and will be tried again");
+    else log.error({ id, channel, target, reason }, "A report was not delivered in 24 hours, and is given up");
+    return false;
+  }
+  await recordSent(db, id, clock());
+  log.info({ id, channel, target, report: reportId }, "Delivered a report");
+  return true;
+}
+
+/** Refusals are retried too, since somebody may mend the config or the receiver meanwhile. */
+function retryTime({ attempts, firstAttemptAt }: DueDelivery, now: number, askedSeconds: number): number | undefined {
+  if (now - (firstAttemptAt ?? now) >= RETRY_FOR) return undefined;
+  return now + Math.min(HOUR, Math.max(askedSeconds, MINUTE * 2 ** attempts));
+}

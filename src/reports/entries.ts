@@ -1,0 +1,42 @@
+import type { Recommendation } from "../advice/recommendation.ts";
+import { sharesOf, type Totals } from "../advice/totals.ts";
+import { withTroubleFinding } from "../outcomes/findings.ts";
+import type { Outcome } from "../outcomes/outcome.ts";
+import type { PublishedItem } from "../store/advice/generations.ts";
+import type { Database } from "../store/database.ts";
+import { readOutcomes } from "../store/reports/outcomes.ts";
+import { readActiveSnoozes } from "../store/reports/snoozes.ts";
+
+/** What a report needs to know of one container. */
+export interface Entry {
+  unitId: number;
+  item: Omit<Recommendation, "queries" | "rationale" | "limitBasis">;
+  snoozed: boolean;
+  share: Totals;
+  /** Oldest first. */
+  outcomes: Outcome[];
+}
+
+/** The batches may split a workload. */
+export async function readEntries(db: Database, batches: AsyncIterable<PublishedItem[]>, at: number): Promise<Entry[]> {
+  const snoozes = await readActiveSnoozes(db, at);
+  const found = [];
+  for await (const batch of batches) {
+    const unitIds = batch.map(({ unitId }) => unitId);
+    const byUnit = await readOutcomes(db, unitIds, { start: 0, end: at });
+    for (const { unitId, item: given } of batch) {
+      const outcomes = byUnit.get(unitId) ?? [];
+      // Published advice has this finding already, and a scan's does not.
+      const findings = given.findings.filter(({ code }) => code !== "trouble-after-cut");
+      const { queries, rationale, limitBasis, ...item } = withTroubleFinding({ ...given, findings }, outcomes, at);
+      found.push({ ...item, snooze: snoozes.get(unitId), unitId, outcomes });
+    }
+  }
+  return [...sharesOf(found)].map(([{ snooze, unitId, outcomes, ...item }, share]) => ({
+    unitId,
+    item,
+    snoozed: snooze !== undefined,
+    share,
+    outcomes,
+  }));
+}

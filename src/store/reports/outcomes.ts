@@ -1,0 +1,114 @@
+import { sql } from "kysely";
+import { groupBy } from "../../collections.ts";
+import type { Adoption, Outcome } from "../../outcomes/outcome.ts";
+import { fromIso, type TimeRange } from "../../time.ts";
+import type { Database } from "../database.ts";
+import { given, isAnyOf } from "../history/rows.ts";
+import { type Page, type PageQuery, pageOf } from "./page.ts";
+
+export interface UnitOutcome {
+  unitId: number;
+  outcome: Outcome;
+}
+
+export interface OutcomeQuery extends PageQuery {
+  cluster?: string[];
+  namespace?: string[];
+  kind?: string[];
+  name?: string[];
+  /** "" stands for no team. */
+  team?: string[];
+  adoption?: Adoption[];
+  trouble?: boolean;
+}
+
+export async function writeOutcomes(db: Database, outcomes: readonly UnitOutcome[]): Promise<void> {
+  if (outcomes.length === 0) return;
+  const rows = given(
+    outcomes.map(({ unitId, outcome }) => ({
+      unitId,
+      changedAt: fromIso(outcome.changedAt),
+      team: outcome.team,
+      adoption: outcome.adoption,
+      troubled: outcome.trouble.length > 0,
+      outcome,
+    })),
+    { unitId: "integer", changedAt: "bigint", team: "text", adoption: "text", troubled: "boolean", outcome: "json" },
+  );
+  // An upsert would use up an id for every hourly update.
+  await sql`
+    with changed as (select * from ${rows}),
+    updated as (
+      update outcomes set team = c.team, adoption = c.adoption, troubled = c.troubled, outcome = c.outcome
+      from changed c where unit_id = c."unitId" and changed_at = c."changedAt"
+    )
+    insert into outcomes (unit_id, changed_at, team, adoption, troubled, outcome)
+    select * from changed c
+    where not exists (select from outcomes where unit_id = c."unitId" and changed_at = c."changedAt")`.execute(db);
+}
+
+export async function deleteOutcomes(db: Database, outcomes: readonly UnitOutcome[]): Promise<void> {
+  for (const { unitId, outcome } of outcomes) {
+    await db
+      .deleteFrom("outcomes")
+      .where("unit_id", "=", unitId)
+      .where("changed_at", "=", fromIso(outcome.changedAt))
+      .execute();
+  }
+}
+
+/** Oldest first. A unit with none is left out. */
+export async function readOutcomes(
+  db: Database,
+  unitIds: readonly number[],
+  range: TimeRange,
+): Promise<Map<number, Outcome[]>> {
+  const rows = await db
+    .selectFrom("outcomes")
+    .select(["unit_id", "outcome"])
+    .where(isAnyOf("unit_id", unitIds))
+    .where("changed_at", ">", Math.floor(range.start))
+    .where("changed_at", "<=", Math.floor(range.end))
+    .orderBy("changed_at")
+    .execute();
+  const groups = [...groupBy(rows, (row) => row.unit_id)];
+  return new Map(groups.map(([unitId, group]) => [unitId, group.map((row) => row.outcome)]));
+}
+
+/** Of containers that are still published. */
+export async function readTroubledOutcomes(db: Database, since: number): Promise<Outcome[]> {
+  const { rows } = await sql<{ outcome: Outcome }>`
+    select outcome from outcomes o
+    where troubled and changed_at > ${Math.floor(since)} and exists (
+      select from generations g join advice a on a.generation_id = g.id
+      where g.state = 'current' and a.unit_id = o.unit_id
+    )`.execute(db);
+  return rows.map((row) => row.outcome);
+}
+
+/** Newest first. */
+export async function listOutcomes(db: Database, query: OutcomeQuery): Promise<Page<Outcome>> {
+  let matching = db.selectFrom("outcomes as o");
+  for (const part of ["cluster", "namespace", "kind", "name"] as const) {
+    if (!query[part]) continue;
+    matching = matching.where(sql<boolean>`o.unit_id in (
+      select u.id from units u join workloads w on w.id = u.workload_id where w.${sql.id(part)} = any(${query[part]})
+    )`);
+  }
+  if (query.team) matching = matching.where(sql<boolean>`coalesce(o.team, '') = any(${query.team})`);
+  if (query.adoption) matching = matching.where("o.adoption", "in", query.adoption);
+  if (query.trouble !== undefined) matching = matching.where("o.troubled", "=", query.trouble);
+
+  const { total } = await matching.select(({ fn }) => fn.countAll<number>().as("total")).executeTakeFirstOrThrow();
+  const { cursor } = query;
+  const rows = await matching
+    .select(["o.changed_at as at", "o.id", "o.outcome as item"])
+    .$if(cursor !== undefined, (rest) =>
+      rest.where(sql<boolean>`(o.changed_at, o.id) < (${cursor?.at}, ${cursor?.id})`),
+    )
+    .orderBy("o.changed_at", "desc")
+    .orderBy("o.id", "desc")
+    .limit(query.limit + 1)
+    .execute();
+  return pageOf(rows, total, query);
+}

@@ -1,0 +1,87 @@
+import { type RawBuilder, sql } from "kysely";
+import type { FindingCode } from "../../analyzer/finding-codes.ts";
+import type { Snooze, SnoozeNote } from "../../snoozes/snooze.ts";
+import { toIso } from "../../time.ts";
+import type { Database } from "../database.ts";
+import { isAnyOf } from "../history/rows.ts";
+
+export interface NewSnooze {
+  reason: string;
+  until: number;
+  by: string | null;
+  /** With the critical findings that each has now. */
+  units: { unitId: number; critical: FindingCode[] }[];
+}
+
+/** By unit id. */
+export async function readActiveSnoozes(db: Database, now: number): Promise<Map<number, SnoozeNote>> {
+  const rows = await db
+    .selectFrom("snoozes")
+    .select(["unit_id", "id", "reason", "until", "created_by as by"])
+    .where(isInForce(now))
+    .execute();
+  return new Map(rows.map(({ unit_id, ...note }) => [unit_id, { ...note, until: toIso(note.until) }]));
+}
+
+/** Those in force, ending soonest first. */
+export async function listSnoozes(db: Database, now: number, unitIds?: readonly number[]): Promise<Snooze[]> {
+  const rows = await db
+    .selectFrom("snoozes as s")
+    .innerJoin("units as u", "u.id", "s.unit_id")
+    .innerJoin("workloads as w", "w.id", "u.workload_id")
+    .select(["s.id", "w.cluster", "w.namespace", "w.kind", "w.name", "u.container"])
+    .select(["s.reason", "s.until", "s.created_by as by", "s.created_at"])
+    .where(isInForce(now))
+    .where(unitIds ? isAnyOf("s.unit_id", unitIds) : sql<boolean>`true`)
+    .orderBy("s.until")
+    .orderBy("s.id")
+    .execute();
+  return rows.map(({ created_at, ...row }) => ({ ...row, until: toIso(row.until), createdAt: toIso(created_at) }));
+}
+
+function isInForce(now: number): RawBuilder<boolean> {
+  return sql`ended_at is null and until > ${Math.floor(now)}`;
+}
+
+/** A unit that is snoozed already gets the new reason and date. */
+export async function writeSnoozes(db: Database, { reason, until, by, units }: NewSnooze, now: number): Promise<void> {
+  const note = { reason, until: Math.floor(until), created_by: by, created_at: Math.floor(now) };
+  await db
+    .insertInto("snoozes")
+    .values(units.map(({ unitId, critical }) => ({ ...note, unit_id: unitId, known_critical: critical })))
+    .onConflict((conflict) =>
+      conflict
+        .column("unit_id")
+        .where("ended_at", "is", null)
+        .doUpdateSet((row) => ({ ...note, known_critical: row.ref("excluded.known_critical") })),
+    )
+    .execute();
+}
+
+/** Resolves to false if there is no such snooze, or it has ended. */
+export async function endSnooze(db: Database, id: number, now: number): Promise<boolean> {
+  const ended = await db
+    .updateTable("snoozes")
+    .set({ ended_at: Math.floor(now) })
+    .where("id", "=", id)
+    .where(isInForce(now))
+    .returning("id")
+    .execute();
+  return ended.length > 0;
+}
+
+export async function readKnownCritical(
+  db: Database,
+  unitIds: readonly number[],
+): Promise<{ id: number; unitId: number; known: FindingCode[] }[]> {
+  return db
+    .selectFrom("snoozes")
+    .select(["id", "unit_id as unitId", "known_critical as known"])
+    .where("ended_at", "is", null)
+    .where(isAnyOf("unit_id", unitIds))
+    .execute();
+}
+
+export async function writeKnownCritical(db: Database, id: number, known: FindingCode[]): Promise<void> {
+  await db.updateTable("snoozes").set({ known_critical: known }).where("id", "=", id).execute();
+}
