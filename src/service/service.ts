@@ -99,12 +99,11 @@ async function assemble(
     embedded,
     storeAnswers: () => watch.answers,
     sources: () =>
-      [...watch.runs]
-        .filter(([key]) => settings.sources.has(key))
-        .map(([key, run]) => {
-          const generation = advice.catalog.generations.find(({ sourceKey }) => sourceKey === key);
-          return sourceStatus(key, run, generation, { now: clock(), interval: settings.options.collectEvery });
-        }),
+      keys.flatMap((key) => {
+        const run = watch.runs.get(key);
+        const generation = advice.catalog.generations.find(({ sourceKey }) => sourceKey === key);
+        return run ? sourceStatus(key, run, generation, { now: clock(), interval: settings.options.collectEvery }) : [];
+      }),
     requestCollection: () => requestRuns(db, keys, clock(), MINUTE),
     metrics: () => metrics.text(),
   };

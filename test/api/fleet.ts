@@ -1,0 +1,110 @@
+// Made-up advice, published without a collection. It imports no test runner, so the benchmark uses it too.
+import { monthlyCost } from "../../src/advice/cost.ts";
+import type { Recommendation } from "../../src/advice/recommendation.ts";
+import { reservedBy } from "../../src/advice/reserved.ts";
+import { batches, groupBy } from "../../src/collections.ts";
+import { defaultConfig } from "../../src/config/config.ts";
+import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
+import { RESOURCE_FIELDS, type Resources, workloadKey } from "../../src/kubernetes/workload.ts";
+import { type Publication, publish } from "../../src/store/advice/publish.ts";
+import type { Database } from "../../src/store/database.ts";
+import { addSource, findSources } from "../../src/store/history/sources.ts";
+import { UnitIds } from "../../src/store/history/units.ts";
+import { WEEK } from "../../src/time.ts";
+
+export const END = Date.UTC(2026, 2, 2, 12) / 1000;
+const { prices } = defaultConfig();
+
+export function requests(cpuRequestCores: number, memoryRequestBytes = Gi): Resources {
+  return { cpuRequestCores, cpuLimitCores: null, memoryRequestBytes, memoryLimitBytes: 2 * Gi };
+}
+
+/** The containers of one pod, priced, each of about 3 KB as real ones are. */
+export function pod(...containers: Partial<Recommendation>[]): Recommendation[] {
+  const query = `quantile_over_time(0.9, (max(max by (pod) (${"rate(a_metric{namespace='shop'}[5m]) ".repeat(8)})))[7d:5m])`;
+  const text = "The p90 over 7 days is 280m, and with 5% on top of that the request is 294m.";
+  const items = containers.map(
+    (given): Recommendation => ({
+      cluster: "default",
+      namespace: "shop",
+      kind: "Deployment",
+      name: "web",
+      container: "app",
+      containerType: "container",
+      injected: false,
+      team: null,
+      status: "resize",
+      replicas: 2,
+      meanReplicas: 2,
+      current: requests(1),
+      recommended: requests(0.3, 512 * Mi),
+      resources: { requests: { cpu: "300m", memory: "512Mi" }, limits: { memory: "2Gi" } },
+      observed: { cpuP90Cores: 0.28, memoryP90Bytes: 470 * Mi, memoryPeakBytes: 700 * Mi },
+      meanUsage: { cpuCores: 0.4, memoryBytes: 900 * Mi },
+      queries: { cpuP90Cores: query, memoryP90Bytes: query, memoryPeakBytes: query },
+      limitBasis: { peakBytes: 700 * Mi, days: 30, query },
+      qos: { current: "Burstable", recommended: "Burstable" },
+      cost: { currentMonthly: 0, recommendedMonthly: 0 },
+      findings: [],
+      rationale: RESOURCE_FIELDS.map((field) => ({ field, rule: "percentile", value: 0.294, text })),
+      reasons: { cpuRequestCores: "p90", cpuLimitCores: "none", memoryRequestBytes: "p90", memoryLimitBytes: "peak" },
+      ...given,
+    }),
+  );
+  return items.map((item) => {
+    const price = (side: "current" | "recommended"): number =>
+      monthlyCost(reservedBy(item, items, side), item.cluster, prices);
+    return { ...item, cost: { currentMonthly: price("current"), recommendedMonthly: price("recommended") } };
+  });
+}
+
+/** Two containers a workload and fifty a namespace. Another `seed` gives the same containers other savings. */
+export function fleet(containers: number, seed = 1): Recommendation[] {
+  return Array.from({ length: containers / 2 }, (_, index) => {
+    const namespace = Math.floor(index / 25);
+    const workload = { namespace: `space-${namespace}`, name: `service-${index}`, team: `team-${namespace % 20}` };
+    const current = requests(0.4 + ((index * seed * 37) % 101) / 25);
+    const findings: Recommendation["findings"] =
+      index % 10 ? [] : [{ code: "oom-killed", severity: "critical", message: "Killed." }];
+    return pod(
+      { ...workload, current, findings },
+      { ...workload, container: "proxy", status: "keep", recommended: requests(1) },
+    );
+  }).flat();
+}
+
+export async function publication(
+  db: Database,
+  items: Recommendation[],
+  { key = "main", end = END } = {},
+): Promise<Publication> {
+  const sourceId = (await findSources(db, key))[0]?.id ?? ((await addSource(db, key, [], 0)) as number);
+  const ids = new UnitIds(db, sourceId);
+  const workloads = [...groupBy(items, workloadKey).values()];
+  await ids.addUnits(
+    workloads.flatMap((members) =>
+      members.map(({ container }) => ({ workload: members[0] as Recommendation, container })),
+    ),
+  );
+  return {
+    collection: { sourceId, window: { start: end - WEEK, end }, stateAt: end, notices: [] },
+    batches: batches(workloads, 100).map((batch) =>
+      batch
+        .flat()
+        .map((item) => ({
+          unitId: ids.unitId({ workload: item, container: item.container }),
+          workloadId: ids.workloadId(item),
+          item,
+        })),
+    ),
+    now: end,
+  };
+}
+
+export async function publishItems(
+  db: Database,
+  items: Recommendation[],
+  options?: { key?: string; end?: number },
+): Promise<number> {
+  return publish(db, await publication(db, items, options));
+}

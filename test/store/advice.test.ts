@@ -1,0 +1,108 @@
+import { sql } from "kysely";
+import { beforeAll, beforeEach, describe, expect, test } from "vitest";
+import { Mi } from "../../src/kubernetes/quantity.ts";
+import { readAdviceHistory } from "../../src/store/advice/advice-history.ts";
+import { readDailyTotals } from "../../src/store/advice/daily-totals.ts";
+import { readCurrentGenerations, readGenerations, readPublished } from "../../src/store/advice/generations.ts";
+import { pruneAdvice } from "../../src/store/advice/prune.ts";
+import { publish } from "../../src/store/advice/publish.ts";
+import type { Database } from "../../src/store/database.ts";
+import { DAY, HOUR } from "../../src/time.ts";
+import { END, fleet, pod, publication, publishItems, requests } from "../api/fleet.ts";
+import { openTestStore, STORE_KINDS } from "../support/stores.ts";
+
+describe.each(STORE_KINDS)("published advice on %s", (kind) => {
+  let db: Database;
+  beforeAll(async () => {
+    ({ db } = await openTestStore(kind));
+  });
+  beforeEach(async () => {
+    await sql`truncate sources, generations, daily_totals restart identity cascade`.execute(db);
+  });
+
+  const view = async () => (await sql`select * from recommendations order by source, name`.execute(db)).rows;
+  const trend = async () =>
+    (await readDailyTotals(db, { firstDay: 0, lastDay: 99_999, filters: {} })).map(({ containers }) => containers);
+
+  test("comes back whole, and in the SQL view", async () => {
+    const items = fleet(600);
+    await publishItems(db, items);
+    const [generation] = await readCurrentGenerations(db);
+    const read = [];
+    for await (const batch of readPublished(db, generation)) read.push(...batch.map(({ item }) => item));
+    expect(read).toEqual(expect.arrayContaining(items.slice(-5)));
+    expect(read).toHaveLength(600);
+    expect((await view()).find((row) => row.name === "service-0" && row.container === "app")).toMatchObject({
+      namespace: "space-0",
+      team: "team-0",
+      recommended_cpu_request_cores: 0.3,
+      recommended_cpu_limit_cores: null,
+      recommended_memory_request_bytes: 512 * Mi,
+      findings: ["oom-killed"],
+      window_end: new Date(END * 1000),
+      item: items[0],
+    });
+  });
+
+  test("a publish that dies is never seen, and the next one clears it away", async () => {
+    await publishItems(db, pod({}));
+    const dying = await publication(db, fleet(4));
+    async function* batches() {
+      yield* dying.batches;
+      expect(await view()).toHaveLength(1);
+      throw new Error("killed");
+    }
+    await expect(publish(db, { ...dying, batches: batches() })).rejects.toThrow("killed");
+    expect(await view()).toHaveLength(1);
+    await publishItems(db, pod({}));
+    await publishItems(db, pod({}));
+    expect((await readGenerations(db)).map(({ current }) => current)).toEqual([false, true]);
+    expect(await db.selectFrom("advice").select("unit_id").execute()).toHaveLength(2);
+  });
+
+  test("history gains a row only when values, status or finding codes change", async () => {
+    const idle = (message) => [{ code: "idle", severity: "info", message }];
+    const versions = [
+      {},
+      { replicas: 9 },
+      { findings: idle("a") },
+      { findings: idle("b") },
+      { recommended: requests(0.4) },
+      {},
+    ];
+    for (const [hour, version] of versions.entries()) await publishItems(db, pod(version), { end: END + hour * HOUR });
+    expect((await readAdviceHistory(db, [1])).map(({ at }) => (at - END) / HOUR)).toEqual([0, 2, 4, 5]);
+  });
+
+  test("a source that is replaced leaves the advice and the day's totals", async () => {
+    await publishItems(db, pod({}), { key: "old-url" });
+    await publishItems(db, pod({ cluster: "other" }), { key: "other" });
+    await publishItems(db, pod({}), { key: "new-url" });
+    expect((await view()).map(({ source }) => source)).toEqual(["new-url", "other"]);
+    expect(await trend()).toEqual([2]);
+
+    await publish(db, { ...(await publication(db, pod({}), { key: "new-url" })), configuredKeys: ["new-url"] });
+    expect((await view()).map(({ source }) => source)).toEqual(["new-url"]);
+    expect(await trend()).toEqual([1]);
+  });
+
+  test("a source that is down keeps its place in the trend", async () => {
+    await publishItems(db, pod({ cluster: "down" }), { key: "down" });
+    for (const day of [0, 1, 1, 2]) await publishItems(db, fleet(4), { end: END + day * DAY });
+    expect(await trend()).toEqual([5, 5, 5]);
+  });
+
+  test("pruning keeps 400 days, and a verdict that still holds", async () => {
+    await publishItems(db, [...pod({ name: "a" }), ...pod({ name: "b" }), ...pod({ name: "gone" })]);
+    const later = END + 401 * DAY;
+    await publishItems(db, [...pod({ name: "a" }), ...pod({ name: "b", status: "keep" })], { end: later });
+    await pruneAdvice(db, later - 2 * DAY);
+    expect(await readAdviceHistory(db, [1, 2, 3])).toHaveLength(4);
+    await pruneAdvice(db, later);
+    expect((await readAdviceHistory(db, [1, 2, 3])).map(({ unitId, at }) => [unitId, at])).toEqual([
+      [1, END],
+      [2, later],
+    ]);
+    expect(await trend()).toEqual([2]);
+  });
+});
