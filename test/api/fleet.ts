@@ -89,13 +89,11 @@ export async function publication(
   return {
     collection: { sourceId, window: { start: end - WEEK, end }, stateAt: end, notices: [] },
     batches: batches(workloads, 100).map((batch) =>
-      batch
-        .flat()
-        .map((item) => ({
-          unitId: ids.unitId({ workload: item, container: item.container }),
-          workloadId: ids.workloadId(item),
-          item,
-        })),
+      batch.flat().map((item) => ({
+        unitId: ids.unitId({ workload: item, container: item.container }),
+        workloadId: ids.workloadId(item),
+        item,
+      })),
     ),
     now: end,
   };

@@ -17,7 +17,7 @@ import { getJson, startGate, startServeCommand, startTestService } from "./harne
 
 const LIST = "/api/v1/recommendations";
 const CHECKOUT = `${LIST}/default/shop/Deployment/checkout`;
-const PATIENT = { timeout: 120_000, interval: 100 };
+const PATIENT = { timeout: 60_000, interval: 100 };
 
 const total = async (service) => (await service.get(LIST)).total;
 const status = async (service, index = 0) => (await service.get("/api/v1/diagnostics")).sources[index];
@@ -85,25 +85,25 @@ describe.each(STORE_KINDS)("serve on %s", (kind) => {
     let now = prometheus.end - 6 * HOUR + 2 * MINUTE;
     const options = { prometheusUrl: gate.url, sourceName: "default", ...(await freshStoreOptions(kind)) };
     const service = await startTestService(options, { clock: () => now });
-    const after = async (seconds) => {
+    const later = async (seconds) => {
       now += seconds;
       await service.runDue();
       return status(service);
     };
-    expect(await after(0)).toMatchObject({ state: "ok", advice: { generation: 1, containers: 2, stale: false } });
-    expect(await after(30 * MINUTE)).toMatchObject({ advice: { generation: 1 } });
-    expect(await after(30 * MINUTE)).toMatchObject({ advice: { generation: 2, ageSeconds: 120 } });
+    expect(await later(0)).toMatchObject({ state: "ok", advice: { generation: 1, containers: 2, stale: false } });
+    expect(await later(30 * MINUTE)).toMatchObject({ advice: { generation: 1 } });
+    expect(await later(30 * MINUTE)).toMatchObject({ advice: { generation: 2, ageSeconds: 120 } });
     await getJson(`${service.url}/api/v1/collections`, { method: "POST" });
-    expect(await after(MINUTE)).toMatchObject({ advice: { generation: 3 } });
+    expect(await later(MINUTE)).toMatchObject({ advice: { generation: 3 } });
 
     gate.mode = "refuse";
     const failing = { state: "failing", failures: 1, error: expect.stringContaining("401") };
-    expect(await after(4 * HOUR)).toMatchObject({ ...failing, advice: { generation: 3, stale: true } });
+    expect(await later(4 * HOUR)).toMatchObject({ ...failing, advice: { generation: 3, stale: true } });
     expect(await total(service)).toBe(2);
     expect(await metrics(service)).toContain(`rightsizer_advice_age_seconds{source="default"} ${4 * HOUR + 180}\n`);
     expect(await metrics(service)).toContain('rightsizer_collections_total{source="default",result="failure"} 1\n');
     gate.mode = "pass";
-    expect(await after(5 * MINUTE)).toMatchObject({
+    expect(await later(5 * MINUTE)).toMatchObject({
       state: "ok",
       error: null,
       advice: { generation: 4, stale: false },

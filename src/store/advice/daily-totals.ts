@@ -50,9 +50,9 @@ export async function writeDailyTotals(
   await sql`
     insert into daily_totals (day, source_key, ${COLUMNS})
     select ${day}::integer, t.source_key, ${COLUMNS}
-    from generations g
+    from (select source_key, window_end from generations where state = 'current') g
     join daily_totals t on t.source_key = g.source_key and t.day = g.window_end / ${DAY}
-    where g.state = 'current' and t.day < ${day}
+    where t.day < ${day}
       and not exists (select from daily_totals where day = ${day} and source_key = g.source_key)`.execute(db);
 }
 
