@@ -1,0 +1,92 @@
+import type { Finding } from "../advice/recommendation.ts";
+import { type ContainerRule, draftPod, isAdvised, isPatched, type PodDraft, withhold } from "./draft.ts";
+import { reportOversizedPod, reportQuotaOverruns } from "./findings/capacity.ts";
+import { reportIdle } from "./findings/idle.ts";
+import { reportReplicaSkew } from "./findings/replica-skew.ts";
+import { reportMissingValues, reportUnitMistakes } from "./findings/spec.ts";
+import { reportStartupSpike } from "./findings/startup-spike.ts";
+import type { WorkloadInput } from "./input.ts";
+import { type Member, membersOf } from "./members.ts";
+import { adviceOf, type ContainerAdvice } from "./output.ts";
+import type { Policies } from "./policies.ts";
+import { protectAutoscalers } from "./rules/autoscaler.ts";
+import { admitContainer } from "./rules/container-admission.ts";
+import { fitCpuLimitToRequest, keepInjectedCpuLimit, keepOrRemoveCpuLimit } from "./rules/cpu-limit.ts";
+import { coverGrowth } from "./rules/growth.ts";
+import { keepUnmeasuredCpu, respectShortHistory } from "./rules/history.ts";
+import { holdJvmLimit } from "./rules/jvm.ts";
+import { limitAbovePeak } from "./rules/memory-limit.ts";
+import { coverKills } from "./rules/oom-kill.ts";
+import { discountPageCache } from "./rules/page-cache.ts";
+import { admitPod } from "./rules/pod-admission.ts";
+import { keepCpuGuaranteed, keepMemoryEqual } from "./rules/qos.ts";
+import { coverDailySurge, requestPercentile } from "./rules/requests.ts";
+import { settleValues } from "./rules/settling.ts";
+import { relieveThrottling, rememberRaisedLimit } from "./rules/throttling.ts";
+import { protectUnknownAutoscaler } from "./rules/unknown-autoscaler.ts";
+
+const SIZING_RULES: ContainerRule[] = [
+  requestPercentile,
+  coverDailySurge,
+  limitAbovePeak,
+  coverGrowth,
+  discountPageCache,
+  holdJvmLimit,
+  coverKills,
+  keepOrRemoveCpuLimit,
+  relieveThrottling,
+  rememberRaisedLimit,
+  keepInjectedCpuLimit,
+  keepCpuGuaranteed,
+  keepMemoryEqual,
+  keepUnmeasuredCpu,
+  respectShortHistory,
+];
+
+const CONTAINER_CHECKS: ContainerRule[] = [
+  reportStartupSpike,
+  reportReplicaSkew,
+  reportMissingValues,
+  reportUnitMistakes,
+];
+
+/** Advice for each container of a workload that is not excluded. It reads nothing but its arguments. */
+export function analyze(input: WorkloadInput, policies: Policies): ContainerAdvice[] {
+  const pod = decide(input, membersOf(input, policies), new Map());
+  const listed = pod.containers.filter((draft) => !draft.excluded);
+  for (const draft of listed) for (const check of CONTAINER_CHECKS) check(draft, pod);
+  reportIdle(pod);
+  reportQuotaOverruns(pod);
+  reportOversizedPod(pod);
+  return listed.map((draft) => adviceOf(draft, pod));
+}
+
+/** A container that cannot be admitted goes back to its current values. That changes the pod's sums, so all starts over. */
+function decide(input: WorkloadInput, members: Member[], refused: ReadonlyMap<string, Finding>): PodDraft {
+  const pod = draftPod(input, members);
+  for (const draft of pod.containers.filter((each) => !each.excluded)) {
+    for (const rule of SIZING_RULES) rule(draft, pod);
+    const refusal = refused.get(draft.facts.name);
+    if (refusal) {
+      draft.findings.push(refusal);
+      withhold(draft, refusal.code, "no safe value would be admitted");
+    }
+    if (!draft.withheld) settleValues(draft);
+  }
+  // These bound the pod's sums, which rounding would move, so they work on settled values.
+  protectAutoscalers(pod);
+  protectUnknownAutoscaler(pod);
+  for (const draft of pod.containers.filter(isAdvised)) fitCpuLimitToRequest(draft);
+
+  const refusals = admit(pod);
+  return refusals.length === 0 ? pod : decide(input, members, new Map([...refused, ...refusals]));
+}
+
+function admit(pod: PodDraft): [container: string, Finding][] {
+  const refusals = pod.containers.filter(isAdvised).flatMap((draft): [string, Finding][] => {
+    const refusal = admitContainer(draft, pod);
+    return refusal ? [[draft.facts.name, refusal]] : [];
+  });
+  const podRefusal = refusals.length === 0 ? admitPod(pod) : undefined;
+  return podRefusal ? pod.containers.filter(isPatched).map((draft) => [draft.facts.name, podRefusal]) : refusals;
+}

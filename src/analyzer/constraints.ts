@@ -1,0 +1,44 @@
+import type { PodDraft, Side } from "./draft.ts";
+import type { LimitRangeConstraint, NamespaceFacts, ResourceName } from "./input.ts";
+
+/** The strictest of a namespace's LimitRanges, for one type and resource. */
+export type Bounds = Partial<Record<LimitRangeConstraint["constraint"], LimitRangeConstraint>>;
+
+export function boundsOf(
+  namespace: NamespaceFacts,
+  type: LimitRangeConstraint["type"],
+  resource: ResourceName,
+): Bounds {
+  const bounds: Bounds = {};
+  for (const each of namespace.limitRanges) {
+    if (each.type !== type || each.resource !== resource) continue;
+    const known = bounds[each.constraint];
+    if (!known || (each.constraint === "min" ? each.value > known.value : each.value < known.value)) {
+      bounds[each.constraint] = each;
+    }
+  }
+  return bounds;
+}
+
+export interface Requirement {
+  code: "quota" | "limit-range";
+  /** `ResourceQuota compute` */
+  source: string;
+}
+
+/** What makes every container set this field. A LimitRange's default counts, since it fills the gap. */
+export function requirementFor(namespace: NamespaceFacts, resource: ResourceName, side: Side): Requirement | undefined {
+  const bounds = boundsOf(namespace, "Container", resource);
+  const range = (side === "limit" ? (bounds.max ?? bounds.default) : bounds.min) ?? bounds.maxLimitRequestRatio;
+  if (range) return { code: "limit-range", source: `LimitRange ${range.limitRange}` };
+  const quota = namespace.quotas.find((each) => each.resource === `${side}s.${resource}`);
+  return quota && { code: "quota", source: `ResourceQuota ${quota.name}` };
+}
+
+/** Why the pod's CPU limits cannot be removed, as a subject: "Guaranteed QoS". */
+export function whatNeedsCpuLimit({ qos, namespace }: PodDraft): string | undefined {
+  if (qos === "Guaranteed") return "Guaranteed QoS";
+  const { max, maxLimitRequestRatio } = boundsOf(namespace, "Pod", "cpu");
+  const range = max ?? maxLimitRequestRatio;
+  return requirementFor(namespace, "cpu", "limit")?.source ?? (range && `LimitRange ${range.limitRange}`);
+}

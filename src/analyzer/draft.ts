@@ -1,0 +1,105 @@
+import type { Finding } from "../advice/recommendation.ts";
+import { type QosClass, qosClassOf } from "../kubernetes/qos.ts";
+import type { ResourceField, Resources } from "../kubernetes/workload.ts";
+import { FieldDraft } from "./field-draft.ts";
+import type { FindingCode, Severity } from "./finding-codes.ts";
+import type { NamespaceFacts, ResourceName, WorkloadFacts, WorkloadInput } from "./input.ts";
+import type { Member } from "./members.ts";
+import { ResourceDraft } from "./resource-draft.ts";
+import { BYTES, MILLICORES, type Scale } from "./scales.ts";
+import { sum } from "./statistics.ts";
+
+/** The advice for one container while rules work on it. Rules change nothing else. */
+export interface Draft extends Member {
+  cpu: ResourceDraft;
+  memory: ResourceDraft;
+  withheld: boolean;
+  findings: Finding[];
+}
+
+export interface PodDraft {
+  workload: WorkloadFacts;
+  namespace: NamespaceFacts;
+  qos: QosClass;
+  containers: Draft[];
+}
+
+export type ContainerRule = (draft: Draft, pod: PodDraft) => void;
+
+export const RESOURCE_NAMES = ["cpu", "memory"] as const;
+export const RESOURCE_TITLES = { cpu: "CPU", memory: "memory" } as const;
+export const SCALES: Record<ResourceName, Scale> = { cpu: MILLICORES, memory: BYTES };
+
+export function draftPod({ workload, namespace }: WorkloadInput, members: Member[]): PodDraft {
+  const containers = members.map((member): Draft => {
+    const resource = (name: ResourceName, ...names: [ResourceField, ResourceField]): ResourceDraft => {
+      const field = (each: ResourceField): FieldDraft =>
+        new FieldDraft(each, member.current[each], SCALES[name], member.policy);
+      return new ResourceDraft(name, field(names[0]), field(names[1]));
+    };
+    return {
+      ...member,
+      cpu: resource("cpu", "cpuRequestCores", "cpuLimitCores"),
+      memory: resource("memory", "memoryRequestBytes", "memoryLimitBytes"),
+      withheld: false,
+      findings: [],
+    };
+  });
+  return { workload, namespace, qos: qosClassOf(members.map((member) => member.current)), containers };
+}
+
+export function fieldsOf({ cpu, memory }: Draft): FieldDraft[] {
+  return [cpu.request, cpu.limit, memory.request, memory.limit];
+}
+
+export function valuesOf({ cpu, memory }: Draft): Resources {
+  return {
+    cpuRequestCores: cpu.request.value,
+    cpuLimitCores: cpu.limit.value,
+    memoryRequestBytes: memory.request.value,
+    memoryLimitBytes: memory.limit.value,
+  };
+}
+
+export function report(draft: Draft, code: FindingCode, severity: Severity, message: string): void {
+  if (draft.findings.some((finding) => finding.message === message)) return;
+  draft.findings.push({ code, severity, message });
+}
+
+export function withhold(draft: Draft, rule: string, cause: string): void {
+  draft.withheld = true;
+  for (const field of fieldsOf(draft)) field.restore({ rule, text: `No advice: ${cause}.`, reason: cause });
+}
+
+export function isAdvised(draft: Draft): boolean {
+  return !draft.excluded && !draft.withheld;
+}
+
+/** Whether a patch to the pod's template carries its advice. Other containers count at their current values. */
+export function isPatched(draft: Draft): boolean {
+  return isAdvised(draft) && !draft.injected;
+}
+
+export type Side = "request" | "limit";
+
+/** What the container will have once the pod's patch is applied; 0 for a field that is not set. */
+export function plannedValue(draft: Draft, resource: ResourceName, side: Side): number {
+  const field = draft[resource][side];
+  return (isPatched(draft) ? field.value : field.current) ?? 0;
+}
+
+/** The sets of containers that run at the same time: the main ones, then each init container, all with the sidecars. */
+export function stagesOf({ containers }: PodDraft): [Draft[], ...Draft[][]] {
+  const sidecars = containers.filter((draft) => draft.type === "sidecar");
+  const inits = containers.filter((draft) => draft.type === "init");
+  return [containers.filter((draft) => draft.type !== "init"), ...inits.map((init) => [init, ...sidecars])];
+}
+
+/** What the scheduler, a quota and a LimitRange count for the pod: its largest stage. */
+export function podTotal(pod: PodDraft, read: (draft: Draft) => number): number {
+  return Math.max(...stagesOf(pod).map((stage) => sum(stage, read)));
+}
+
+export function plannedTotal(pod: PodDraft, resource: ResourceName, side: Side): number {
+  return podTotal(pod, (draft) => plannedValue(draft, resource, side));
+}

@@ -1,0 +1,44 @@
+import type { Timeline } from "./input.ts";
+import { valueAt } from "./statistics.ts";
+
+/** A rollout adds a pod for a step or two. A count that stays away from its level this long has changed. */
+const LASTING_STEPS = 4;
+
+/** Of the steps with pods, the share in which at least `count` were alive. */
+export function shareAtLeast({ steps: { continuing } }: Timeline, count: number): number {
+  let alive = 0;
+  let reached = 0;
+  for (let i = 0; i < continuing.length; i++) {
+    if (valueAt(continuing, i) > 0) alive++;
+    if (valueAt(continuing, i) >= count) reached++;
+  }
+  return alive === 0 ? 0 : reached / alive;
+}
+
+export interface ReplicaChanges {
+  count: number;
+  fewest: number;
+  most: number;
+}
+
+/** Leaves out the time at zero, which may be a gap in monitoring and is never the work of a CPU target. */
+export function replicaChanges({ steps: { continuing } }: Timeline): ReplicaChanges {
+  const changes = { count: -1, fewest: Number.POSITIVE_INFINITY, most: 0 };
+  let level = 0;
+  let direction = 0;
+  let run = 0;
+  for (let i = 0; i < continuing.length; i++) {
+    const replicas = valueAt(continuing, i);
+    if (!(replicas > 0)) continue;
+    const side = Math.sign(replicas - level);
+    run = side === direction ? run + 1 : 1;
+    direction = side;
+    if (side === 0 || run < LASTING_STEPS) continue;
+    level = replicas;
+    run = 0;
+    changes.count++;
+    changes.fewest = Math.min(changes.fewest, level);
+    changes.most = Math.max(changes.most, level);
+  }
+  return { ...changes, count: Math.max(0, changes.count) };
+}

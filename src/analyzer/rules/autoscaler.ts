@@ -1,0 +1,154 @@
+import {
+  type Draft,
+  isAdvised,
+  isPatched,
+  type PodDraft,
+  plannedValue,
+  RESOURCE_TITLES,
+  report,
+  SCALES,
+  stagesOf,
+} from "../draft.ts";
+import type { Why } from "../field-draft.ts";
+import type { Autoscaler, AutoscalerTarget, ResourceName } from "../input.ts";
+import type { Policy } from "../policies.ts";
+import { shareAtLeast } from "../replicas.ts";
+import { exceeds } from "../scales.ts";
+import { Distribution, sum, valueAt } from "../statistics.ts";
+import { describePercent } from "../wording.ts";
+
+/** A utilisation target and the containers whose requests it divides by. */
+interface Scaling {
+  autoscaler: Autoscaler;
+  resource: ResourceName;
+  targetPercent: number;
+  containers: Draft[];
+  policy: Policy;
+}
+
+/** An HPA's utilisation is usage over requests, so changing requests changes the replica count. */
+export function protectAutoscalers(pod: PodDraft): void {
+  const [running] = stagesOf(pod);
+  const main = running.find((draft) => draft.type === "container" && !draft.injected && !draft.excluded) ?? running[0];
+  if (!main) return;
+  for (const autoscaler of pod.workload.autoscalers) {
+    const isAtMax = reportIfAtMax(autoscaler, main, running);
+    for (const target of autoscaler.targets) {
+      const scaling = scalingOf(autoscaler, target, running, main.policy);
+      if (!scaling) continue;
+      if (!isAtMax) keepReplicasFromFalling(scaling);
+      keepReplicasFromRising(scaling);
+    }
+  }
+}
+
+function scalingOf(
+  autoscaler: Autoscaler,
+  target: AutoscalerTarget,
+  running: Draft[],
+  policy: Policy,
+): Scaling | undefined {
+  const { metric: resource, type, value: targetPercent, container } = target;
+  if ((resource !== "cpu" && resource !== "memory") || type !== "utilization" || !(targetPercent > 0)) return undefined;
+  const containers = running.filter((draft) => container === null || draft.facts.name === container);
+  return { autoscaler, resource, targetPercent, containers, policy };
+}
+
+function reportIfAtMax({ name, maxReplicas }: Autoscaler, main: Draft, running: Draft[]): boolean {
+  const share = maxReplicas === null ? 0 : shareAtLeast(main.usage.window, maxReplicas);
+  if (share < main.policy.hpaAtMaxShare) return false;
+  const message =
+    `HPA ${name} was at its maximum of ${maxReplicas} replicas for ${describePercent(share)} of the time, when it ` +
+    "could add no more. Raise maxReplicas, or give each pod more.";
+  for (const draft of running) if (!draft.injected) report(draft, "hpa-at-max", "warning", message);
+  return true;
+}
+
+function totals({ containers, resource }: Scaling): { planned: number; current: number } {
+  // An HPA cannot work while a request is missing, so there is no replica count to preserve.
+  const current = sum(containers, (draft) => draft[resource].request.current ?? Number.POSITIVE_INFINITY);
+  return { planned: sum(containers, (draft) => plannedValue(draft, resource, "request")), current };
+}
+
+function keepReplicasFromRising(scaling: Scaling): void {
+  const { autoscaler, resource, targetPercent, containers, policy } = scaling;
+  const { describe } = SCALES[resource];
+  const usage = meanPodUsage(scaling)?.percentile(policy.hpaPercentile) ?? 0;
+  const { planned, current } = totals(scaling);
+  const demand = usage / (targetPercent / 100);
+  const floor = Math.min(current, demand);
+  const text =
+    `HPA ${autoscaler.name} targets ${targetPercent}% of the ${RESOURCE_TITLES[resource]} requests, and the mean pod's ` +
+    `p${policy.hpaPercentile} is ${describe(usage)}. Requests that add up to less than ${demand > current ? "today's " : ""}` +
+    `${describe(floor)} would add replicas.`;
+  const why: Why = { rule: "autoscaler", text, reason: `HPA target of ${targetPercent}%`, settings: ["hpaPercentile"] };
+  const raise = (draft: Draft, value: number): void => {
+    if (value <= (draft[resource].request.value ?? value)) return;
+    draft[resource].moveRequest(value, why);
+    report(draft, "hpa-bound", "info", `${text} To reserve less, raise the target.`);
+  };
+
+  // Each container gives back the same share of its cut. One with no request today can take any amount.
+  const patched = containers.filter(isPatched);
+  const roomOf = (draft: Draft): number => {
+    const { current: before, value } = draft[resource].request;
+    return value === null ? 0 : Math.max(0, (before ?? value + floor) - value);
+  };
+  const room = sum(patched, roomOf);
+  if (exceeds(floor, planned) && room > 0) {
+    const share = Math.min(1, (floor - planned) / room);
+    for (const draft of patched.filter((each) => roomOf(each) > 0)) {
+      const { request } = draft[resource];
+      const need = (request.value ?? 0) + share * roomOf(draft);
+      raise(draft, Math.min(request.settledAbove(need), request.current ?? Number.POSITIVE_INFINITY));
+    }
+  }
+
+  // What is left over is shared among later cuts: an injected sidecar's own, and those that a LimitRange forces.
+  const spareEach = Math.max(0, totals(scaling).planned - floor) / containers.length;
+  for (const draft of containers.filter(isAdvised)) {
+    const { request } = draft[resource];
+    const least = plannedValue(draft, resource, "request") - spareEach;
+    if (draft.injected && least > 0) raise(draft, Math.min(request.settledAbove(least), request.current ?? 0));
+    request.floor = Math.max(request.floor, Math.min(least, request.value ?? 0));
+  }
+}
+
+function keepReplicasFromFalling(scaling: Scaling): void {
+  const { autoscaler, resource, targetPercent, containers } = scaling;
+  const text =
+    `HPA ${autoscaler.name} adds replicas to hold ${RESOURCE_TITLES[resource]} at ${targetPercent}% of the requests. ` +
+    "A higher sum would only mean fewer, larger pods, so it does not rise.";
+  for (const draft of containers.filter(isPatched)) {
+    const { planned, current } = totals(scaling);
+    if (!exceeds(planned, current)) return;
+    const { request, tie } = draft[resource];
+    // A memory request that equals its limit has to follow the limit.
+    if (request.value === null || (tie && resource === "memory")) continue;
+    const needed = Math.max(request.current ?? 0, request.floor);
+    const value = Math.max(request.rounded(needed), request.scale.fitUnder(request.value - (planned - current)));
+    if (value >= request.value) continue;
+    draft[resource].moveRequest(value, {
+      rule: "autoscaler",
+      text,
+      reason: `HPA target of ${targetPercent}%`,
+      settings: ["hpaAtMaxShare"],
+    });
+    report(draft, "hpa-bound", "info", `${text} To give each pod more room, lower the target.`);
+  }
+}
+
+function meanPodUsage({ containers, resource }: Scaling): Distribution | null {
+  const length = Math.max(0, ...containers.map((draft) => draft.usage.window.steps.replicas.length));
+  const totalByStep = new Float32Array(length).fill(Number.NaN);
+  for (const { history } of containers) {
+    const { replicas } = history.timeline.steps;
+    const sums = history.timeline.steps[`${resource}Sum`];
+    const offset = replicas.length - length;
+    for (let i = 0; i < length; i++) {
+      const mean = valueAt(sums, offset + i) / valueAt(replicas, offset + i);
+      if (Number.isFinite(mean)) totalByStep[i] = (valueAt(totalByStep, i) || 0) + mean;
+    }
+  }
+  return Distribution.of(totalByStep);
+}

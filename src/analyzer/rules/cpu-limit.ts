@@ -1,0 +1,56 @@
+import { whatNeedsCpuLimit } from "../constraints.ts";
+import type { Draft, PodDraft } from "../draft.ts";
+import type { Why } from "../field-draft.ts";
+
+export function keepOrRemoveCpuLimit({ policy, injected, cpu: { limit } }: Draft, pod: PodDraft): void {
+  const step = (value: number | null, text: string, reason: string): void =>
+    limit.set(value, { rule: "cpu-limit", text, reason, settings: ["cpuLimit"] });
+  if (limit.current === null) {
+    step(null, "There is no CPU limit. One would only throttle, so usage does not call for it.", "none added");
+  } else if (policy.cpuLimit !== "remove" || injected) {
+    step(limit.current, `The CPU limit is ${limit.describe()}. Usage does not lower it.`, "kept");
+  } else {
+    const keeper = whatNeedsCpuLimit(pod);
+    if (keeper) step(limit.current, `The policy removes CPU limits, but ${keeper} needs one.`, `${keeper} needs it`);
+    else step(null, "The policy removes CPU limits.", "removed by policy");
+  }
+}
+
+export function keepInjectedCpuLimit({ injected, cpu: { request, limit } }: Draft): void {
+  if (!injected) return;
+  const why: Why = {
+    rule: "injected",
+    text: `An injected sidecar keeps its CPU limit (${limit.describe(limit.current)}), which is not in the pod's template.`,
+    reason: "an injected sidecar keeps its CPU limit",
+    settings: ["injectedSidecars"],
+  };
+  limit.restore(why);
+  if (limit.current !== null) request.holdBelow(limit.current, why);
+}
+
+/** Runs once the request is final. */
+export function fitCpuLimitToRequest({ policy, usage, cpu: { request, limit, tie } }: Draft): void {
+  if (tie || request.value === null) return;
+  if (typeof policy.cpuLimit === "number" && limit.floor < limit.cap) {
+    const multiple = policy.cpuLimit * request.value;
+    const need = Math.max(multiple, limit.floor);
+    const stays = limit.isStableAt(need) && (limit.current ?? 0) >= request.value;
+    const isExact = policy.cpuLimit === 1 && need === multiple;
+    const value = stays && !isExact ? limit.current : limit.rounded(need);
+    const why: Why = {
+      rule: "cpu-limit",
+      text: `The policy sets the CPU limit to ${policy.cpuLimit}x the request: ${limit.describe(multiple)}.`,
+      reason: `${policy.cpuLimit}x the request`,
+      settings: ["cpuLimit"],
+    };
+    limit.set(isExact ? request.value : value, need > multiple ? (limit.floorWhy ?? why) : why);
+  }
+  if (limit.value === null || request.value <= limit.value) return;
+  const busiest = (usage.cpu.distribution?.max ?? 0) * (1 + policy.cpuMargin);
+  const value = limit.scale.roundUp(Math.max(request.value, busiest));
+  limit.set(value, {
+    rule: "request-within-limit",
+    text: `The request of ${request.describe()} would pass the limit, which rises to ${limit.describe(value)} to cover it and the busiest step.`,
+    reason: "covers the request",
+  });
+}

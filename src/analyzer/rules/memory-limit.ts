@@ -1,0 +1,34 @@
+import { Mi } from "../../kubernetes/quantity.ts";
+import type { Draft } from "../draft.ts";
+import type { Policy } from "../policies.ts";
+import { describeDay, describeDuration, describePercent } from "../wording.ts";
+
+export function limitAbovePeak({ policy, usage, peak, memory: { limit } }: Draft): void {
+  if (!peak || !usage.memory.distribution) return;
+  const { median } = usage.memory.distribution;
+  const isAuto = policy.memoryHeadroom === "auto";
+  const share = policy.memoryHeadroom === "auto" ? autoHeadroom(peak.bytes, median, policy) : policy.memoryHeadroom;
+  const value = peak.bytes * (1 + share);
+  const peakText = `${limit.describe(peak.bytes)}, on ${describeDay(peak.at)}`;
+  const headroom = `${describePercent(share)} headroom${isAuto ? `, given a median of ${limit.describe(median)},` : ""}`;
+  limit.set(value, {
+    rule: "peak",
+    text: `The peak in ${describeDuration(policy.peakHistory)} is ${peakText}; plus ${headroom} is ${limit.describe(value)}.`,
+    reason: `peak ${limit.describe(peak.bytes)} + ${describePercent(share)}`,
+    settings: ["peakHistory", "memoryHeadroom", ...(isAuto ? AUTO_SETTINGS : [])],
+  });
+  limit.floor = peak.bytes;
+}
+
+const AUTO_SETTINGS = ["headroomScale", "minHeadroom", "maxHeadroom"] as const;
+
+/** As a share of the peak. A spike that was seen once can be larger next time, and small containers are cheap to pad. */
+function autoHeadroom(peakBytes: number, medianBytes: number, policy: Policy): number {
+  const bytes = policy.headroomScale * Math.sqrt(Math.max(0, peakBytes - medianBytes) / Mi) * Mi;
+  return Math.max(policy.minHeadroom, Math.min(policy.maxHeadroom, bytes / Math.max(1, peakBytes)));
+}
+
+/** For memory that expands to fill its limit: a peak under some earlier limit is no reason to raise today's. */
+export function forgetEarlierPeaks({ usage, memory: { limit } }: Draft): void {
+  limit.floor = usage.peakBytes ?? 0;
+}

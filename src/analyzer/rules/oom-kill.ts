@@ -1,0 +1,88 @@
+import { describeBytes } from "../../kubernetes/quantity.ts";
+import { ceilTo, HOUR, STEP } from "../../time.ts";
+import { type Draft, report } from "../draft.ts";
+import type { Why } from "../field-draft.ts";
+import type { OomKill } from "../input.ts";
+import { peakBetween } from "../usage.ts";
+import { countOfThings, describeDay, describeDuration, describePercent } from "../wording.ts";
+
+interface Kill {
+  at: number;
+  /** `null` if it had none, so that the node ran out. */
+  limitBytes: number | null;
+}
+
+export function rememberedKills(draft: Draft): Kill[] {
+  const { end } = draft.usage.window;
+  return draft.history.kills
+    .filter(({ at }) => at > end - draft.policy.killHistory && at <= end)
+    .map((kill) => ({ at: kill.at, limitBytes: kill.memoryLimitBytes || likelyLimit(kill, draft) }));
+}
+
+function likelyLimit({ at }: OomKill, { history, usage, current }: Draft): number | null {
+  const spec = history.specChanges.findLast((change) => change.at <= ceilTo(at, HOUR));
+  if (spec) return spec.resources.memoryLimitBytes || null;
+  // Blaming today's limit for an old kill would raise it again each time the advice is applied.
+  return at > usage.window.start ? current.memoryLimitBytes : null;
+}
+
+/** The limit that the worst kill calls for, however many there were. */
+export function killFloor(draft: Draft): { bytes: number; why: Why } | undefined {
+  const { policy, history, current } = draft;
+  const kills = rememberedKills(draft);
+  const worst = kills.reduce<Kill | undefined>(
+    (a, b) => ((b.limitBytes ?? 0) >= (a?.limitBytes ?? 1) ? b : a),
+    undefined,
+  );
+  const unlimited = kills.findLast((kill) => kill.limitBytes === null);
+  const floors: { bytes: number; why: Why }[] = [];
+  const addAbove = (killedBytes: number, at: number, where: string): void => {
+    const share = killedBytes * policy.killHeadroom;
+    const rise = share >= policy.killMinRise ? describePercent(policy.killHeadroom) : describeBytes(policy.killMinRise);
+    const bytes = killedBytes + Math.max(share, policy.killMinRise);
+    const why: Why = {
+      rule: "oom-kill",
+      text: `It was OOM-killed on ${describeDay(at)} ${where} ${describeBytes(killedBytes)}; plus ${rise} is ${describeBytes(bytes)}.`,
+      reason: `OOM kill at ${describeBytes(killedBytes)} + ${rise}`,
+      settings: ["killHistory", "killHeadroom", "killMinRise"],
+    };
+    floors.push({ bytes, why });
+  };
+  if (worst?.limitBytes) addAbove(worst.limitBytes, worst.at, "at a limit of");
+  if (unlimited) {
+    const peak = peakBetween(history, 0, ceilTo(unlimited.at, STEP));
+    if (peak) addAbove(peak.bytes, unlimited.at, "with no known limit, after reaching");
+    const text = `It was OOM-killed on ${describeDay(unlimited.at)} with no known limit, so the limit is not lowered.`;
+    const why = { rule: "oom-kill", text, reason: "not lowered after an OOM kill" };
+    if (current.memoryLimitBytes !== null) floors.push({ bytes: current.memoryLimitBytes, why });
+  }
+  return floors.sort((a, b) => b.bytes - a.bytes)[0];
+}
+
+/** A kill hides the true need: usage stops at the limit, often between two scrapes. */
+export function coverKills(draft: Draft): void {
+  const { request, limit } = draft.memory;
+  const floor = killFloor(draft);
+  if (floor) limit.holdAbove(floor.bytes, floor.why);
+
+  const recent = rememberedKills(draft).filter((kill) => kill.at > draft.usage.window.start);
+  const last = recent.at(-1);
+  if (!last) return;
+  request.holdAbove(request.current ?? 0, {
+    rule: "oom-kill",
+    text: "An OOM kill in the window hides the true need, so the request is not lowered.",
+    reason: "not lowered after an OOM kill",
+  });
+  const isCovered = floor !== undefined && (limit.current ?? 0) >= floor.bytes;
+  const needed = floor ? `a limit of at least ${describeBytes(floor.bytes)}` : "a limit";
+  const remedy =
+    last.limitBytes === null ? `Its node may have run out: give it a request and ${needed}.` : `Give it ${needed}.`;
+  report(
+    draft,
+    "oom-killed",
+    isCovered ? "warning" : "critical",
+    `OOM-killed ${countOfThings(recent.length, "time")} in ${describeDuration(draft.policy.window)}, last on ` +
+      `${describeDay(last.at)} with ${last.limitBytes === null ? "no known limit" : `a limit of ${describeBytes(last.limitBytes)}`}. ` +
+      (isCovered ? `Today's limit is ${limit.describe(limit.current)}: watch for another kill.` : remedy),
+  );
+}

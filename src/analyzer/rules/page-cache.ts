@@ -1,0 +1,53 @@
+import { describeBytes } from "../../kubernetes/quantity.ts";
+import { type Draft, report } from "../draft.ts";
+import { maxOf } from "../statistics.ts";
+import { forgetEarlierPeaks } from "./memory-limit.ts";
+import { rememberedKills } from "./oom-kill.ts";
+
+interface CacheFill {
+  limitBytes: number;
+  peakBytes: number;
+  rssBytes: number;
+}
+
+export function cacheFillingLimit(draft: Draft): CacheFill | undefined {
+  const { policy, usage } = draft;
+  const limitBytes = draft.current.memoryLimitBytes;
+  const { peakBytes } = usage;
+  if (limitBytes === null || peakBytes === null || peakBytes <= policy.pageCacheAbove * limitBytes) return undefined;
+  // Some runtimes report an RSS of zero, which says nothing.
+  const rssBytes = maxOf(usage.window.hours.rssPeak);
+  if (!rssBytes || rssBytes >= policy.pageCacheRssBelow * limitBytes) return undefined;
+  const wasKilled = rememberedKills(draft).some((kill) => (kill.limitBytes ?? 0) >= limitBytes);
+  return wasKilled ? undefined : { limitBytes, peakBytes, rssBytes };
+}
+
+/** Cache fills any limit, so raising the limit for it would never end. */
+export function discountPageCache(draft: Draft): void {
+  const fill = cacheFillingLimit(draft);
+  if (!fill) return;
+  const { request, limit } = draft.memory;
+  const figures = `The working set reached ${describeBytes(fill.peakBytes)}, but RSS only ${describeBytes(fill.rssBytes)}`;
+  const why = { rule: "page-cache", settings: ["pageCacheAbove" as const, "pageCacheRssBelow" as const] };
+  forgetEarlierPeaks(draft);
+  limit.holdBelow(fill.limitBytes, {
+    ...why,
+    text: `${figures}. The rest is page cache, which would fill a higher limit too, so it gets no headroom.`,
+    reason: "page cache fills any limit",
+  });
+  const enough = Math.max(request.current ?? 0, fill.rssBytes);
+  if ((request.value ?? 0) > enough) {
+    request.set(enough, {
+      ...why,
+      text: `${figures}. The request is not raised for page cache.`,
+      reason: `RSS peak ${describeBytes(fill.rssBytes)}; the rest is page cache`,
+    });
+  }
+  report(
+    draft,
+    "page-cache",
+    "info",
+    `${figures}, under a limit of ${describeBytes(fill.limitBytes)}. The rest is page cache, which the kernel ` +
+      "can take back. Raise the limit only if more cache would make it faster.",
+  );
+}

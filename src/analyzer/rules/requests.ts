@@ -1,0 +1,38 @@
+import { STEP, STEPS_PER_DAY } from "../../time.ts";
+import { type Draft, RESOURCE_NAMES } from "../draft.ts";
+import { blocksOf, Distribution, nthHighest } from "../statistics.ts";
+import { describeDuration, describePercent, shortDuration } from "../wording.ts";
+
+export function requestPercentile(draft: Draft): void {
+  const { policy, usage } = draft;
+  for (const resource of RESOURCE_NAMES) {
+    const { distribution, points } = usage[resource];
+    if (!distribution) continue;
+    const { request } = draft[resource];
+    const percentile = policy[`${resource}Percentile`];
+    const margin = describePercent(policy[`${resource}Margin`]);
+    const level = distribution.percentile(percentile);
+    const value = level * (1 + policy[`${resource}Margin`]);
+    const scope = `over ${describeDuration(policy.window)}${points === "all" ? ", start-up included," : ""}`;
+    request.set(value, {
+      rule: "percentile",
+      text: `p${percentile} ${scope} is ${request.describe(level)}; plus ${margin} is ${request.describe(value)}.`,
+      reason: `p${percentile} ${request.describe(level)} over ${shortDuration(policy.window)} + ${margin}`,
+      settings: ["window", `${resource}Percentile`, `${resource}Margin`],
+    });
+  }
+}
+
+/** Replicas surge together, and a node evicts the pods that are furthest above their requests. */
+export function coverDailySurge({ policy, usage, memory: { request } }: Draft): void {
+  const steps = Math.ceil(policy.dailySurge / STEP);
+  if (steps === 0) return;
+  const levels = blocksOf(usage.memory.column, STEPS_PER_DAY).map((day) => nthHighest(day, steps) ?? Number.NaN);
+  const level = Distribution.of(levels)?.median ?? 0;
+  request.raiseTo(level, {
+    rule: "daily-surge",
+    text: `A typical day reaches ${request.describe(level)} for ${describeDuration(policy.dailySurge)}.`,
+    reason: `${request.describe(level)} for ${shortDuration(policy.dailySurge)} on a typical day`,
+    settings: ["dailySurge"],
+  });
+}

@@ -1,0 +1,83 @@
+import { HOUR, STEP, STEPS_PER_DAY } from "../time.ts";
+import { type ContainerHistory, HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "./input.ts";
+import type { Points } from "./output.ts";
+import { blocksOf, countOf, Distribution, maxOf, valueAt } from "./statistics.ts";
+
+/** What a container used in its policy's window. */
+export interface Usage {
+  window: Timeline;
+  cpu: Measure;
+  memory: Measure;
+  /** Of all replicas, start-up included. */
+  peakBytes: number | null;
+  /** From the first step with a sample to the last. */
+  spanSeconds: number;
+  daysWithSamples: number;
+}
+
+export interface Measure {
+  points: Points;
+  column: Float32Array;
+  distribution: Distribution | null;
+}
+
+const LEAST_STEADY_SHARE = 0.25;
+
+export function usageOf(timeline: Timeline, windowSeconds: number, runsToCompletion: boolean): Usage {
+  const window = lastOf(timeline, windowSeconds);
+  const { cpuSteady, cpuAll, memorySteady, memoryAll, memoryPeak } = window.steps;
+  const measure = (steady: Float32Array, all: Float32Array): Measure => {
+    const isSteady = !runsToCompletion && countOf(steady) >= LEAST_STEADY_SHARE * countOf(all);
+    const column = isSteady ? steady : all;
+    return { points: isSteady ? "steady" : "all", column, distribution: Distribution.of(column) };
+  };
+  const first = memoryPeak.findIndex(isSample);
+  return {
+    window,
+    cpu: measure(cpuSteady, cpuAll),
+    memory: measure(memorySteady, memoryAll),
+    peakBytes: maxOf(memoryPeak),
+    spanSeconds: first < 0 ? 0 : (memoryPeak.findLastIndex(isSample) - first + 1) * STEP,
+    daysWithSamples: blocksOf(memoryPeak, STEPS_PER_DAY).filter((day) => day.some(isSample)).length,
+  };
+}
+
+export function isSample(value: number): boolean {
+  return !Number.isNaN(value);
+}
+
+/** The end of a timeline, sharing its memory. */
+export function lastOf(timeline: Timeline, seconds: number): Timeline {
+  const start = timeline.end - seconds;
+  if (start <= timeline.start) return timeline;
+  const skippedSteps = (start - timeline.start) / STEP;
+  const skippedHours = Math.max(0, Math.ceil((start - timeline.hoursStart) / HOUR));
+  const steps = { ...timeline.steps };
+  const hours = { ...timeline.hours };
+  for (const column of STEP_COLUMNS) steps[column] = steps[column].subarray(skippedSteps);
+  for (const column of HOUR_COLUMNS) hours[column] = hours[column].subarray(skippedHours);
+  return { start, end: timeline.end, steps, hoursStart: timeline.hoursStart + skippedHours * HOUR, hours };
+}
+
+export interface Peak {
+  at: number;
+  bytes: number;
+}
+
+/** The highest memory sample after `start` and up to `end`, in the timeline or before it. */
+export function peakBetween({ timeline, earlierPeaks }: ContainerHistory, start: number, end: number): Peak | null {
+  const peak = { at: 0, bytes: -1 };
+  const consider = (at: number, bytes: number): void => {
+    if (!(bytes >= peak.bytes && at > start && at <= end)) return;
+    peak.at = at;
+    peak.bytes = bytes;
+  };
+  const { memoryPeak } = timeline.steps;
+  const { coarseMemoryPeak } = timeline.hours;
+  for (const { at, bytes } of earlierPeaks) consider(at, bytes);
+  for (let i = 0; i < coarseMemoryPeak.length; i++) {
+    consider(timeline.hoursStart + (i + 1) * HOUR, valueAt(coarseMemoryPeak, i));
+  }
+  for (let i = 0; i < memoryPeak.length; i++) consider(timeline.start + (i + 1) * STEP, valueAt(memoryPeak, i));
+  return peak.bytes < 0 ? null : peak;
+}

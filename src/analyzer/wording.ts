@@ -1,0 +1,32 @@
+import { DAY, HOUR, MINUTE, toIso } from "../time.ts";
+
+export function describePercent(share: number): string {
+  const percent = share * 100;
+  return `${Number(percent.toFixed(percent < 10 ? 1 : 0))}%`;
+}
+
+export function countOfThings(count: number, thing: string): string {
+  return `${count} ${thing}${count === 1 ? "" : "s"}`;
+}
+
+function inUnits(seconds: number): [count: number, unit: string] {
+  if (seconds >= 2 * DAY) return [Number((seconds / DAY).toFixed(1)), "day"];
+  if (seconds >= 2 * HOUR) return [Number((seconds / HOUR).toFixed(1)), "hour"];
+  return seconds >= 3 * MINUTE ? [Math.round(seconds / MINUTE), "minute"] : [Math.round(seconds), "second"];
+}
+
+/** `7 days` */
+export function describeDuration(seconds: number): string {
+  return countOfThings(...inUnits(seconds));
+}
+
+/** `7d` */
+export function shortDuration(seconds: number): string {
+  const [count, unit] = inUnits(seconds);
+  return `${count}${unit[0]}`;
+}
+
+/** `2026-03-01` */
+export function describeDay(time: number): string {
+  return toIso(time).slice(0, 10);
+}
