@@ -14,7 +14,12 @@ export function ordinaryContainer(random: Random, name: string, scale = 1): Simu
   const wave = (t: number): number => Math.sin((2 * Math.PI * (t + shift)) / DAY);
   return {
     name,
-    resources: { cpuRequest, memoryRequest, memoryLimit: 2 * memoryRequest, cpuLimit: random() < 0.4 ? 2 * cpuRequest : undefined },
+    resources: {
+      cpuRequest,
+      memoryRequest,
+      memoryLimit: 2 * memoryRequest,
+      cpuLimit: random() < 0.4 ? 2 * cpuRequest : undefined,
+    },
     cpu: (at) => cpu * (at.age < 90 ? startupFactor : 1) * (1 + 0.5 * wave(at.t)) * (0.7 + 0.6 * at.random()),
     memory: (at) => memory * (0.9 + 0.08 * wave(at.t) + 0.04 * at.random()),
     throttled: (at) => 0.02 * at.random(),
@@ -44,9 +49,13 @@ export function fleet(containerCount: number, seed: number, days = 8): Simulated
     }
     const replicas = kind === "DaemonSet" ? 12 : pick(random, [1, 1, 1, 2, 2, 2, 3, 3, 4, 6]);
     const rolloutCount = pick(random, [0, 0, 0, 1, 1, 2, 3, 8]);
-    const rollouts = Array.from({ length: rolloutCount }, (_, n) => -Math.round(((n + 0.05 + 0.9 * random()) * days * DAY) / 8));
+    const rollouts = Array.from(
+      { length: rolloutCount },
+      (_, n) => -Math.round(((n + 0.05 + 0.9 * random()) * days * DAY) / 8),
+    );
     Object.assign(workload, { replicas, rollouts: rollouts.reverse() });
-    if (kind === "Deployment" && replicas > 2 && random() < 0.4) workload.hpa = { target: 70, min: replicas, max: 4 * replicas };
+    if (kind === "Deployment" && replicas > 2 && random() < 0.4)
+      workload.hpa = { target: 70, min: replicas, max: 4 * replicas };
   }
   return workloads;
 }

@@ -4,12 +4,15 @@ import type { TimeRange } from "../src/time.ts";
 import { splitRange, subtractRanges } from "../src/time-ranges.ts";
 
 const range = fc.record({ start: fc.nat(50), end: fc.nat(50) });
-const times = (ranges: TimeRange[]) => ranges.flatMap(({ start, end }) => Array.from({ length: Math.max(0, end - start) }, (_, i) => start + i + 1));
+const times = (ranges: TimeRange[]) =>
+  ranges.flatMap(({ start, end }) => Array.from({ length: Math.max(0, end - start) }, (_, i) => start + i + 1));
 
 test("the gaps are exactly the times that nothing covers", () => {
   fc.assert(
     fc.property(range, fc.array(range), (wanted, covered) => {
-      expect(times(subtractRanges(wanted, covered))).toEqual(times([wanted]).filter((time) => !times(covered).includes(time)));
+      expect(times(subtractRanges(wanted, covered))).toEqual(
+        times([wanted]).filter((time) => !times(covered).includes(time)),
+      );
     }),
     { seed: 1 },
   );

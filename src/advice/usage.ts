@@ -6,13 +6,9 @@ function total(values: Float32Array): number {
   return sum;
 }
 
-/**
- * The time that the pods ran, summed, in steps. Pods alive at the start of each step give that without bias, where
- * counting every step that a pod touches would double a short Job. Runs that all fall between two starts count half.
- */
+/** The time that the pods ran, summed, in steps. A pod's first and last steps are partial, and together count as 1.5. */
 export function replicaSteps({ steps }: Timeline): number {
-  const continuing = total(steps.continuing);
-  return Math.max(continuing, (total(steps.replicas) - continuing) / 2);
+  return (total(steps.replicas) + total(steps.continuing)) / 2;
 }
 
 /** Over the whole timeline, so a CronJob counts only while it runs. */
@@ -32,12 +28,10 @@ export function meanUsage(timeline: Timeline, runsOnSchedule: boolean): MeanUsag
   const first = replicas.findIndex((count) => count > 0);
   if (first < 0) return { replicas: 0, cpuCores: 0, memoryBytes: 0 };
   const stepCount = runsOnSchedule ? replicas.length : replicas.length - first;
-  // The pods of the first step were running all through it, as far as anybody knows.
-  const firstStep = runsOnSchedule || timeline.steps.continuing[first] ? 0 : (replicas[first] as number);
-  const running = replicaSteps(timeline) + firstStep;
+  const running = replicaSteps(timeline);
   return {
-    replicas: Math.min(running, total(replicas)) / stepCount,
+    replicas: running / stepCount,
     cpuCores: total(cpuSum) / stepCount,
-    memoryBytes: (total(memorySum) * Math.min(1, running / total(replicas))) / stepCount,
+    memoryBytes: (total(memorySum) * running) / total(replicas) / stepCount,
   };
 }

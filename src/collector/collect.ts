@@ -81,7 +81,11 @@ async function collectWith(
 
   const directory = new Directory(reader, namespaces, groups);
   const owned = mergeRanges([...Object.values(gaps).flat(), { start: at - STEP, end: at }].map(withLead)).reverse();
-  for (const range of owned) await directory.load(range, range.end === at ? latest.flatMap(({ pods }) => pods) : []);
+  for (const range of owned)
+    await directory.load(
+      range,
+      latest.flatMap((listing) => (listing.at === range.end ? listing.pods : [])),
+    );
   const { states, carried } = await readClusterStates({
     reader,
     directory,

@@ -1,4 +1,4 @@
-import { distinct, getOrAdd } from "../collections.ts";
+import { getOrAdd } from "../collections.ts";
 import type { GroupRule } from "../config/sections/groups.ts";
 import { ExplainedError } from "../errors.ts";
 import { exportedLabelName } from "../kubernetes/labels.ts";
@@ -65,7 +65,6 @@ export class Directory {
       await this.#loadSpan(span, span.end === range.end ? listed : []);
     }
     this.#loaded = mergeRanges([...this.#loaded, range]);
-    this.#reader.knownNamespaces = distinct(this.workloads.map((workload) => workload.namespace));
   }
 
   async #loadSpan(span: TimeRange, listed: readonly Labels[]): Promise<void> {

@@ -44,8 +44,6 @@ export class Reader {
   readonly #layouts = new Set<Layout>();
   readonly #refused = new Set<string>();
   #useSeriesApi: boolean;
-  /** Stands in for "all namespaces" when that must be halved. */
-  knownNamespaces: readonly string[] = [];
 
   constructor(source: Source) {
     this.source = source;
@@ -134,8 +132,7 @@ export class Reader {
   async #run<Row>(query: Query, selection: Selection, send: (matchers: string) => Promise<Row[]>): Promise<Row[]> {
     const all = this.#matchers(query, selection);
     const key = `${query.file} ${query.metric} ${all.join(" ")}`;
-    const listed = selection.namespaces.length > 0 || !fitsInQuery(this.knownNamespaces);
-    const parts = halve(listed ? selection : { ...selection, namespaces: this.knownNamespaces });
+    const parts = halve(selection);
     if (!this.#refused.has(key)) {
       try {
         return (await Promise.all(all.map(send))).flat();
@@ -176,10 +173,6 @@ function layoutGuards({ namespace, pod }: Layout, aboutPods: boolean): string[] 
     matcher("exported_namespace", namespace === "namespace" ? "=" : "!=", ""),
     aboutPods ? matcher("exported_pod", pod === "pod" ? "=" : "!=", "") : "",
   ];
-}
-
-function fitsInQuery(names: readonly string[]): boolean {
-  return names.reduce((cost, name) => cost + nameCost(name), 0) <= NAME_BUDGET;
 }
 
 export function isRefusal(error: unknown): boolean {

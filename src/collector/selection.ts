@@ -6,6 +6,8 @@ export interface Selection {
   cluster?: string;
   /** Empty for all. */
   namespaces: readonly string[];
+  /** What "all" amounts to, where that is known, so that it can be halved by namespace. */
+  knownNamespaces?: readonly string[];
   podNames?: readonly string[];
   podPrefixes?: readonly string[];
   /** The sides taken in successive halvings by name, after the server refused the whole. */
@@ -69,7 +71,9 @@ function halvingPattern(depth: number): string {
 
 /** Two selections that together match the same series: by namespace, then by name. None if it is too small. */
 export function halve(selection: Selection): Selection[] {
-  const { namespaces, podNames, halves = [] } = selection;
+  const { knownNamespaces = [], podNames, halves = [] } = selection;
+  const fits = knownNamespaces.reduce((cost, name) => cost + nameCost(name), 0) <= NAME_BUDGET;
+  const namespaces = selection.namespaces.length === 0 && fits ? knownNamespaces : selection.namespaces;
   if (podNames?.length === 1 && namespaces.length === 1) return [];
   if (namespaces.length > 1) return inTwo(namespaces).map((half) => ({ ...selection, namespaces: half }));
   if (podNames && podNames.length > 1) return inTwo(podNames).map((half) => ({ ...selection, podNames: half }));

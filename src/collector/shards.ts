@@ -27,7 +27,10 @@ function byPrefix(workloads: readonly Workload[]): Prefixed[] {
 
 /** Shards for every workload of `scope`: whole namespaces where they fit, else runs of pod names. */
 export function shardAll(workloads: readonly Workload[], scope: Selection, limit: number): Shard[] {
-  if (podCount(workloads) <= limit) return [{ selection: scope, workloads: new Set(workloads) }];
+  if (podCount(workloads) <= limit) {
+    const knownNamespaces = distinct(workloads.map((workload) => workload.namespace));
+    return [{ selection: { ...scope, knownNamespaces }, workloads: new Set(workloads) }];
+  }
   const clusters = groupBy(workloads, (workload) => workload.clusterLabel);
   return [...clusters].flatMap(([clusterLabel, inCluster]) => {
     const cluster = clusters.size > 1 ? clusterLabel : undefined;

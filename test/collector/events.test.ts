@@ -11,15 +11,31 @@ const kill = (t: number) => ({ t, reason: "OOMKilled" });
 const doubling = (revision: number) => ({ cpuRequest: 1, cpuLimit: 1 + revision, memoryLimit: (1 + revision) * Gi });
 const workloads = (): SimulatedWorkload[] =>
   [
-    { name: "raised", kind: "StatefulSet", rollouts: [-2 * DAY], containers: [app({ resources: doubling, restarts: [kill(-3 * DAY), kill(-DAY)] })] },
+    {
+      name: "raised",
+      kind: "StatefulSet",
+      rollouts: [-2 * DAY],
+      containers: [app({ resources: doubling, restarts: [kill(-3 * DAY), kill(-DAY)] })],
+    },
     { name: "then-crashed", containers: [app({ restarts: [kill(-7.5 * DAY), { t: -DAY + 150, reason: "Error" }] })] },
-    { name: "job", kind: "CronJob", pods: runs(DAY, -3.5 * DAY, 100).map((run, i) => (i === 1 ? { ...run, killedFor: "OOMKilled" } : run)), containers: [app()] },
+    {
+      name: "job",
+      kind: "CronJob",
+      pods: runs(DAY, -3.5 * DAY, 100).map((run, i) => (i === 1 ? { ...run, killedFor: "OOMKilled" } : run)),
+      containers: [app()],
+    },
     { name: "init", containers: [app({ name: "setup", type: "sidecar", restarts: [kill(-5 * HOUR)] }), app()] },
-    { name: "throttled", rollouts: [-2 * DAY], containers: [app({ resources: doubling, throttled: (at) => (at.revision ? 0 : 0.5) })] },
+    {
+      name: "throttled",
+      rollouts: [-2 * DAY],
+      containers: [app({ resources: doubling, throttled: (at) => (at.revision ? 0 : 0.5) })],
+    },
     { name: "cached", containers: [app({ memory: flat(7900 * Mi, 0), rss: 0.25 })] },
     { name: "evicted", kind: "Pod", containers: [app()] },
   ].map((workload) => ({ namespace: "shop", ...workload }));
-const objects: StateSeries[] = [["kube_pod_status_reason", { namespace: "shop", pod: "evicted", reason: "Evicted" }, (t) => Number(t > -DAY)]];
+const objects: StateSeries[] = [
+  ["kube_pod_status_reason", { namespace: "shop", pod: "evicted", reason: "Evicted" }, (t) => Number(t > -DAY)],
+];
 
 const INSTALLS: Record<string, Install> = { timestamps: {}, "no timestamps": { drop: /terminated_timestamp/ } };
 
@@ -30,9 +46,14 @@ describe.each(Object.entries(INSTALLS))("with %s", (_, install) => {
     for (const ago of [30 * HOUR, DAY - 600, DAY - 900]) await scan(engine, server, { at: server.end - ago });
     const result = await scan(engine, server);
     const kills = (name: string, container?: string) =>
-      result.history(name, container).kills.map(({ at, memoryLimitBytes }) => [Math.round((at - server.end) / HOUR), memoryLimitBytes]);
+      result
+        .history(name, container)
+        .kills.map(({ at, memoryLimitBytes }) => [Math.round((at - server.end) / HOUR), memoryLimitBytes]);
 
-    expect(kills("raised")).toEqual([[-72, Gi], [-24, 2 * Gi]]);
+    expect(kills("raised")).toEqual([
+      [-72, Gi],
+      [-24, 2 * Gi],
+    ]);
     expect(kills("then-crashed")).toEqual([[-180, 8 * Gi]]);
     expect(kills("job")).toEqual([[-60, 8 * Gi]]);
     expect(kills("init", "setup")).toEqual([[-5, 8 * Gi]]);
@@ -47,7 +68,8 @@ test("a scan follows up only on suspects, and serve fetches the rest", async () 
   const server = await startPrometheus({ workloads: workloads(), objects, install: { scrape: 60 } });
   const engine = await newEngine();
   const total = (values: Float32Array) => values.reduce((sum, value) => sum + (value || 0), 0);
-  const limits = (result: typeof scanned, name: string) => result.history(name).specChanges.map(({ resources }) => resources.cpuLimitCores);
+  const limits = (result: typeof scanned, name: string) =>
+    result.history(name).specChanges.map(({ resources }) => resources.cpuLimitCores);
 
   const scanned = await scan(engine, server);
   expect(limits(scanned, "throttled")).toEqual([1, 2]);

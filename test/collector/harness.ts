@@ -45,7 +45,8 @@ export async function scan(engine: Engine, server: { url: string; end: number },
     items,
     sent,
     keys: items.map(({ kind, name, container }) => `${kind}/${name}/${container}`).sort(),
-    item: (name: string, container = "app") => found(items.find((it) => it.name === name && it.container === container)),
+    item: (name: string, container = "app") =>
+      found(items.find((it) => it.name === name && it.container === container)),
     input: (name: string) => found(byName.get(name)),
     history: (name: string, container = "app") => found(byName.get(name)?.history.get(container)),
     /** All that was collected, without the row ids, which depend on the order of arrival. */
@@ -69,7 +70,9 @@ function found<T>(value: T | undefined): T {
 /** Runs each of the item's own queries, and expects the figure that it claims to give. */
 export async function expectReproduced(server: TestPrometheus, item: Recommendation) {
   const claims = [
-    ...(["cpuP90Cores", "memoryP90Bytes", "memoryPeakBytes"] as const).map((f) => [item.queries[f], item.observed[f]] as const),
+    ...(["cpuP90Cores", "memoryP90Bytes", "memoryPeakBytes"] as const).map(
+      (f) => [item.queries[f], item.observed[f]] as const,
+    ),
     [item.limitBasis.query, item.limitBasis.peakBytes] as const,
   ];
   for (const [query, figure] of claims) {

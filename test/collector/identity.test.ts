@@ -12,7 +12,9 @@ const cluster = (seed: number, cpu: number, more: Partial<Scenario> = {}): Scena
   seed,
   end,
   install: { scrape: 120 },
-  workloads: [{ namespace: "shop", name: "db", kind: "StatefulSet", replicas: 2, containers: [app({ cpu: flat(cpu, 0) })] }],
+  workloads: [
+    { namespace: "shop", name: "db", kind: "StatefulSet", replicas: 2, containers: [app({ cpu: flat(cpu, 0) })] },
+  ],
   ...more,
 });
 
@@ -45,6 +47,8 @@ test("when the server no longer has the time stored last, a pod that lived on sh
 
 test("a cluster whose pods were all replaced is still the same", async () => {
   const scanOf = await scanner();
-  const rolled = cluster(1, 2, { workloads: [{ namespace: "shop", name: "db", rollouts: [-DAY], containers: [app()] }] });
+  const rolled = cluster(1, 2, {
+    workloads: [{ namespace: "shop", name: "db", rollouts: [-DAY], containers: [app()] }],
+  });
   expect((await scanOf(rolled, end - 2 * DAY)).id).toBe((await scanOf(rolled, end)).id);
 });

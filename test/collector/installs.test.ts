@@ -11,7 +11,9 @@ const INSTALLS: Record<string, Install & { backend?: "victoriametrics" }> = {
   standard: {},
   "scraped twice": { copies: [{}, { service: "leftover" }] },
   "exported labels": { honorLabels: false },
-  "no container ids": { relabel: (name, labels) => (name.startsWith("container_") ? { ...labels, id: "", name: "" } : labels) },
+  "no container ids": {
+    relabel: (name, labels) => (name.startsWith("container_") ? { ...labels, id: "", name: "" } : labels),
+  },
   "a short allow-list": { drop: /start_time|ready_time|state_started|timestamp|_created$|job_owner|_info$/ },
   ...(hasVictoriaMetrics && { VictoriaMetrics: { backend: "victoriametrics" } }),
 };
@@ -24,7 +26,10 @@ describe.each(Object.entries(INSTALLS))("with %s", (name, install) => {
     // Without kube_cronjob_info, nothing shows that an idle CronJob still exists.
     expect(result.keys).toEqual(MIXED_KEYS.slice(name === "a short allow-list" ? 1 : 0));
     for (const item of result.items) await expectReproduced(server, item);
-    expect(result.item("api")).toMatchObject({ replicas: 2, current: { cpuRequestCores: 3, memoryLimitBytes: 8 * Gi } });
+    expect(result.item("api")).toMatchObject({
+      replicas: 2,
+      current: { cpuRequestCores: 3, memoryLimitBytes: 8 * Gi },
+    });
     expect(result.item("api").meanReplicas).toBeCloseTo(2, 2);
     expect(result.item("api-worker").limitBasis.peakBytes).toBe(3 * Gi);
     expect(result.history("gateway").kills).toMatchObject([{ memoryLimitBytes: 2 * Gi }]);
@@ -38,14 +43,26 @@ describe.each(Object.entries(INSTALLS))("with %s", (name, install) => {
 });
 
 test("clusters with the same names stay apart, under a label of any name", async () => {
-  const web = (site: string, cpu: number) => ({ namespace: "shop", name: "web", cluster: site, containers: [app({ cpu: flat(cpu) })] });
+  const web = (site: string, cpu: number) => ({
+    namespace: "shop",
+    name: "web",
+    cluster: site,
+    containers: [app({ cpu: flat(cpu) })],
+  });
   const server = await startPrometheus({
     workloads: [web("east", 0.2), web('we"st\\', 2), web("", 1)],
     install: { scrape: 120, relabel: (_, { cluster, ...labels }) => ({ ...labels, site: cluster }) },
   });
-  const { items } = await scan(await newEngine(), server, { source: { clusterLabel: "site", sourceName: "home" }, podsPerShard: 1 });
+  const { items } = await scan(await newEngine(), server, {
+    source: { clusterLabel: "site", sourceName: "home" },
+    podsPerShard: 1,
+  });
 
   const p90s = items.map(({ cluster, observed }) => [cluster, Number(observed.cpuP90Cores?.toFixed(1))]);
-  expect(p90s).toEqual([["east", 0.2], ["home", 1], ['we"st\\', 2]]);
+  expect(p90s).toEqual([
+    ["east", 0.2],
+    ["home", 1],
+    ['we"st\\', 2],
+  ]);
   for (const item of items) await expectReproduced(server, item);
 });

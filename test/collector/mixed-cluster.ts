@@ -12,16 +12,35 @@ const limited = { cpuRequest: 0.5, cpuLimit: 1, memoryRequest: Gi, memoryLimit: 
 /** One of each kind of owner and of each way of folding, with names that are prefixes of one another. */
 export const mixedCluster = (): SimulatedWorkload[] => [
   { namespace: "shop", name: "api", replicas: 2, rollouts: [-4 * DAY], containers: [noisy(0.1, 200)] },
-  { namespace: "shop", name: "api-worker", containers: [{ ...noisy(1.5, 900), memory: once(-7.5 * DAY, 3 * Gi, flat(Gi)) }] },
-  { namespace: "shop", name: "api-db", kind: "StatefulSet", replicas: 2, rollouts: [-2 * DAY], containers: [noisy(0.7, 600)] },
-  { namespace: "shop", name: "api-db-backup", kind: "CronJob", pods: runs(3 * HOUR, -8 * DAY + 170, 400), containers: [noisy(2, 1500)] },
+  {
+    namespace: "shop",
+    name: "api-worker",
+    containers: [{ ...noisy(1.5, 900), memory: once(-7.5 * DAY, 3 * Gi, flat(Gi)) }],
+  },
+  {
+    namespace: "shop",
+    name: "api-db",
+    kind: "StatefulSet",
+    replicas: 2,
+    rollouts: [-2 * DAY],
+    containers: [noisy(0.7, 600)],
+  },
+  {
+    namespace: "shop",
+    name: "api-db-backup",
+    kind: "CronJob",
+    pods: runs(3 * HOUR, -8 * DAY + 170, 400),
+    containers: [noisy(2, 1500)],
+  },
   { namespace: "shop", name: "api-db-backup-check", kind: "Pod", containers: [noisy(2.5, 2500)] },
   {
     namespace: "system",
     name: "agent",
     kind: "DaemonSet",
     pods: Array.from({ length: 12 }, (_, replica) => ({ from: replica < 9 ? -9 * DAY : -3 * DAY, replica })),
-    containers: [app({ cpu: (at) => 0.05 * (1 + at.replica) * (1 + at.random()), memory: (at) => (100 + 40 * at.replica) * Mi })],
+    containers: [
+      app({ cpu: (at) => 0.05 * (1 + at.replica) * (1 + at.random()), memory: (at) => (100 + 40 * at.replica) * Mi }),
+    ],
   },
   {
     namespace: "system",
@@ -31,7 +50,12 @@ export const mixedCluster = (): SimulatedWorkload[] => [
     containers: [
       { ...noisy(1, 800), name: "migrate", type: "init", seconds: 500 },
       { ...noisy(0.05, 60), name: "mesh", type: "sidecar" },
-      app({ cpu: daily(0.2, 0.9), throttled: () => 0.05, resources: limited, restarts: [{ t: -26 * HOUR, reason: "OOMKilled" }] }),
+      app({
+        cpu: daily(0.2, 0.9),
+        throttled: () => 0.05,
+        resources: limited,
+        restarts: [{ t: -26 * HOUR, reason: "OOMKilled" }],
+      }),
     ],
   },
 ];

@@ -28,7 +28,8 @@ const without = (hidden: (time: number) => boolean) => (real: Prometheus) => ({
   async queryRange(promql: string, grid: Grid) {
     const series = await real.queryRange(promql, grid);
     if (!promql.includes("(container_")) return series;
-    for (const { values } of series) values.set(values.map((v, i) => (hidden(grid.start + (i + 1) * grid.step) ? Number.NaN : v)));
+    for (const { values } of series)
+      values.set(values.map((v, i) => (hidden(grid.start + (i + 1) * grid.step) ? Number.NaN : v)));
     return series.filter(({ values }) => values.some((value) => !Number.isNaN(value)));
   },
 });
@@ -111,7 +112,9 @@ test("a server that limits the series of a query is asked by namespace, then by 
 
 test("collecting a workload again mends a hole that the ledger calls covered", async () => {
   const engine = await newEngine();
-  const holed = await scan(engine, server, { faults: without((time) => Math.abs(time - server.end + 3 * DAY) < 6 * HOUR) });
+  const holed = await scan(engine, server, {
+    faults: without((time) => Math.abs(time - server.end + 3 * DAY) < 6 * HOUR),
+  });
   expect(holed.stored).not.toEqual(atOnce.stored);
   await collectAgain(engine, openSource({ prometheusUrl: server.url }), holed.collection, holed.items);
   expectSameAsAtOnce(await scan(engine, server));
@@ -136,5 +139,7 @@ test("a scan of the past does not disturb what serve collected last", async () =
   const served = await scan(engine, server, { thorough: true });
   await scan(engine, server, { at: server.end - 3 * DAY });
   expect(await lastCollection(engine, source)).toMatchObject({ window: served.collection.window, stateAt: server.end });
-  expect((await lastCollection(engine, source))?.snapshots).toEqual(expect.arrayContaining(served.collection.snapshots));
+  expect((await lastCollection(engine, source))?.snapshots).toEqual(
+    expect.arrayContaining(served.collection.snapshots),
+  );
 });

@@ -32,7 +32,12 @@ test("every workload is in one shard, whose selection matches all its pods", () 
   const name = fc.stringMatching(/^[ab.-]{1,6}$/);
   const workloads = fc.array(
     fc
-      .tuple(fc.constantFrom("a", "b", "c"), name, fc.array(name, { minLength: 1, maxLength: 5 }), fc.constantFrom("", "x"))
+      .tuple(
+        fc.constantFrom("a", "b", "c"),
+        name,
+        fc.array(name, { minLength: 1, maxLength: 5 }),
+        fc.constantFrom("", "x"),
+      )
       .map((parts) => workload(...parts)),
     { maxLength: 40 },
   );
@@ -50,9 +55,12 @@ test("one huge namespace gives few shards that barely overlap, and short queries
   const shards = shardAll(all, { namespaces: [] }, 2500);
   expect(shards).toHaveLength(16);
   expectEachInOneShard(all, shards);
-  expect(all.filter((member) => selects(shards[3]?.selection as Selection, member, `${member.name}-abc`))).toHaveLength(1250);
+  expect(all.filter((member) => selects(shards[3]?.selection as Selection, member, `${member.name}-abc`))).toHaveLength(
+    1250,
+  );
   expectEachInOneShard(all, shardSome(all, 2500));
-  for (const { selection } of selectPods(all.flatMap(({ pods }) => pods))) expect(matchersOf(selection, LABELS).length).toBeLessThan(7000);
+  for (const { selection } of selectPods(all.flatMap(({ pods }) => pods)))
+    expect(matchersOf(selection, LABELS).length).toBeLessThan(7000);
 });
 
 test.each([
@@ -61,6 +69,10 @@ test.each([
   ["backup-20260301", undefined, "Job/backup-20260301"],
   ["backup-29707814", { owner_kind: "ScaledJob", owner_name: "queue" }, "ScaledJob/queue"],
 ])("the Job %s with owner %j belongs to %s", (job, parent, expected) => {
-  const { kind, name } = topOwner("pod", ownerIn({ owner_kind: "Job", owner_name: job }), parent && ownerIn(parent as Record<string, string>));
+  const { kind, name } = topOwner(
+    "pod",
+    ownerIn({ owner_kind: "Job", owner_name: job }),
+    parent && ownerIn(parent as Record<string, string>),
+  );
   expect(`${kind}/${name}`).toBe(expected);
 });

@@ -8,28 +8,56 @@ import { expectReproduced, newEngine, scan } from "./harness.ts";
 import { runs } from "./mixed-cluster.ts";
 
 const serve = (workloads: Omit<SimulatedWorkload, "namespace">[], install: Install = {}, objects: StateSeries[] = []) =>
-  startPrometheus({ workloads: workloads.map((w) => ({ namespace: "shop", ...w })), objects, install: { scrape: 120, ...install } });
+  startPrometheus({
+    workloads: workloads.map((w) => ({ namespace: "shop", ...w })),
+    objects,
+    install: { scrape: 120, ...install },
+  });
 const byRevision = app({ resources: (revision) => ({ cpuRequest: 3 - revision }) });
 
 test.each([undefined, /_created$/])("the newest pod gives the current spec (dropping %s)", async (drop) => {
   const pods = [{ from: -5 * DAY }, { from: -HOUR, revision: 1, replica: 1 }, { from: -4 * DAY, replica: 2 }];
   const server = await serve([{ name: "stuck", pods, containers: [byRevision] }], drop && { drop });
-  expect((await scan(await newEngine(), server)).item("stuck")).toMatchObject({ replicas: 3, current: { cpuRequestCores: 2 } });
+  expect((await scan(await newEngine(), server)).item("stuck")).toMatchObject({
+    replicas: 3,
+    current: { cpuRequestCores: 2 },
+  });
 });
 
 test("what exists is listed, with or without a pod, and what has gone is not", async () => {
   const server = await serve([
-    { name: "zero", pods: [{ from: -9 * DAY, until: -4 * DAY }, { from: -4 * DAY, until: -2 * DAY, revision: 1 }], containers: [byRevision] },
+    {
+      name: "zero",
+      pods: [
+        { from: -9 * DAY, until: -4 * DAY },
+        { from: -4 * DAY, until: -2 * DAY, revision: 1 },
+      ],
+      containers: [byRevision],
+    },
     { name: "zero-for-long", pods: [{ from: -9 * DAY, until: -7.5 * DAY }], containers: [byRevision] },
     { name: "never-ran", pods: [], containers: [app()] },
     { name: "deleted", until: -DAY, containers: [app()] },
-    { name: "renamed", rollouts: [-3 * DAY], containers: [app({ name: "old", revisions: [0] }), app({ revisions: [1] })] },
-    { name: "finished", kind: "Job", pods: [{ from: -3 * HOUR, until: -2.5 * HOUR, listedUntil: 0 }], containers: [app()] },
+    {
+      name: "renamed",
+      rollouts: [-3 * DAY],
+      containers: [app({ name: "old", revisions: [0] }), app({ revisions: [1] })],
+    },
+    {
+      name: "finished",
+      kind: "Job",
+      pods: [{ from: -3 * HOUR, until: -2.5 * HOUR, listedUntil: 0 }],
+      containers: [app()],
+    },
     { name: "gone", kind: "Pod", pods: [{ from: -DAY, until: -DAY + 600 }], containers: [app()] },
     { name: "static", kind: "Pod", owner: { owner_kind: "Node", owner_name: "node-1" }, containers: [app()] },
   ]);
   const result = await scan(await newEngine(), server);
-  expect(result.keys).toEqual(["Deployment/renamed/app", "Deployment/zero-for-long/app", "Deployment/zero/app", "Pod/static/app"]);
+  expect(result.keys).toEqual([
+    "Deployment/renamed/app",
+    "Deployment/zero-for-long/app",
+    "Deployment/zero/app",
+    "Pod/static/app",
+  ]);
   expect(result.item("zero")).toMatchObject({ replicas: 0, current: { cpuRequestCores: 2 } });
   expect(result.item("zero-for-long")).toMatchObject({ status: "withheld", current: { cpuRequestCores: 3 } });
   expect(result.collection.finishedOneOffs).toBe(2);
@@ -41,7 +69,7 @@ test("an outage of kube-state-metrics deletes nothing, and the result says how o
   const engine = await newEngine();
   for (const at of [server.end - HOUR, server.end]) {
     const result = await scan(engine, server, { at });
-    expect(result.item("web")).toMatchObject({ status: "resize", replicas: 1 });
+    expect(result.item("web")).toMatchObject({ replicas: 1, current: { cpuRequestCores: 3 } });
     expect(server.end - 30 * HOUR - result.collection.stateAt).toBeLessThanOrEqual(0);
     expect(result.collection.stateAt).toBeLessThanOrEqual(server.end - 30 * HOUR + 300);
   }
@@ -70,36 +98,51 @@ test("a namespace whose pods have all gone is not mistaken for an outage", async
   expect(result.item("nightly").meanReplicas * 7 * 24).toBeCloseTo(7 / 4, 0);
 });
 
-test.each([true, false])("autoscalers, limits, quotas, labels and JVMs are read (honorLabels %s)", async (honorLabels) => {
-  const server = await serve(
-    [
-      { name: "web", readyAfter: 45, labels: { team: "payments" }, hpa: { target: 70, min: 1, max: 9 }, containers: [app()] },
-      { name: "spring", containers: [app({ exports: ["jvm_memory_max_bytes"] })] },
-      { name: "exotic", containers: [app({ exports: ["jvm_gc_count"] })] },
-    ],
-    { honorLabels, copies: [{}, { replica: "b" }] },
-    [
-      ...limitRange("shop", "Container", "memory", { min: 64 * Mi }),
-      ...quota("shop", "cpu", 20, 9),
-      ["kube_namespace_labels", { namespace: "shop", label_team: "retail" }, 1],
-    ],
-  );
-  const result = await scan(await newEngine(), server);
-  expect(result.input("web").workload).toMatchObject({
-    startupSeconds: 45,
-    jvmContainers: [],
-    autoscalers: [{ name: "web-hpa", maxReplicas: 9, targets: [{ metric: "cpu", type: "utilization", value: 70, container: null }] }],
-  });
-  expect(result.input("web").namespace).toMatchObject({
-    limitRanges: [{ type: "Container", resource: "memory", constraint: "min", value: 64 * Mi }],
-    quotas: [{ resource: "requests.cpu", hard: 20, used: 9 }],
-    nodeSizes: [{ cpuCores: 15.9, memoryBytes: 60 * Gi }],
-  });
-  expect(["spring", "exotic"].map((name) => result.input(name).workload.jvmContainers)).toEqual([["app"], ["app"]]);
-  expect([result.item("web").team, result.item("spring").team]).toEqual(["payments", "retail"]);
-  // 3 cores at $0.0295 and 4Gi at $0.0053, for 730 hours.
-  expect(result.item("web").cost.currentMonthly).toBeCloseTo(80.08, 1);
-});
+test.each([true, false])(
+  "autoscalers, limits, quotas, labels and JVMs are read (honorLabels %s)",
+  async (honorLabels) => {
+    const server = await serve(
+      [
+        {
+          name: "web",
+          readyAfter: 45,
+          labels: { team: "payments" },
+          hpa: { target: 70, min: 1, max: 9 },
+          containers: [app()],
+        },
+        { name: "spring", containers: [app({ exports: ["jvm_memory_max_bytes"] })] },
+        { name: "exotic", containers: [app({ exports: ["jvm_gc_count"] })] },
+      ],
+      { honorLabels, copies: [{}, { replica: "b" }] },
+      [
+        ...limitRange("shop", "Container", "memory", { min: 64 * Mi }),
+        ...quota("shop", "cpu", 20, 9),
+        ["kube_namespace_labels", { namespace: "shop", label_team: "retail" }, 1],
+      ],
+    );
+    const result = await scan(await newEngine(), server);
+    expect(result.input("web").workload).toMatchObject({
+      startupSeconds: 45,
+      jvmContainers: [],
+      autoscalers: [
+        {
+          name: "web-hpa",
+          maxReplicas: 9,
+          targets: [{ metric: "cpu", type: "utilization", value: 70, container: null }],
+        },
+      ],
+    });
+    expect(result.input("web").namespace).toMatchObject({
+      limitRanges: [{ type: "Container", resource: "memory", constraint: "min", value: 64 * Mi }],
+      quotas: [{ resource: "requests.cpu", hard: 20, used: 9 }],
+      nodeSizes: [{ cpuCores: 15.9, memoryBytes: 60 * Gi }],
+    });
+    expect(["spring", "exotic"].map((name) => result.input(name).workload.jvmContainers)).toEqual([["app"], ["app"]]);
+    expect([result.item("web").team, result.item("spring").team]).toEqual(["payments", "retail"]);
+    // 3 cores at $0.0295 and 4Gi at $0.0053, for 730 hours.
+    expect(result.item("web").cost.currentMonthly).toBeCloseTo(80.08, 1);
+  },
+);
 
 test("pods with no lasting owner are grouped by label, also in a store filled before the rule", async () => {
   const task = (name: string, cpu: number) =>
@@ -110,13 +153,18 @@ test("pods with no lasting owner are grouped by label, also in a store filled be
       labels: { dag_id: "etl", task_id: name },
       containers: [app({ cpu: flat(cpu) })],
     }));
-  const server = await serve([...task("load", 1), ...task("clean", 0.2), { name: "web", containers: [app()] }], { scrape: 60 });
+  const server = await serve([...task("load", 1), ...task("clean", 0.2), { name: "web", containers: [app()] }], {
+    scrape: 60,
+  });
   const ungrouped = await newEngine();
   expect((await scan(ungrouped, server)).keys).toEqual(["Deployment/web/app"]);
 
   const result = await scan({ ...(await newEngine({ groups: ["airflow"] })), db: ungrouped.db }, server);
   expect(result.keys).toEqual(["Deployment/web/app", "Group/airflow-etl-clean/app", "Group/airflow-etl-load/app"]);
-  expect(result.item("airflow-etl-load")).toMatchObject({ status: "resize", resources: { requests: { cpu: "1100m" } } });
+  expect(result.item("airflow-etl-load")).toMatchObject({
+    status: "resize",
+    resources: { requests: { cpu: "1100m" } },
+  });
   for (const item of result.items) await expectReproduced(server, item);
 });
 

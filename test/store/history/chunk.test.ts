@@ -1,15 +1,35 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeChunk, emptyChunk, encodeChunk, hourColumn, overlay, stepColumn } from "../../../src/store/history/chunk.ts";
+import {
+  decodeChunk,
+  emptyChunk,
+  encodeChunk,
+  hourColumn,
+  overlay,
+  stepColumn,
+} from "../../../src/store/history/chunk.ts";
 
 const VERSION_1 =
   "7dSxDYAwDERRSkagZBRgAjZiBUaiRAghRmEECo4mwimCQmF+Giu2guRH4qJgIYAAAggggAACCCCAAAIIIIAAAggggAACCCCAwFuB6Vq1IiEQkG/91tn5+dF5f8nt6TqNwbViKwHBHsnA/zjY/6PN5C6b5JPOD+qZHQycqEAZrVKsIDAFZqOyGPnVyG9Gfn/KD9dqFAmBgMb64Hy8014mAV0n3lfwru5tJnZvn2X+ePujH/XD/LknTTS20SpFfOw70BmlrPkT";
 
 test("a stored chunk of version 1 opens", () => {
   const chunk = decodeChunk(1, Buffer.from(VERSION_1, "base64"));
-  const steps = ["cpuSteady", "memorySteady", "cpuAll", "memoryAll", "memoryPeak", "cpuSum", "memorySum", "replicas", "continuing", "starts"] as const;
+  const steps = [
+    "cpuSteady",
+    "memorySteady",
+    "cpuAll",
+    "memoryAll",
+    "memoryPeak",
+    "cpuSum",
+    "memorySum",
+    "replicas",
+    "continuing",
+    "starts",
+  ] as const;
   const hours = ["throttledPeriods", "totalPeriods", "restarts", "rssPeak", "coarseMemoryPeak"] as const;
-  expect(steps.map((column) => stepColumn(chunk, column)[7])).toEqual([0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5]);
+  expect(steps.map((column) => stepColumn(chunk, column)[7])).toEqual([
+    0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5,
+  ]);
   expect(hours.map((column) => hourColumn(chunk, column)[3])).toEqual([100, 101, 102, 103, 104]);
   expect(chunk.filter((value) => !Number.isNaN(value))).toHaveLength(15);
 });
