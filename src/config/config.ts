@@ -3,6 +3,7 @@ import { groupsSection } from "./sections/groups.ts";
 import { excludeSection, overridesSection } from "./sections/overrides.ts";
 import { pricesSection } from "./sections/prices.ts";
 import { reportsSection } from "./sections/reports.ts";
+import { sourcesSection } from "./sections/sources.ts";
 import { teamsSection } from "./sections/teams.ts";
 
 /** What only the config file can hold. Any option may stand beside these keys. */
@@ -12,6 +13,7 @@ export const sectionsSchema = z.strictObject({
   overrides: overridesSection,
   prices: pricesSection,
   reports: reportsSection,
+  sources: sourcesSection,
   teams: teamsSection,
 });
 

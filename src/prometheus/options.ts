@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import type { OptionTable, OptionValues } from "../config/option.ts";
 import { duration, integer, oneOf, text, toggle, valueType } from "../config/value-types.ts";
 
@@ -5,9 +6,16 @@ const labelName = valueType("label", "a Prometheus label name", (value) =>
   /^[a-zA-Z_]\w*$/.test(value) ? value : undefined,
 );
 
-const header = valueType("header", "a name, a colon and a value, such as X-Scope-OrgID: shop", (line) => {
+function readHeader(line: string): { name: string; value: string } | undefined {
   const [, name, value] = /^([\w!#$%&'*+.^`|~-]+)\s*:\s*(\S.*)$/.exec(line) ?? [];
   return name && value ? { name: name.toLowerCase(), value } : undefined;
+}
+
+const header = valueType("header", "a name, a colon and a value, such as X-Scope-OrgID: shop", readHeader);
+
+const headerInFile = valueType("header", "a name, a colon and an absolute path, such as X-Key: /etc/key", (line) => {
+  const found = readHeader(line);
+  return found && isAbsolute(found.value) ? found : undefined;
 });
 
 const path = text("path");
@@ -25,10 +33,8 @@ export const accessOptions = {
   prometheusToken: { type: text("token"), secret: true, help: "Bearer token" },
   prometheusTokenFile: { type: path, help: "File that holds the bearer token; read for each request" },
   prometheusHeader: { type: header, multiple: true, secret: true, help: "Extra header, as `Name: value`" },
-  prometheusHeaderFile: {
-    type: header,
-    multiple: true,
-    help: "Extra header with its value in a file, as `Name: path`",
+  prometheusHeaderFile: { type: headerInFile, multiple: true, secret: true,
+    help: "Extra header with its value in a file, as `Name: /path`",
   },
   prometheusCloud: {
     type: oneOf("aws", "google", "azure", "none"),

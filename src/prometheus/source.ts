@@ -1,9 +1,11 @@
 import type { Config } from "../config/config.ts";
-import { ExplainedError } from "../errors.ts";
+import { flagOf } from "../config/option.ts";
+import { entryKeyOf } from "../config/sections/sources.ts";
+import { ExplainedError, messageOf } from "../errors.ts";
 import { cloudOf, parseAddress } from "./address.ts";
 import { type ClientHooks, PrometheusClient } from "./client.ts";
 import { chooseSignIn } from "./credentials.ts";
-import { type SourceSettings, sourceOptions } from "./options.ts";
+import { accessOptions, type SourceSettings, sourceOptions } from "./options.ts";
 import type { Prometheus } from "./types.ts";
 
 export type { RequestRecord } from "./transport.ts";
@@ -26,12 +28,36 @@ export function sourceSettings(given: Partial<SourceSettings>): SourceSettings {
   return Object.fromEntries(entries);
 }
 
-export function resolveSources(options: SourceSettings, _config: Config): SourceSettings[] {
-  if (options.prometheusUrl === undefined) {
+function listedSources(options: SourceSettings, listed: Config["sources"]): SourceSettings[] {
+  if (listed.length === 0) {
     throw new ExplainedError("No Prometheus is set. Give --prometheus-url, or list `sources` in the config file.");
   }
-  chooseSignIn(options, parseAddress(options.prometheusUrl));
-  return [sourceSettings(options)];
+  const { sourceName: picked, ...others } = options;
+  const stray = Object.entries(others).find(([key, value]) => key in accessOptions && [value ?? []].flat().length > 0);
+  if (stray) {
+    throw new ExplainedError(
+      `${flagOf(stray[0])} goes with --prometheus-url only. Under \`sources\`, give each entry its own \`${entryKeyOf(stray[0])}\`.`,
+    );
+  }
+  const chosen = listed.filter(({ sourceName }) => picked === undefined || sourceName === picked);
+  if (chosen.length === 0) {
+    const names = listed.map(({ sourceName }) => sourceName ?? "one with no name").join(", ");
+    throw new ExplainedError(`No source is named ${picked}. The config file has: ${names}.`);
+  }
+  return chosen.map((entry) => sourceSettings({ ...options, ...entry }));
+}
+
+/** A URL among the options stands in place of the config file's list. Settings that cannot work fail here. */
+export function resolveSources(options: SourceSettings, config: Config): SourceSettings[] {
+  const sources = options.prometheusUrl ? [sourceSettings(options)] : listedSources(options, config.sources);
+  for (const settings of sources) {
+    try {
+      chooseSignIn(settings, parseAddress(settings.prometheusUrl ?? ""));
+    } catch (error) {
+      throw settings.sourceName ? new ExplainedError(`Source ${settings.sourceName}: ${messageOf(error)}`) : error;
+    }
+  }
+  return sources;
 }
 
 /** Makes no request. Open a source for each run: certificates are read here, and what it learns of sizes lasts. */
