@@ -2,10 +2,12 @@ import type { Migrations } from "../src/store/migrate.ts";
 import * as history from "./0001-history.ts";
 import * as advice from "./0002-advice.ts";
 import * as reports from "./0003-reports.ts";
+import * as checks from "./0004-checks.ts";
 
 /** In the order applied. A released migration never changes, nor does its name. */
 export const MIGRATIONS: Migrations = {
   "0001-history": history,
   "0002-advice": advice,
   "0003-reports": reports,
+  "0004-checks": checks,
 };

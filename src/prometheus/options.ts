@@ -33,7 +33,10 @@ export const accessOptions = {
   prometheusToken: { type: text("token"), secret: true, help: "Bearer token" },
   prometheusTokenFile: { type: path, help: "File that holds the bearer token; read for each request" },
   prometheusHeader: { type: header, multiple: true, secret: true, help: "Extra header, as `Name: value`" },
-  prometheusHeaderFile: { type: headerInFile, multiple: true, secret: true,
+  prometheusHeaderFile: {
+    type: headerInFile,
+    multiple: true,
+    secret: true,
     help: "Extra header with its value in a file, as `Name: /path`",
   },
   prometheusCloud: {
