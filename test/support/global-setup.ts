@@ -6,6 +6,7 @@ import type { TestProject } from "vitest/node";
 import { obtainProgram } from "../../src/demo/programs/obtain-program.ts";
 import { PROMETHEUS } from "../../src/demo/programs/prometheus.ts";
 import { packagePath } from "../../src/package-root.ts";
+import { chromiumPath } from "./chromium.ts";
 import { launchPostgres } from "./postgres-server.ts";
 
 declare module "vitest" {
@@ -20,6 +21,8 @@ export default async function setUp(project: TestProject): Promise<() => Promise
   execFileSync(process.execPath, [packagePath("scripts/ensure-built.mjs")], { stdio: "inherit" });
   // On PATH, so that tests find promtool, and commands with an empty home do not fetch Prometheus again.
   process.env.PATH += delimiter + dirname(await obtainProgram(PROMETHEUS));
+  // Fetched here, where no time-out runs. If it cannot be had, the browser tests say so.
+  await chromiumPath().catch(() => {});
   const postgres = await launchPostgres();
   const tempRoot = mkdtempSync(join(tmpdir(), "rightsizer-test-"));
   project.provide("postgresUrl", postgres.url);
