@@ -4,6 +4,7 @@ import { z } from "zod";
 export const CHECK_IDS = [
   "reachability",
   "backend",
+  "namespace",
   "freshness",
   "history",
   "scrape-interval",

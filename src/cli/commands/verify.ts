@@ -1,0 +1,12 @@
+import { defineCommand } from "../command.ts";
+import { scanOptions } from "../scan-options.ts";
+import { checkOutput } from "./doctor.ts";
+
+export const verifyOptions = { output: checkOutput, ...scanOptions } as const;
+
+export const verifyCommand = defineCommand({
+  name: "verify",
+  summary: "Run every container's 7-day queries, and hold the stored history against the answers",
+  options: verifyOptions,
+  run: async (invocation) => (await import("../run-verify.ts")).verifyAll(invocation),
+});

@@ -1,0 +1,62 @@
+import { diagnose, unreadable } from "../diagnostics/diagnose.ts";
+import type { Check, Diagnosis } from "../diagnostics/diagnosis.ts";
+import { ExplainedError } from "../errors.ts";
+import { parseAddress } from "../prometheus/address.ts";
+import type { SourceSettings } from "../prometheus/options.ts";
+import { openSource, resolveSources } from "../prometheus/source.ts";
+import type { Invocation } from "./command.ts";
+import type { doctorOptions } from "./commands/doctor.ts";
+import { styled } from "./output/cells.ts";
+import { outputWidth, print, printable, printableLines, wrap } from "./terminal.ts";
+import { windowEnd } from "./with-scan.ts";
+
+type NamedDiagnosis = Diagnosis & { source: string };
+
+const STYLES = { ok: "dim", info: "dim", warning: "yellow", error: "red" } as const;
+const STATUS_WIDTH = 9;
+const ID_WIDTH = 21;
+
+/** Exits with 1 if any source has an error. */
+export async function doctor({ options, config }: Invocation<typeof doctorOptions>): Promise<number> {
+  const at = windowEnd(options.at);
+  const sources = await Promise.all(
+    resolveSources(options, config).map((settings) => diagnoseSource(settings, at, options.namespace)),
+  );
+  const text =
+    options.output === "json" ? printableLines(JSON.stringify({ sources }, null, 2)) : sources.map(describe).join("\n\n");
+  await print(`${text}\n`);
+  return sources.some(({ status }) => status === "error") ? 1 : 0;
+}
+
+async function diagnoseSource(settings: SourceSettings, at: number, namespaces: string[]): Promise<NamedDiagnosis> {
+  const { base } = parseAddress(settings.prometheusUrl ?? "");
+  const source = settings.sourceName ?? base;
+  try {
+    return { source, ...(await diagnose(openSource(settings), { at, namespaces })) };
+  } catch (error) {
+    // One source's certificate file must not hide the state of the others.
+    if (!(error instanceof ExplainedError)) throw error;
+    return { source, ...unreadable(base, at, error) };
+  }
+}
+
+function describe({ source, address, at, status, checks }: NamedDiagnosis): string {
+  const title = printable(`${source === address ? address : `${source} (${address})`} at ${at}`);
+  const verdict = {
+    ok: "This source is fit for advice.",
+    warning: "This source gives advice, but the warnings make it poorer.",
+    error: "This source is not fit for advice until the errors are fixed.",
+  }[status];
+  const order = Object.keys(STYLES);
+  // The worst comes last, where a terminal leaves it in view.
+  const sorted = checks.toSorted((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+  return [styled("bold", title), "", ...sorted.flatMap(describeCheck), "", verdict].join("\n");
+}
+
+function describeCheck({ id, status, message, fix }: Check): string[] {
+  const indent = STATUS_WIDTH + ID_WIDTH;
+  const width = Math.max(40, outputWidth() - indent);
+  const [first, ...rest] = [message, ...(fix ? [`Fix: ${fix}`] : [])].flatMap((text) => wrap(printable(text), width));
+  const head = `${styled(STYLES[status], status.padEnd(STATUS_WIDTH))}${id.padEnd(ID_WIDTH)}`;
+  return [`${head}${first}`, ...rest.map((line) => `${" ".repeat(indent)}${line}`)];
+}

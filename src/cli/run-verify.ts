@@ -1,0 +1,74 @@
+import type { Engine } from "../advice/engine.ts";
+import { groupBy } from "../collections.ts";
+import { describeBytes } from "../kubernetes/quantity.ts";
+import type { UnitId } from "../kubernetes/workload.ts";
+import { toWindow } from "../time.ts";
+import { OUTCOMES, type Outcome } from "../verification/answer.ts";
+import { agrees, FIGURES, type Figures, type Verdict, verify } from "../verification/verify.ts";
+import type { Invocation } from "./command.ts";
+import type { verifyOptions } from "./commands/verify.ts";
+import { describeWindow } from "./output/cells.ts";
+import { Progress } from "./progress.ts";
+import type { CollectedSource } from "./scan.ts";
+import { print, printable, printableLines } from "./terminal.ts";
+import { withScan } from "./with-scan.ts";
+
+type Result = UnitId & Pick<Verdict, "outcome" | "answered" | "error"> & { stored: Figures };
+
+const MEANINGS: Record<Outcome, string> = {
+  agrees: "agree within 1%",
+  repaired: "differed, and agree now that they are collected again",
+  differs: "still differ after they were collected again",
+  "not-held": "not compared, since Prometheus does not hold the whole window",
+  failed: "not compared, since Prometheus refused a query",
+};
+const FIGURE_NAMES = { cpuP90Cores: "CPU p90", memoryP90Bytes: "memory p90", memoryPeakBytes: "memory peak" };
+
+/** Exits with 1 if a container still differs, or if none could be compared. */
+export async function verifyAll(invocation: Invocation<typeof verifyOptions>): Promise<number> {
+  const results: Result[] = [];
+  const progress = new Progress("Verifying");
+  async function verifySource(engine: Engine, { source, collection }: CollectedSource): Promise<void> {
+    const workloads = collection.snapshots.flatMap(({ facts }) => facts.workloads);
+    const total = workloads.reduce((sum, { containers }) => sum + containers.length, 0);
+    let done = 0;
+    for await (const verdicts of verify({ engine, source, collection })) {
+      results.push(...verdicts.map(toResult));
+      done += verdicts.length;
+      progress.update(String(collection.sourceId), done, total);
+    }
+  }
+  const window = await withScan(invocation, async (scan) => scan.window, { whileLocked: verifySource }).finally(() =>
+    progress.clear(),
+  );
+
+  const byOutcome = groupBy(results, ({ outcome }) => outcome);
+  const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, byOutcome.get(outcome)?.length ?? 0]));
+  if (invocation.options.output === "json") {
+    await print(`${printableLines(JSON.stringify({ window: toWindow(window), counts, items: results }, null, 2))}\n`);
+  } else {
+    const lines = [
+      ...results.flatMap(describeDifferences),
+      `Containers checked over ${describeWindow(window)}:`,
+      ...OUTCOMES.flatMap((outcome) => (counts[outcome] ? `${String(counts[outcome]).padStart(7)} ${MEANINGS[outcome]}` : [])),
+      ...(byOutcome.get("failed") ?? []).slice(0, 1).map(({ error }) => `The first refusal: ${error}`),
+    ];
+    await print(`${lines.map(printable).join("\n")}\n`);
+  }
+  return !byOutcome.has("differs") && (byOutcome.has("agrees") || byOutcome.has("repaired")) ? 0 : 1;
+}
+
+function toResult({ item, outcome, answered, error }: Verdict): Result {
+  const { cluster, namespace, kind, name, container, observed } = item;
+  return { cluster, namespace, kind, name, container, outcome, stored: observed, answered, error };
+}
+
+function describeDifferences({ cluster, namespace, kind, name, container, outcome, stored, answered }: Result): string[] {
+  if (outcome !== "differs" && outcome !== "repaired") return [];
+  return FIGURES.filter((figure) => !agrees(stored[figure], answered[figure])).map((figure) => {
+    const show = (value: number | null): string =>
+      value === null ? "none" : figure === "cpuP90Cores" ? `${Number(value.toPrecision(4))} cores` : describeBytes(value);
+    const values = `${show(stored[figure])} in the store, ${show(answered[figure])} in Prometheus`;
+    return `${outcome.padEnd(9)}${cluster}/${namespace}/${kind}/${name} ${container}: ${FIGURE_NAMES[figure]} ${values}`;
+  });
+}
