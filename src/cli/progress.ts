@@ -8,12 +8,14 @@ export class Progress {
   private readonly visible = process.stderr.isTTY && process.env.TERM !== "dumb";
   private drawn = "";
 
+  constructor(private readonly activity = "Collecting") {}
+
   update(key: string, done: number, total: number): void {
     if (!this.visible) return;
     this.parts.set(key, total === 0 ? 1 : Math.min(1, done / total));
     const share = [...this.parts.values()].reduce((sum, part) => sum + part) / this.parts.size;
     const width = Math.max(5, Math.min(30, (process.stderr.columns || 80) - 18));
-    this.draw(`Collecting ${"█".repeat(share * width).padEnd(width, "░")} ${Math.floor(share * 100)}%`);
+    this.draw(`${this.activity} ${"█".repeat(share * width).padEnd(width, "░")} ${Math.floor(share * 100)}%`);
   }
 
   note(text: string): void {

@@ -23,7 +23,9 @@ export async function doctor({ options, config }: Invocation<typeof doctorOption
     resolveSources(options, config).map((settings) => diagnoseSource(settings, at, options.namespace)),
   );
   const text =
-    options.output === "json" ? printableLines(JSON.stringify({ sources }, null, 2)) : sources.map(describe).join("\n\n");
+    options.output === "json"
+      ? printableLines(JSON.stringify({ sources }, null, 2))
+      : sources.map(describe).join("\n\n");
   await print(`${text}\n`);
   return sources.some(({ status }) => status === "error") ? 1 : 0;
 }

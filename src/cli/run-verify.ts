@@ -50,7 +50,9 @@ export async function verifyAll(invocation: Invocation<typeof verifyOptions>): P
     const lines = [
       ...results.flatMap(describeDifferences),
       `Containers checked over ${describeWindow(window)}:`,
-      ...OUTCOMES.flatMap((outcome) => (counts[outcome] ? `${String(counts[outcome]).padStart(7)} ${MEANINGS[outcome]}` : [])),
+      ...OUTCOMES.flatMap((outcome) =>
+        counts[outcome] ? `${String(counts[outcome]).padStart(7)} ${MEANINGS[outcome]}` : [],
+      ),
       ...(byOutcome.get("failed") ?? []).slice(0, 1).map(({ error }) => `The first refusal: ${error}`),
     ];
     await print(`${lines.map(printable).join("\n")}\n`);
@@ -63,11 +65,24 @@ function toResult({ item, outcome, answered, error }: Verdict): Result {
   return { cluster, namespace, kind, name, container, outcome, stored: observed, answered, error };
 }
 
-function describeDifferences({ cluster, namespace, kind, name, container, outcome, stored, answered }: Result): string[] {
+function describeDifferences({
+  cluster,
+  namespace,
+  kind,
+  name,
+  container,
+  outcome,
+  stored,
+  answered,
+}: Result): string[] {
   if (outcome !== "differs" && outcome !== "repaired") return [];
   return FIGURES.filter((figure) => !agrees(stored[figure], answered[figure])).map((figure) => {
     const show = (value: number | null): string =>
-      value === null ? "none" : figure === "cpuP90Cores" ? `${Number(value.toPrecision(4))} cores` : describeBytes(value);
+      value === null
+        ? "none"
+        : figure === "cpuP90Cores"
+          ? `${Number(value.toPrecision(4))} cores`
+          : describeBytes(value);
     const values = `${show(stored[figure])} in the store, ${show(answered[figure])} in Prometheus`;
     return `${outcome.padEnd(9)}${cluster}/${namespace}/${kind}/${name} ${container}: ${FIGURE_NAMES[figure]} ${values}`;
   });

@@ -11,23 +11,29 @@ export type { Scan, ScanSettings };
 /** A time taken on another machine, or rounded to the minute, may be a little ahead of this clock. */
 const CLOCK_SKEW_SECONDS = 60;
 
+/** The time that `--at` gives, or now. */
+export function windowEnd(at: number | undefined): number {
+  const now = systemClock();
+  if (at !== undefined && at > now + CLOCK_SKEW_SECONDS) {
+    throw new ExplainedError(`--at ${toIso(at)} is in the future: it is now ${toIso(now)}.`);
+  }
+  return Math.min(at ?? now, now);
+}
+
 /** Opens the store, collects every source and calls `use`, which must print nothing until its advice is complete. */
 export async function withScan<T>(
   { options, config }: { options: ScanOptions; config: Config },
   use: (scan: Scan) => Promise<T>,
   settings: ScanSettings = {},
 ): Promise<T> {
-  const now = systemClock();
-  if (options.at !== undefined && options.at > now + CLOCK_SKEW_SECONDS) {
-    throw new ExplainedError(`--at ${toIso(options.at)} is in the future: it is now ${toIso(now)}.`);
-  }
+  const at = windowEnd(options.at);
   let opening: Promise<Store> | undefined;
   const open = (): Promise<Store> => (opening ??= openStore(options));
   // Its failure is reported when it is awaited. With no URL, there may be nothing to scan and no need for a store.
   if (options.prometheusUrl !== undefined) open().catch(() => {});
   try {
     const { runScan } = await import("./scan.ts");
-    return await runScan({ options, config, at: Math.min(options.at ?? now, now), open, settings }, use);
+    return await runScan({ options, config, at, open, settings }, use);
   } finally {
     await (await opening?.catch(() => undefined))?.close();
   }

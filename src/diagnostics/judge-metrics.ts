@@ -26,7 +26,9 @@ export function judgeMetrics(
     const state: MetricState["state"] = missingIn.length > 0 ? "missing" : series > 0 ? "present" : "unseen";
     const where = missingIn.length < clusters.length ? ` in ${missingIn.join(", ")}` : "";
     const check =
-      state === "missing" ? missing(metric, where) : state === "unseen" && lacking("maybe").length > 0 && unseen(metric);
+      state === "missing"
+        ? missing(metric, where)
+        : state === "unseen" && lacking("maybe").length > 0 && unseen(metric);
     return { row: { name: metric.name, required: metric.need === "required", state, series }, check };
   });
   const checks = judged.flatMap(({ check }) => check || []);

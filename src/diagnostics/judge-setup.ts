@@ -34,7 +34,8 @@ export function judgeHistory({ historyDays: days }: Observations, { retention }:
     "Keep rightsizer's store, which gathers 35 days if it runs before the server forgets. Or raise retention: --storage.tsdb.retention.time=31d.";
   if (days >= 7) return { id: "history", status: "info", message: `${seen} A first run may miss a monthly peak.`, fix };
   const cost = days === 0 ? "advice is withheld until there is a day" : "nothing is lowered until there are 6 days";
-  const message = days === 6 ? `${seen} That is less than a whole week.` : `${seen} Unless the store has more, ${cost}.`;
+  const message =
+    days === 6 ? `${seen} That is less than a whole week.` : `${seen} Unless the store has more, ${cost}.`;
   return { id: "history", status: "warning", message, fix };
 }
 
@@ -63,7 +64,14 @@ export function judgeLayout({ usage, owners, usageExample }: Observations): Chec
   }
   if (owners.length === 0 || usage.length === 0) return [];
   const exported = owners.some(({ labels }) => labels.exported_namespace ?? labels.exported_pod);
-  return [ok(id, exported ? "kube-state-metrics' labels are under exported_*, and are read there." : "Labels have their usual names.")];
+  return [
+    ok(
+      id,
+      exported
+        ? "kube-state-metrics' labels are under exported_*, and are read there."
+        : "Labels have their usual names.",
+    ),
+  ];
 }
 
 function usageLayoutFix(labels: readonly string[]): string {
@@ -90,5 +98,7 @@ export function judgeClusterLabel({ usage, owners, otherClusterLabel: other }: O
     return [{ id, status: "error", message, fix }];
   }
   const named = owned.filter((value) => value !== "");
-  return [ok(id, named.length > 0 ? `By the label ${label}: ${named.join(", ")}.` : `No label ${label}, so one cluster.`)];
+  return [
+    ok(id, named.length > 0 ? `By the label ${label}: ${named.join(", ")}.` : `No label ${label}, so one cluster.`),
+  ];
 }

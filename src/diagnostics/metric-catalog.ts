@@ -35,7 +35,12 @@ export interface MetricFacts extends Pick<Query, "matchers" | "subject"> {
   clusterWide?: true;
 }
 
-function fromKubelet(name: string, need: MetricFacts["need"], cost: string, more: Partial<MetricFacts> = {}): MetricFacts {
+function fromKubelet(
+  name: string,
+  need: MetricFacts["need"],
+  cost: string,
+  more: Partial<MetricFacts> = {},
+): MetricFacts {
   const fix = `Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and let ${name} through that job's metric_relabel_configs and any allow-list.`;
   return { name, need, cost, fix, matchers: OF_CONTAINERS, ...more };
 }
@@ -70,7 +75,10 @@ const KILL_REASON = "kube_pod_container_status_last_terminated_reason";
 
 function labelsMetric(object: "pod" | "namespace", cost: string): MetricFacts {
   const fix = `Start kube-state-metrics with --metric-labels-allowlist=${object}s=[LABEL,…], naming the labels that the config file uses.`;
-  return fromState(`kube_${object}_labels`, `${object}s`, "minor", cost, { fix, ...(object !== "pod" && { subject: object }) });
+  return fromState(`kube_${object}_labels`, `${object}s`, "minor", cost, {
+    fix,
+    ...(object !== "pod" && { subject: object }),
+  });
 }
 
 // biome-ignore format: a table reads best with one entry in two lines

@@ -99,7 +99,7 @@ export class PrometheusClient implements Prometheus {
   }
 
   /** One attempt at `/api/v1/status/NAME`, which many backends lack or guard. */
-  async status(name: "buildinfo" | "flags" | "runtimeinfo"): Promise<Record<string, unknown> | undefined> {
+  async status(name: string): Promise<Record<string, unknown> | undefined> {
     const request = { method: "GET" as const, endpoint: `status/${name}`, parameters: [] };
     try {
       return Object(

@@ -102,7 +102,10 @@ async function assemble(
       keys.flatMap((key) => {
         const run = watch.runs.get(key);
         const generation = advice.catalog.generations.find(({ sourceKey }) => sourceKey === key);
-        return run ? sourceStatus(key, run, generation, { now: clock(), interval: settings.options.collectEvery }) : [];
+        const timing = { now: clock(), interval: settings.options.collectEvery };
+        return run
+          ? { ...sourceStatus(key, run, generation, timing), diagnosis: watch.diagnoses.get(key) ?? null }
+          : [];
       }),
     requestCollection: () => requestRuns(db, keys, clock(), MINUTE),
     metrics: () => metrics.text(),

@@ -11,7 +11,7 @@ export function sourceStatus(
   run: RunState,
   generation: Generation | undefined,
   { now, interval }: { now: number; interval: number },
-): SourceStatus {
+): Omit<SourceStatus, "diagnosis"> {
   const iso = (time: number | null): string | null => (time === null ? null : toIso(time));
   return {
     source,

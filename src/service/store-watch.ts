@@ -1,6 +1,8 @@
 import type { Logger } from "pino";
 import type { LiveAdvice } from "../api/catalog/live-advice.ts";
+import type { Diagnosis } from "../diagnostics/diagnosis.ts";
 import { type RunState, readRuns } from "../store/advice/runs.ts";
+import { readDiagnoses } from "../store/checks/diagnoses.ts";
 import type { Database } from "../store/database.ts";
 import { StoreUnavailableError } from "../store/failures.ts";
 import { type ReportState, readReportState } from "./report-metrics.ts";
@@ -11,6 +13,7 @@ const ANSWER_WITHIN_MS = 15_000;
 export class StoreWatch {
   runs: ReadonlyMap<string, RunState> = new Map();
   reports: ReportState = { troubles: [], deliveries: [] };
+  diagnoses: ReadonlyMap<string, Diagnosis> = new Map();
   answers = true;
   readonly #db: Database;
   readonly #advice: LiveAdvice;
@@ -28,6 +31,7 @@ export class StoreWatch {
       // Second, so that a run is never shown as finished before its advice is served.
       await this.#advice.refresh();
       this.reports = await inTime(readReportState(this.#db, this.#advice.catalog.generations));
+      this.diagnoses = await inTime(readDiagnoses(this.#db));
       this.runs = runs;
       if (!this.answers) this.#log.info("The store answers again");
       this.answers = true;

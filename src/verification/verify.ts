@@ -50,7 +50,8 @@ export async function* verify(
   const { engine, source, collection } = verification;
   let held: Set<string> | undefined;
   for await (const units of advise(engine, collection, only)) {
-    const clusters = (held ??= await clustersHeldWhole(source, collection));
+    held ??= await clustersHeldWhole(source, collection);
+    const clusters = held;
     const asked = units.map((unit) => ask(verification, unit, clusters.has(unit.item.cluster)));
     const verdicts = await repair(verification, await Promise.all(asked));
     const answers = verdicts.map(({ unitId, answered, outcome }) => ({ unitId, outcome, ...answered }));

@@ -1,4 +1,5 @@
 import { readAdviceHistory } from "../../store/advice/advice-history.ts";
+import { readQueryAnswers } from "../../store/checks/query-answers.ts";
 import { readKills, readSpecChanges } from "../../store/history/events.ts";
 import { defineRoute } from "../route.ts";
 import { WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
@@ -16,16 +17,18 @@ export const getHistory = defineRoute({
     const { window, entries } = advice.catalog.workload(params);
     const unitIds = entries.map(({ unitId }) => unitId);
     const ever = { start: 0, end: window.end };
-    const [changes, specChanges, kills] = await Promise.all([
+    const [changes, specChanges, kills, answers] = await Promise.all([
       readAdviceHistory(db, unitIds),
       readSpecChanges(db, unitIds, ever),
       readKills(db, unitIds, ever),
+      readQueryAnswers(db, unitIds),
     ]);
     const containers = entries.map(({ container, unitId }) => ({
       container,
       advice: changes.filter((change) => change.unitId === unitId).map(({ unitId, ...change }) => withIsoTime(change)),
       specChanges: specChanges.get(unitId)?.map(withIsoTime) ?? [],
       kills: kills.get(unitId)?.map(withIsoTime) ?? [],
+      queryAnswers: answers.get(unitId) ?? [],
     }));
     return { containers };
   },

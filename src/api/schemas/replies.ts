@@ -2,8 +2,10 @@ import { z } from "zod";
 import { recommendationSchema, resourcesSchema, windowSchema } from "../../advice/recommendation.ts";
 import { totalsSchema } from "../../advice/totals.ts";
 import { FINDING_CODES } from "../../analyzer/finding-codes.ts";
+import { diagnosisSchema } from "../../diagnostics/diagnosis.ts";
 import { snoozeNoteSchema } from "../../snoozes/snooze.ts";
 import { toIso } from "../../time.ts";
+import { queryAnswerSchema } from "../../verification/answer.ts";
 
 const time = z.iso.datetime();
 const figure = z.number().nullable();
@@ -64,6 +66,7 @@ export const historySchema = z.object({
         .describe("Each change of values, status or finding codes. All lists are oldest first."),
       specChanges: z.array(z.object({ at: time, resources: resourcesSchema })),
       kills: z.array(killSchema),
+      queryAnswers: z.array(queryAnswerSchema),
     }),
   ),
 });
@@ -106,6 +109,7 @@ export const sourceStatusSchema = z
         notices: z.array(z.string()),
       })
       .nullable(),
+    diagnosis: diagnosisSchema.nullable().describe("What `rightsizer doctor` would say, as of the last run."),
   })
   .meta({ id: "SourceStatus" });
 

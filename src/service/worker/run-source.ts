@@ -3,11 +3,13 @@ import { ExplainedError } from "../../errors.ts";
 import { openSource, type Source } from "../../prometheus/source.ts";
 import { pruneAdvice } from "../../store/advice/prune.ts";
 import { finishRun, type RunState, readRuns, startRun } from "../../store/advice/runs.ts";
+import { pruneQueryAnswers } from "../../store/checks/query-answers.ts";
 import { StoreUnavailableError } from "../../store/failures.ts";
 import { pruneHistory } from "../../store/history/prune.ts";
 import { withSourceLock } from "../../store/locks.ts";
 import { pruneReports } from "../../store/reports/prune.ts";
 import { isDue } from "../schedule.ts";
+import { updateDiagnosis, verifyDue } from "./check-source.ts";
 import type { SourceRun, TaskContext } from "./context.ts";
 import { progressSaver } from "./progress.ts";
 import type { SourceTask, TaskResult } from "./protocol.ts";
@@ -33,8 +35,13 @@ export async function runSource(
     const source = open(run);
     if (newcomer && state.settingsHash !== settings.hash)
       await besides(run, "Publishing again", () => republish(run, source));
-    const collection = await collect(run, source);
+    const collection = await collect(run, source).catch(async (error) => {
+      await besides(run, "Diagnosing", () => updateDiagnosis(run, source, error));
+      throw error;
+    });
+    await besides(run, "Verifying", () => verifyDue(run, source, collection));
     await publishSource(run, collection);
+    await besides(run, "Diagnosing", () => updateDiagnosis(run, source));
     await besides(run, "Pruning", () => prune(run, collection));
   } catch (error) {
     lost.throwIfAborted();
@@ -73,6 +80,7 @@ async function prune({ store }: SourceRun, { window }: Collection): Promise<void
   await withSourceLock(store, "job prune", async () => {
     await pruneAdvice(store.db, window.end);
     await pruneReports(store.db, window.end);
+    await pruneQueryAnswers(store.db, window.end);
     await pruneHistory(store.db, window.end);
   });
 }
