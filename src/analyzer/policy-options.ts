@@ -1,4 +1,5 @@
 import type { OptionTable, OptionValues, ValueType } from "../config/option.ts";
+import { resolveOptions } from "../config/resolve.ts";
 import { duration, integer, oneOf, percent, toggle, valueType } from "../config/value-types.ts";
 import { Mi, parseQuantity } from "../kubernetes/quantity.ts";
 
@@ -141,10 +142,5 @@ export type SettingName = keyof PolicySettings;
 export const SETTING_NAMES = Object.keys(policyOptions) as SettingName[];
 
 export function defaultPolicySettings(): PolicySettings {
-  const table: OptionTable = policyOptions;
-  const entries = Object.entries(table).map(([name, option]) => [
-    name,
-    option.default === undefined ? undefined : option.type.parse(option.default),
-  ]);
-  return Object.fromEntries(entries) as PolicySettings;
+  return resolveOptions(policyOptions);
 }

@@ -21,11 +21,14 @@ export function keepUnmeasuredCpu(draft: Draft): void {
   report(draft, "no-usage-data", "info", `${why.text} Scrape cAdvisor more often to size them.`);
 }
 
+/** The thresholds suit a week's window. A shorter window could never meet them, so they shrink with it. */
+export function reachableHistory(seconds: number, windowSeconds: number): number {
+  return Math.min(seconds, Math.max(windowSeconds - DAY, windowSeconds * (6 / 7)));
+}
+
 export function respectShortHistory(draft: Draft, pod: PodDraft): void {
   const { policy, usage } = draft;
-  // The thresholds suit a week's window. A shorter window could never meet them, so they shrink with it.
-  const reachable = (seconds: number): number =>
-    Math.min(seconds, Math.max(policy.window - DAY, policy.window * (6 / 7)));
+  const reachable = (seconds: number): number => reachableHistory(seconds, policy.window);
   const trustedDays = Math.min(policy.trustedDays, Math.ceil(policy.window / DAY));
   const span = `Samples span ${describeDuration(usage.spanSeconds)}`;
 

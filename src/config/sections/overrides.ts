@@ -1,7 +1,6 @@
 import { z } from "zod";
 import { type PolicySettings, policyOptions } from "../../analyzer/policy-options.ts";
-import { messageOf } from "../../errors.ts";
-import type { Option } from "../option.ts";
+import { optionShape } from "../option-schema.ts";
 
 const scalar = z.union([z.string().min(1), z.number(), z.boolean()]);
 
@@ -26,31 +25,14 @@ const selector = z
 
 export type Selector = z.output<typeof selector>;
 
-function setting(option: Option): z.ZodType {
-  return z
-    .union([scalar, z.array(z.string())])
-    .transform((value, context) => {
-      try {
-        return option.type.parse(String(value));
-      } catch (error) {
-        context.addIssue({ code: "custom", message: `expected ${messageOf(error)}` });
-        return z.NEVER;
-      }
-    })
-    .optional()
-    .describe(option.help);
-}
-
-const settings = z.strictObject(
-  Object.fromEntries(Object.entries(policyOptions).map(([name, option]) => [name, setting(option)])),
-) as z.ZodType<Partial<PolicySettings>>;
+const settings = z.strictObject(optionShape(policyOptions)) as z.ZodType<Partial<PolicySettings>>;
 
 export const overridesSection = z
   .array(
     z.strictObject({
       name: z
         .string()
-        .regex(/^\P{C}{1,80}$/u, "use one line of at most 80 characters")
+        .regex(/^[^\p{Cc}\p{Bidi_Control}]{1,80}$/u, "use one line of at most 80 characters")
         .optional()
         .describe("What the rationale calls this override."),
       match: selector.describe("Every part given must match."),
