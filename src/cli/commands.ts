@@ -1,4 +1,5 @@
 import type { Command } from "./command.ts";
+import { backtestCommand } from "./commands/backtest.ts";
 import { demoCommand } from "./commands/demo.ts";
 import { doctorCommand } from "./commands/doctor.ts";
 import { explainCommand } from "./commands/explain.ts";
@@ -14,5 +15,6 @@ export const COMMANDS: Command[] = [
   reportCommand,
   doctorCommand,
   verifyCommand,
+  backtestCommand,
   demoCommand,
 ];

@@ -4,7 +4,11 @@ import { scanOptions } from "../scan-options.ts";
 
 export const backtestOptions = {
   output: { type: oneOf("table", "json"), default: "table", help: "Format of the results" },
-  holdout: { type: duration("1d", "14d"), default: "7d", help: "How long ago to take the advice, and so how long to score it" },
+  holdout: {
+    type: duration("1d", "14d"),
+    default: "7d",
+    help: "How long ago to take the advice, and so how long to score it",
+  },
   ...scanOptions,
 } as const;
 

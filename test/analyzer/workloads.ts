@@ -1,0 +1,125 @@
+// Builds the analyzer's input from usage curves, with no Prometheus in between.
+import { analyze } from "../../src/analyzer/analyze.ts";
+import { HOUR_COLUMNS, STEP_COLUMNS } from "../../src/analyzer/input.ts";
+import { createPolicies } from "../../src/analyzer/policies.ts";
+import { defaultPolicySettings } from "../../src/analyzer/policy-options.ts";
+import { sectionsSchema } from "../../src/config/config.ts";
+import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
+import { DAY, HOUR, STEP } from "../../src/time.ts";
+
+export const END = Date.parse("2026-03-02T00:00:00Z") / 1000;
+
+export const spec = (cpuRequestCores, cpuLimitCores, memoryRequestMi, memoryLimitMi) => ({
+  cpuRequestCores,
+  cpuLimitCores,
+  memoryRequestBytes: memoryRequestMi === null ? null : memoryRequestMi * Mi,
+  memoryLimitBytes: memoryLimitMi === null ? null : memoryLimitMi * Mi,
+});
+export const ROOMY = spec(3, null, 4096, 8192);
+
+const at = (curve, t) => (typeof curve === "function" ? curve(t) : curve);
+const columns = (names, length) =>
+  Object.fromEntries(names.map((name) => [name, new Float32Array(length).fill(Number.NaN)]));
+
+/** `high` for the first `share` of each day. Times are seconds before the end, so negative. */
+export const daily =
+  (low, high, share = 0.25) =>
+  (t) =>
+    (((t - STEP) % DAY) + DAY) % DAY < share * DAY ? high : low;
+export const once = (when, value, otherwise) => (t) => (t === when ? value : otherwise);
+
+/** Each of `cpu`, `memory` (Mi), `replicas`, `runs`, `throttled` and `rss` (Mi) is a value or a function of time. */
+export function timelineOf(usage, days = 7) {
+  const { cpu = 0.2, memory = 300, replicas = 1, runs = true, starts = [], throttled, rss, steady = true } = usage;
+  const steps = columns(STEP_COLUMNS, (days * DAY) / STEP);
+  const hours = columns(HOUR_COLUMNS, days * 24);
+  for (let i = 0; i < steps.replicas.length; i++) {
+    const t = (i + 1) * STEP - days * DAY;
+    if (!at(runs, t)) continue;
+    const [cores, bytes, pods] = [at(cpu, t) ?? Number.NaN, at(memory, t) * Mi, at(replicas, t)];
+    const isSteady = steady && !starts.includes(t) && !starts.includes(t - STEP);
+    const row = {
+      cpuSteady: isSteady ? cores : Number.NaN,
+      memorySteady: isSteady ? bytes : Number.NaN,
+      cpuAll: cores,
+      memoryAll: bytes,
+      memoryPeak: bytes,
+      cpuSum: (at(usage.meanCpu, t) ?? cores) * pods,
+      memorySum: bytes * pods,
+      replicas: pods,
+      continuing: pods,
+      starts: Number(starts.includes(t)),
+    };
+    for (const column of STEP_COLUMNS) steps[column][i] = row[column];
+    if (t % HOUR !== 0) continue;
+    const hour = (i + 1) / 12 - 1;
+    if (rss !== undefined) hours.rssPeak[hour] = at(rss, t) * Mi;
+    if (throttled === undefined) continue;
+    hours.totalPeriods[hour] = 36_000;
+    hours.throttledPeriods[hour] = 36_000 * at(throttled, t);
+  }
+  return { start: END - days * DAY, end: END, steps, hoursStart: END - days * DAY, hours };
+}
+
+/** `kills` are [time, limit in Mi], `peaks` are [time, Mi], and `specs` are [time, resources]. */
+export function inputOf({ containers, days, limitRanges = [], quotas = [], nodeSizes = [], ...workload }) {
+  const named = containers.map((container) => ({ name: "app", ...container }));
+  const historyOf = ({ kills = [], peaks = [], specs = [], ...usage }) => ({
+    timeline: timelineOf(usage, days),
+    earlierPeaks: peaks.map(([t, size]) => ({ at: END + t, bytes: size * Mi })),
+    kills: kills.map(([t, limit]) => ({ at: END + t, pod: "web-0", memoryLimitBytes: limit && limit * Mi })),
+    specChanges: specs.map(([t, resources]) => ({ at: END + t, resources })),
+  });
+  return {
+    workload: {
+      cluster: "default",
+      namespace: "shop",
+      kind: "Deployment",
+      name: "web",
+      replicas: 1,
+      podLabels: {},
+      jvmContainers: [],
+      startupSeconds: null,
+      autoscalers: [],
+      ...workload,
+      containers: named.map(({ name, type = "container", image = null, resources = ROOMY }) => ({
+        name,
+        type,
+        image,
+        resources,
+      })),
+    },
+    namespace: { labels: {}, limitRanges, quotas, nodeSizes },
+    history: new Map(named.map((container) => [container.name, historyOf(container)])),
+  };
+}
+
+export function policiesOf(settings = {}, config = {}) {
+  return createPolicies({ ...defaultPolicySettings(), ...settings }, sectionsSchema.parse(config));
+}
+
+const DEFAULTS = policiesOf();
+
+export const advisePod = (workload, policies = DEFAULTS) => analyze(inputOf(workload), policies);
+export const advise = (container, workload = {}, policies = DEFAULTS) =>
+  advisePod({ ...workload, containers: [container] }, policies)[0];
+
+export const codesOf = (advice) => advice.findings.map((finding) => finding.code);
+export const messageOf = (advice, code) => advice.findings.find((finding) => finding.code === code)?.message;
+
+export const hpa = (value, { metric = "cpu", type = "utilization", container = null, maxReplicas = 20 } = {}) => ({
+  autoscalers: [{ name: "web", maxReplicas, targets: [{ metric, type, value, container }] }],
+});
+export const limitRange = (type, resource, constraints) =>
+  Object.entries(constraints).map(([constraint, value]) => ({
+    limitRange: "bounds",
+    type,
+    resource,
+    constraint,
+    value,
+  }));
+export const quota = (resource, hard, used) => [{ name: "compute", resource, hard, used }];
+export const NODES = [
+  { cpuCores: 16, memoryBytes: 8 * Gi },
+  { cpuCores: 2, memoryBytes: 64 * Gi },
+];
