@@ -80,7 +80,8 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
     const runAt = async (time: number, { restart = false } = {}) => {
       if (restart) await service?.stop();
       now = time;
-      if (restart) service = await startService({ options, config: sectionsSchema.parse({ reports }), clock: () => now });
+      if (restart)
+        service = await startService({ options, config: sectionsSchema.parse({ reports }), clock: () => now });
       await service?.runDue();
     };
     const request = (path: string, method = "GET", body?: object) =>
@@ -139,6 +140,7 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
     expect((await snooze("search", END + WEEK)).status).toBe(201);
 
     // The third week: an OOM kill after a cut, which ends that snooze. The service is down on Monday.
+    await runAt(KILLED - DAY);
     await runAt(THIRD + DAY, { restart: true });
     const third = await latest();
     expect(third.trouble.rows).toMatchObject([
@@ -157,7 +159,9 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
       message:
         "The cut adopted on 2026-03-18 was followed by 1 OOM kill. Go back to CPU request 3, memory request 4Gi, memory limit 8Gi.",
     });
-    expect(await (await request("/metrics")).text()).toMatch(/^rightsizer_open_troubles\{.*"search".*"oom-kills"\} 1$/m);
+    expect(await (await request("/metrics")).text()).toMatch(
+      /^rightsizer_open_troubles\{.*"search".*"oom-kills"\} 1$/m,
+    );
     expect(outcomeListSchema.parse(await get("/outcomes?trouble=false&team=payments")).items).toMatchObject([
       { name: "checkout", final: true, before: { replicaHours: 336 }, after: { replicaHours: 336, oomKills: 0 } },
     ]);
@@ -165,7 +169,9 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
     await runAt(THIRD + DAY + HOUR, { restart: true });
     const posts = webhook.accepted.filter(({ path }) => path === "/fleet");
     expect(posts.map(({ body }) => JSON.parse(body).data)).toEqual([first, second, third]);
-    expect(posts[0]?.headers["webhook-id"]).toBe(webhook.refused.find(({ path }) => path === "/fleet")?.headers["webhook-id"]);
+    expect(posts[0]?.headers["webhook-id"]).toBe(
+      webhook.refused.find(({ path }) => path === "/fleet")?.headers["webhook-id"],
+    );
     expect(webhook.accepted.filter(({ path }) => path === "/slack")).toHaveLength(3);
     expect(mail.mailsTo("payments@example.com")).toHaveLength(3);
     expect(mail.mailsTo("platform@example.com").map(({ subject }) => subject)).toEqual([

@@ -1,0 +1,53 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { beforeAll, expect, it } from "vitest";
+import { app } from "../../src/demo/simulator/shapes.ts";
+import { tempDir } from "../support/cleanup.ts";
+import { runCli } from "../support/cli.ts";
+import { startPrometheus } from "../support/prometheus.ts";
+import { freshStoreArgs } from "../support/stores.ts";
+import { startWebhookReceiver } from "./receivers.ts";
+
+let command: string[];
+beforeAll(async () => {
+  const workloads = ["payments", "discovery"].map((team) => ({
+    ...{ namespace: "shop", name: `${team}-api`, labels: { team } },
+    containers: [app()],
+  }));
+  const prometheus = await startPrometheus({ workloads, install: { scrape: 120 } });
+  command = ["report", ...prometheus.args, ...(await freshStoreArgs())];
+});
+
+it("prints one team's report", async () => {
+  const { code, stdout } = await runCli([...command, "--team", "payments"]);
+  expect(code).toBe(0);
+  expect(stdout).toMatch(/^# Rightsizing report for payments\n/);
+  expect(stdout).toContain("CPU request 3 → 225m");
+  expect(stdout).not.toContain("discovery");
+});
+
+it.each([
+  [["--team", "paymnts"], "The teams are discovery, payments."],
+  [["--send"], "No route takes the report for the whole fleet."],
+])("explains what is wrong with %j", async (args, message) => {
+  expect(await runCli([...command, ...args])).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining(message),
+  });
+});
+
+it("sends now, and fails if any destination does", async () => {
+  const receiver = await startWebhookReceiver(({ path }) => (path === "/T0KEN" ? [404, "no_service"] : undefined));
+  const folder = tempDir();
+  writeFileSync(join(folder, "url"), `${receiver.url}/T0KEN\n`);
+  const routes = [
+    { name: "old", slack: { file: "url" } },
+    { name: "new", slack: { env: "SLACK_URL" } },
+  ];
+  writeFileSync(join(folder, "config.yaml"), JSON.stringify({ reports: { routes } }));
+  const args = [...command, "--send", "--config", join(folder, "config.yaml")];
+  const { code, stderr } = await runCli(args, { env: { SLACK_URL: receiver.url } });
+  expect(stderr).toBe("Not sent by slack to old: the server answered 404 (no_service).\nSent by slack to new.\n");
+  expect([code, receiver.accepted.length]).toEqual([1, 1]);
+});

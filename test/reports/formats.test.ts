@@ -1,0 +1,157 @@
+import fc from "fast-check";
+import { chromium } from "playwright-core";
+import { describe, expect, it } from "vitest";
+import { REPORT_FORMATS } from "../../src/reports/render/formats.ts";
+import { outlineOf } from "../../src/reports/render/outline.ts";
+import { renderSlack } from "../../src/reports/render/slack.ts";
+import { type Report, reportSchema } from "../../src/reports/report.ts";
+import { chromiumPath } from "../support/chromium.ts";
+import { cleanUpLater } from "../support/cleanup.ts";
+import { entry, fullReport, KILLED, outcome, reportOf } from "./fixtures.ts";
+
+const DASHBOARD = "https://rightsizer.example.com/tools";
+const MARKUP = `=1+1 <!channel> @here <img src=x> "'& [a](b) *c* \`d\`\n# e\u001b[31m`;
+
+it("tells a week in order of urgency", () => {
+  const report = reportOf([
+    entry(1, { team: "payments" }),
+    entry(2, { name: "search", findings: [KILLED], cost: { currentMonthly: 50, recommendedMonthly: 60 } }),
+    entry(3, { name: "cart", status: "keep", cost: { currentMonthly: 17, recommendedMonthly: 17 } }, [
+      outcome({ name: "cart" }),
+    ]),
+  ]);
+  expect(REPORT_FORMATS.markdown.render(report, undefined)).toMatchInlineSnapshot(`
+    "# Rightsizing report for the whole fleet
+
+    9 Mar to 16 Mar 2026, 09:00 UTC · 3 containers
+
+    **1** at risk · **$33** a month to save · **$10** a month to add · **$34** a month freed so far
+
+    ## At risk
+
+    - **shop/search** (Deployment, container app): OOM killed
+      - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
+      - Killed twice at 2Gi.
+
+    ## Biggest savings
+
+    - **shop/checkout** (Deployment, container app, team payments): saves $33 a month
+      - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
+      - CPU: p90 280m + 5%. Memory: p90 470Mi + 5%.
+
+    ## New since 9 Mar
+
+    - **shop/search** (Deployment, container app): OOM killed
+    - **shop/checkout** (Deployment, container app, team payments): saves $33 a month
+
+    ## Adopted since 9 Mar
+
+    - **shop/cart** (Deployment, container app): freed $34 a month
+      - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
+      - Adopted on 13 Mar. Freed 1.4 CPU and 1Gi of memory. In 3 days since: no more kills, restarts or replicas.
+
+    Amounts are the price of reserved capacity ($117 a month now), not a bill.
+    "
+  `);
+});
+
+describe("users' text stays text", () => {
+  const report = fullReport(MARKUP);
+
+  it("in HTML, which loads nothing and fits a phone", { timeout: 120_000 }, async () => {
+    const browser = await chromium.launch({ executablePath: await chromiumPath() });
+    cleanUpLater(() => browser.close());
+    const page = await browser.newPage({ viewport: { width: 360, height: 800 } });
+    await page.setContent(REPORT_FORMATS.html.render(report, DASHBOARD));
+    expect(await page.locator("img, script, svg, style, link").count()).toBe(0);
+    expect(await page.locator("h1").textContent()).toBe(`Rightsizing report for ${MARKUP}`);
+    const link = (await page.locator("a").first().getAttribute("href")) ?? "";
+    expect(link.startsWith(`${DASHBOARD}/#/workloads/`)).toBe(true);
+    expect(link.split("/").slice(-4).map(decodeURIComponent)).toEqual([MARKUP, MARKUP, "Deployment", `${MARKUP}4`]);
+
+    await page.setContent(REPORT_FORMATS.html.render(fullReport("n".repeat(63)), DASHBOARD));
+    expect(await page.evaluate("document.documentElement.scrollWidth")).toBe(360);
+  });
+
+  it("in Markdown", () => {
+    const markdown = REPORT_FORMATS.markdown.render(report, DASHBOARD);
+    expect(markdown).not.toMatch(/(?<!\\)[<`]|@here|^# e|\[a\]\(b\)|\*c\*/m);
+    expect(markdown).not.toContain("\u001b");
+  });
+
+  it("in CSV", () => {
+    const csv = REPORT_FORMATS.csv.render(report, DASHBOARD);
+    expect(csv).toContain(`"'=1+1 <!channel>`);
+    expect(csv).not.toMatch(/(^|,)"?=/m);
+  });
+
+  it("in JSON", () => {
+    expect(reportSchema.parse(JSON.parse(REPORT_FORMATS.json.render(report)))).toEqual(report);
+  });
+
+  it("in Slack", () => {
+    const message = JSON.stringify(renderSlack(outlineOf(report, DASHBOARD)));
+    expect(message).toContain("&lt;!channel&gt;");
+    expect(message).not.toMatch(/<(?!https:\/\/rightsizer)/);
+    expect(message.match(/"mrkdwn"/g)?.length).toBe(message.match(/"verbatim":true/g)?.length);
+  });
+});
+
+describe("Slack's limits", () => {
+  function expectToFit(report: Report) {
+    const message = renderSlack(outlineOf(report, DASHBOARD));
+    expect(message.blocks.length).toBeLessThanOrEqual(50);
+    expect(JSON.stringify(message).length).toBeLessThanOrEqual(12_000);
+    for (const block of message.blocks) {
+      for (const { text } of "text" in block ? [block.text] : block.elements) {
+        expect(text.length).toBeGreaterThan(0);
+        expect(text.length).toBeLessThanOrEqual(block.type === "header" ? 150 : 3000);
+      }
+    }
+    return JSON.stringify(message);
+  }
+
+  it("hold at 10,000 containers, with every section and its count", () => {
+    const report = fullReport("a-long-but-ordinary-name", 10_000);
+    const message = expectToFit(report);
+    for (const title of ["Trouble", "At risk", "Biggest", "New", "Resolved", "Adopted", "Could not"]) {
+      expect(message).toContain(title);
+    }
+    expect(message).toMatch(/1,99\d more/);
+    expect(JSON.stringify(report).length).toBeLessThan(150_000);
+  });
+
+  it("hold for any names", () => {
+    const names = fc.tuple(fc.constantFrom("&", "a", "😀", '"', "*<"), fc.integer({ min: 1, max: 2000 }));
+    const property = fc.property(names, ([mark, count]) => void expectToFit(fullReport(mark.repeat(count), 50)));
+    fc.assert(property, { seed: 1, numRuns: 15 });
+  });
+});
+
+describe("what a report counts", () => {
+  it("lists the ten biggest savings and counts the rest", () => {
+    const entries = Array.from({ length: 12 }, (_, i) =>
+      entry(i, { cost: { currentMonthly: i + 1, recommendedMonthly: 0 } }),
+    );
+    const { savings } = reportOf(entries);
+    expect([savings.total, savings.rows.map((row) => row.savingMonthly)]).toEqual([
+      12,
+      [12, 11, 10, 9, 8, 7, 6, 5, 4, 3],
+    ]);
+  });
+
+  it("calls neither snoozed nor withheld advice resolved", () => {
+    const entries = [{ ...entry(1), snoozed: true }, entry(2, { status: "withheld" }), entry(3, { name: "calm" })];
+    const issues = new Map(entries.map(({ unitId }) => [unitId, ["oom-killed" as const, "resize" as const]]));
+    const report = reportOf(entries, { baseline: { at: 0, issues } });
+    expect(report.resolved.rows).toMatchObject([{ name: "calm", reason: "OOM killed: cleared" }]);
+    expect(report.new.total).toBe(0);
+  });
+
+  it("drops a saving that was rolled back", () => {
+    const cut = outcome();
+    const back = outcome({ from: cut.to, to: cut.from, adoption: "unrelated" });
+    expect(reportOf([entry(1, {}, [cut, cut])]).freed.monthly).toBe(68);
+    expect(reportOf([entry(1, {}, [cut, back])]).freed.monthly).toBe(0);
+  });
+});
