@@ -61,7 +61,7 @@ export function withPrefix(label: string, prefixes: readonly string[]): string {
 
 const NAME_ENDINGS = [..."0123456789bcdfghjklmnpqrstvwxzaeiouy"];
 const HALVINGS_PER_CHARACTER = 4;
-const MAX_HALVINGS = 2 * HALVINGS_PER_CHARACTER;
+const MAX_HALVINGS = 4 * HALVINGS_PER_CHARACTER;
 
 /** Generated names end in random characters, so each bit of a last character's place halves them evenly. */
 function halvingPattern(depth: number): string {
