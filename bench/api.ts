@@ -1,27 +1,21 @@
 // The API at 100 and 10,000 containers on Postgres, beside bare Express. Usage: npm run bench:api [-- SECONDS]
-import { type ChildProcess, fork, spawn } from "node:child_process";
+import { fork } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { setTimeout as sleep } from "node:timers/promises";
-import { answersOk, freePort } from "../src/demo/server-process.ts";
 import { packagePath } from "../src/package-root.ts";
 import { openStore } from "../src/store/open.ts";
 import { END, fleet, publishItems } from "../test/api/fleet.ts";
 import { launchPostgres } from "../test/support/postgres-server.ts";
 import { type Case, casesFor } from "./api/cases.ts";
 import { load, type Throughput } from "./api/load.ts";
+import { startServe, stopProcess } from "./api/service.ts";
 
 const SECONDS = Number(process.argv[2] ?? 3);
 
 interface Result extends Case {
   service: Throughput;
   bare: Throughput;
-}
-
-async function stop(child: ChildProcess): Promise<void> {
-  if (child.kill()) await once(child, "exit");
 }
 
 async function warmLoad(url: string, paths: string[]): Promise<Throughput> {
@@ -36,14 +30,8 @@ async function measure(url: string, subject: Case): Promise<Result> {
     const [bareUrl] = await once(bare, "message");
     return { ...subject, service: await warmLoad(url, subject.paths), bare: await warmLoad(bareUrl, subject.paths) };
   } finally {
-    await stop(bare);
+    await stopProcess(bare);
   }
-}
-
-/** The longest delay of the event loop since the last scrape, which includes the 10 ms between its samples. */
-async function longestPauseMs(url: string): Promise<number> {
-  const metrics = await (await fetch(`${url}/metrics`)).text();
-  return Number(/^nodejs_eventloop_lag_max_seconds (.*)$/m.exec(metrics)?.[1]) * 1000;
 }
 
 async function measureFleet(containers: number, prometheusUrl: string): Promise<Result[]> {
@@ -51,46 +39,31 @@ async function measureFleet(containers: number, prometheusUrl: string): Promise<
   const { db, close } = await openStore({ databaseUrl: postgres.url });
   const items = fleet(containers);
   await publishItems(db, items);
-  const port = String(await freePort());
-  const url = `http://127.0.0.1:${port}`;
-  const flags = [
-    "--port",
-    port,
-    "--database-url",
-    postgres.url,
+  const service = await startServe([
+    "--source-name",
+    "main",
     "--prometheus-url",
     prometheusUrl,
-    "--log-level",
-    "silent",
-  ];
-  const service = spawn(
-    process.execPath,
-    [packagePath("dist/src/cli/main.js"), "serve", "--source-name", "main", ...flags],
-    { stdio: "inherit" },
-  );
+    "--database-url",
+    postgres.url,
+  ]);
   try {
-    while (!(await answersOk(`${url}/readyz`))) {
-      if (service.exitCode !== null) throw new Error("The service did not start.");
-      await sleep(100);
-    }
     const results: Result[] = [];
-    for (const subject of casesFor(items)) results.push(await measure(url, subject));
+    for (const subject of casesFor(items)) results.push(await measure(service.url, subject));
 
     const pauses: number[] = [];
     for (const seed of [2, 3, 4]) {
-      await longestPauseMs(url);
+      await service.longestPauseMs();
       const generation = await publishItems(db, fleet(containers, seed), { end: END + seed * 3600 });
-      while (!(await (await fetch(`${url}/api/v1/diagnostics`)).text()).includes(`"generation":${generation},`))
-        await sleep(100);
-      pauses.push(Math.round(await longestPauseMs(url)));
+      await service.until(({ advice }) => advice?.generation === generation);
+      pauses.push(await service.longestPauseMs());
     }
-    const peakKib = Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${service.pid}/status`, "utf8"))?.[1]);
     console.log(
-      `${containers} containers: peak RSS ${Math.round(peakKib / 1024)} MiB; longest pause while loading each of three new generations ${pauses.join(", ")} ms`,
+      `${containers} containers: peak RSS ${service.peakRssMib()} MiB; longest pause while loading each of three new generations ${pauses.join(", ")} ms`,
     );
     return results;
   } finally {
-    await stop(service);
+    await service.stop();
     await close();
     await postgres.remove();
   }

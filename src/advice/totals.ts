@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { FindingCode } from "../analyzer/finding-codes.ts";
 import { groupBy } from "../collections.ts";
 import { type WorkloadId, workloadKey } from "../kubernetes/workload.ts";
 import type { Finding, Recommendation } from "./recommendation.ts";
 import { type PodMember, reservedBy } from "./reserved.ts";
+import { isRisk } from "./risk.ts";
 
 export const totalsSchema = z
   .object({
@@ -36,12 +36,6 @@ export interface Countable extends WorkloadId, PodMember, Pick<Recommendation, "
   findings: readonly Pick<Finding, "code" | "severity">[];
   /** Set while the advice is snoozed. */
   snooze?: object | null;
-}
-
-const RISKS: ReadonlySet<FindingCode> = new Set(["oom-killed", "cpu-throttled", "memory-growth"]);
-
-export function isRisk(finding: Pick<Finding, "code" | "severity">): boolean {
-  return finding.severity === "critical" || RISKS.has(finding.code);
 }
 
 /** Pass whole workloads. To total a part of them, pick from `sharesOf` and call `sumTotals`. */

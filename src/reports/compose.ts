@@ -1,5 +1,6 @@
 import type { Finding } from "../advice/recommendation.ts";
-import { isRisk, sumTotals } from "../advice/totals.ts";
+import { isRisk } from "../advice/risk.ts";
+import { sumTotals } from "../advice/totals.ts";
 import { SEVERITIES } from "../analyzer/finding-codes.ts";
 import { compareText } from "../collections.ts";
 import type { Config } from "../config/config.ts";

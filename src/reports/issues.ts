@@ -1,5 +1,5 @@
 import type { Recommendation } from "../advice/recommendation.ts";
-import { isRisk } from "../advice/totals.ts";
+import { isRisk } from "../advice/risk.ts";
 import type { FindingCode } from "../analyzer/finding-codes.ts";
 import { distinct } from "../collections.ts";
 

@@ -230,8 +230,8 @@ test("a source that hangs does not hold up another", async () => {
   gate.mode = "hang";
   const config = join(tempDir(), "config.yaml");
   const sources = [
-    { sourceName: "stuck", prometheusUrl: gate.url, prometheusTimeout: "10m" },
-    { sourceName: "fine", prometheusUrl: prometheus.url },
+    { name: "stuck", url: gate.url, timeout: "10m" },
+    { name: "fine", url: prometheus.url },
   ];
   writeFileSync(config, JSON.stringify({ sources }));
   const service = await startServeCommand([

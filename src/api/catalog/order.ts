@@ -1,4 +1,4 @@
-import { isRisk } from "../../advice/totals.ts";
+import { isRisk } from "../../advice/risk.ts";
 import type { Entry } from "./entry.ts";
 
 export type SortValue = number | string;

@@ -8,10 +8,12 @@ export const textParameter = z
 
 export function integerParameter(min: number, max: number): z.ZodType<number> {
   const expected = `must be one whole number from ${min} to ${max}`;
-  return z.preprocess(
-    (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
-    z.int(expected).min(min, expected).max(max, expected),
-  );
+  return z
+    .preprocess(
+      (value) => (typeof value === "string" && /^\d+$/.test(value) ? Number(value) : value),
+      z.int(expected).min(min, expected).max(max, expected),
+    )
+    .nonoptional(expected);
 }
 
 /** A parameter that may be repeated. */

@@ -1,5 +1,5 @@
 import type { Recommendation } from "../../advice/recommendation.ts";
-import { isRisk } from "../../advice/totals.ts";
+import { isRisk } from "../../advice/risk.ts";
 import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import { RESOURCE_FIELDS, type ResourceField } from "../../kubernetes/workload.ts";
 import { type TimeRange, toIso } from "../../time.ts";

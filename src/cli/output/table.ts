@@ -1,5 +1,6 @@
 import type { Recommendation } from "../../advice/recommendation.ts";
-import { isRisk, sharesOf, sumTotals, type Totals } from "../../advice/totals.ts";
+import { isRisk } from "../../advice/risk.ts";
+import { sharesOf, sumTotals, type Totals } from "../../advice/totals.ts";
 import { getOrAdd, groupBy } from "../../collections.ts";
 import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import { RESOURCE_FIELDS, type UnitId, workloadKey } from "../../kubernetes/workload.ts";

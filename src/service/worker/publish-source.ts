@@ -25,7 +25,11 @@ export async function publishSource(run: SourceRun, collection: Collection): Pro
     batches: batches(),
     now: clock(),
     snoozes: await readActiveSnoozes(engine.db, clock()),
-    configuredKeys: [...settings.sources.keys()],
+    // `--source-name` may have picked one of the listed sources, and left the others to other processes.
+    configuredKeys: [
+      ...settings.sources.keys(),
+      ...settings.config.sources.flatMap(({ sourceName }) => sourceName ?? []),
+    ],
   });
   await saveSettingsHash(engine.db, run.key, settings.hash);
   log.info({ generation, containers }, "Published advice");
