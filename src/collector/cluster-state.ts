@@ -1,5 +1,5 @@
 import { distinct, groupBy } from "../collections.ts";
-import { ExplainedError } from "../errors.ts";
+import { EmptyScopeError, ExplainedError } from "../errors.ts";
 import { matcher } from "../prometheus/promql.ts";
 import { HOUR, type TimeRange, toIso } from "../time.ts";
 import type { Directory } from "./directory.ts";
@@ -21,11 +21,15 @@ export async function listLatest(reader: Reader, scope: Selection, window: TimeR
 
   const { address } = reader.source.prometheus;
   const when = `between ${toIso(window.start)} and ${toIso(window.end)}`;
+  if (scope.namespaces.length > 0) {
+    throw new EmptyScopeError(
+      `${address} lists no pod in namespace ${scope.namespaces.join(" or ")} ${when}. ` +
+        "Check the name, or run `rightsizer doctor`.",
+    );
+  }
   throw new ExplainedError(
-    scope.namespaces.length > 0
-      ? `${address} lists no pod in namespace ${scope.namespaces.join(" or ")} ${when}. Check the name, or run \`rightsizer doctor\`.`
-      : `${address} has no kube-state-metrics series kube_pod_owner ${when}. ` +
-          "Install kube-state-metrics and have Prometheus scrape it. `rightsizer doctor` shows more.",
+    `${address} has no kube-state-metrics series kube_pod_owner ${when}. ` +
+      "Install kube-state-metrics and have Prometheus scrape it. `rightsizer doctor` shows more.",
   );
 }
 

@@ -6,7 +6,8 @@ export const pricesSection = z
   .strictObject({
     currency: z
       .string()
-      .regex(/^[A-Z]{3}$/, "use a three-letter code, such as EUR")
+      .regex(/^[A-Za-z]{3}$/, "use a three-letter code, such as EUR")
+      .toUpperCase()
       .default("USD"),
     cpuCoreHour: price.default(0.0295),
     memoryGibHour: price.default(0.0053),

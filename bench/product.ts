@@ -1,0 +1,122 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { answersOk, freePort } from "../src/demo/server-process.ts";
+import { packagePath } from "../src/package-root.ts";
+import { toIso } from "../src/time.ts";
+import { launchPostgres } from "../test/support/postgres-server.ts";
+
+export const CLI = packagePath("dist/src/cli/main.js");
+export const STORES = ["postgres", "embedded"] as const;
+
+export interface BenchStore {
+  flags: string[];
+  remove(): Promise<void>;
+}
+
+export async function emptyStore(kind: (typeof STORES)[number]): Promise<BenchStore> {
+  if (kind === "postgres") {
+    const postgres = await launchPostgres();
+    return { flags: ["--database-url", postgres.url], remove: postgres.remove };
+  }
+  const folder = mkdtempSync(join(tmpdir(), "rightsizer-bench-"));
+  return { flags: ["--data-dir", folder], remove: async () => rmSync(folder, { recursive: true }) };
+}
+
+export interface Cost {
+  wallSeconds: number;
+  prometheusCpuSeconds: number;
+  requests: number;
+}
+
+export async function metricSum(url: string, pattern: RegExp): Promise<number> {
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  return [...metrics.matchAll(pattern)].reduce((sum, [, value]) => sum + Number(value), 0);
+}
+
+/** What `work` costs the Prometheus at `url`, by that server's own counters. */
+export async function costOf<T extends object>(url: string, work: () => Promise<T>): Promise<Cost & T> {
+  const counters = async (): Promise<[number, number, number]> => [
+    performance.now() / 1000,
+    await metricSum(url, /^process_cpu_seconds_total (\S+)/gm),
+    await metricSum(url, /^prometheus_http_requests_total.*api\/v1.* (\S+)$/gm),
+  ];
+  const before = await counters();
+  const result = await work();
+  const after = await counters();
+  return {
+    wallSeconds: after[0] - before[0],
+    prometheusCpuSeconds: after[1] - before[1],
+    requests: after[2] - before[2],
+    ...result,
+  };
+}
+
+/** Linux only. Zero once the process has gone. */
+export function peakMemoryMb(pid: number | undefined): number {
+  try {
+    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) * 0.001024;
+  } catch {
+    return 0;
+  }
+}
+
+export interface Run {
+  containers: number;
+  peakMb: number;
+}
+
+export async function scan(url: string, at: number, store: BenchStore): Promise<Run & { longestQuery: number }> {
+  const args = ["scan", "--prometheus-url", url, "--at", toIso(at), "--output", "json", ...store.flags];
+  const child = spawn(process.execPath, [CLI, ...args], { stdio: ["ignore", "pipe", "pipe"] });
+  let peakMb = 0;
+  const watch = setInterval(() => {
+    peakMb = Math.max(peakMb, peakMemoryMb(child.pid));
+  }, 20);
+  const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
+  clearInterval(watch);
+  if (code !== 0) throw new Error(`scan failed: ${stderr}`);
+  const items: { queries: Record<string, string> }[] = JSON.parse(stdout).items;
+  const longestQuery = items.flatMap((item) => Object.values(item.queries)).reduce((max, query) => Math.max(max, query.length), 0);
+  return { containers: items.length, peakMb, longestQuery };
+}
+
+/** Starts `serve`, lets it finish one run, and stops it. */
+export async function serveOnce(url: string, at: number, store: BenchStore): Promise<Run & { longestPauseMs: number }> {
+  const port = String(await freePort());
+  const api = `http://127.0.0.1:${port}`;
+  const args = ["serve", "--prometheus-url", url, "--at", toIso(at), "--port", port, "--log-level", "warn"];
+  const child = spawn(process.execPath, [CLI, ...args, ...store.flags], { stdio: "inherit" });
+  const get = async (path: string): Promise<string> => (await fetch(api + path)).text();
+  try {
+    while (!(await answersOk(`${api}/readyz`))) {
+      if (child.exitCode !== null) throw new Error("serve did not start");
+      await sleep(50);
+    }
+    await get("/metrics");
+    let longestPauseMs = 0;
+    for (let finished = false; !finished; await sleep(250)) {
+      const metrics = await get("/metrics");
+      longestPauseMs = Math.max(longestPauseMs, 1000 * Number(/^nodejs_eventloop_lag_max_seconds (.*)/m.exec(metrics)?.[1]));
+      if (/^rightsizer_collections_total\{.*failure.*\} [1-9]/m.test(metrics)) throw new Error("the collection failed");
+      finished = /^rightsizer_collections_total\{.*success.*\} [1-9]/m.test(metrics);
+    }
+    const { total } = JSON.parse(await get("/api/v1/recommendations?limit=1"));
+    return { containers: total, peakMb: peakMemoryMb(child.pid), longestPauseMs };
+  } finally {
+    if (child.kill()) await once(child, "exit");
+  }
+}
+
+/** Prints rows as a Markdown table, with numbers to three digits. */
+export function printTable(rows: Record<string, string | number>[]): void {
+  const columns = [...new Set(rows.flatMap((row) => Object.keys(row)))];
+  const cell = (value: string | number = ""): string | number =>
+    typeof value === "number" && !Number.isInteger(value) ? Number(value.toPrecision(3)) : value;
+  const lines = [columns, columns.map(() => "---"), ...rows.map((row) => columns.map((column) => cell(row[column])))];
+  console.log(lines.map((line) => `| ${line.join(" | ")} |`).join("\n"));
+}
