@@ -81,7 +81,9 @@ export async function scan(url: string, at: number, store: BenchStore): Promise<
   clearInterval(watch);
   if (code !== 0) throw new Error(`scan failed: ${stderr}`);
   const items: { queries: Record<string, string> }[] = JSON.parse(stdout).items;
-  const longestQuery = items.flatMap((item) => Object.values(item.queries)).reduce((max, query) => Math.max(max, query.length), 0);
+  const longestQuery = items
+    .flatMap((item) => Object.values(item.queries))
+    .reduce((max, query) => Math.max(max, query.length), 0);
   return { containers: items.length, peakMb, longestQuery };
 }
 
@@ -101,7 +103,10 @@ export async function serveOnce(url: string, at: number, store: BenchStore): Pro
     let longestPauseMs = 0;
     for (let finished = false; !finished; await sleep(250)) {
       const metrics = await get("/metrics");
-      longestPauseMs = Math.max(longestPauseMs, 1000 * Number(/^nodejs_eventloop_lag_max_seconds (.*)/m.exec(metrics)?.[1]));
+      longestPauseMs = Math.max(
+        longestPauseMs,
+        1000 * Number(/^nodejs_eventloop_lag_max_seconds (.*)/m.exec(metrics)?.[1]),
+      );
       if (/^rightsizer_collections_total\{.*failure.*\} [1-9]/m.test(metrics)) throw new Error("the collection failed");
       finished = /^rightsizer_collections_total\{.*success.*\} [1-9]/m.test(metrics);
     }

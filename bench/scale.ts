@@ -16,7 +16,9 @@ const SHAPES: Record<string, () => SimulatedWorkload[]> = {
   "10000-in-one-namespace": () => fleet(10_000, 2).map((workload) => ({ ...workload, namespace: "all" })),
   // Half are one-off Jobs, and half are the runs of 25 CronJobs.
   "50000-job-pods": () => [
-    ...shortRuns.filter((_, i) => i % 2).map((run, i) => ({ namespace: "batch", kind: "Job", name: `task-${i}`, pods: [run], containers })),
+    ...shortRuns
+      .filter((_, i) => i % 2)
+      .map((run, i) => ({ namespace: "batch", kind: "Job", name: `task-${i}`, pods: [run], containers })),
     ...Array.from({ length: 25 }, (_, n) => ({
       namespace: "batch",
       kind: "CronJob",
@@ -25,7 +27,9 @@ const SHAPES: Record<string, () => SimulatedWorkload[]> = {
       containers,
     })),
   ],
-  "daemonset-1000": () => [{ namespace: "system", kind: "DaemonSet", name: "agent", replicas: 1000, rollouts: [-3 * DAY], containers }],
+  "daemonset-1000": () => [
+    { namespace: "system", kind: "DaemonSet", name: "agent", replicas: 1000, rollouts: [-3 * DAY], containers },
+  ],
 };
 
 // Slow scrapes and only the metrics that are read keep the largest within one machine. The replies are as large.
@@ -48,7 +52,8 @@ for (const name of names) {
       "first serve": () => serveOnce(url, end - HOUR, served),
       "hourly serve": () => serveOnce(url, end, served),
     };
-    for (const [run, work] of Object.entries(runs)) rows.push({ store: kind, run, ...(await costOf<object>(url, work)) });
+    for (const [run, work] of Object.entries(runs))
+      rows.push({ store: kind, run, ...(await costOf<object>(url, work)) });
     await Promise.all([scanned.remove(), served.remove()]);
   }
   await server.stop();

@@ -11,5 +11,9 @@ function medianMs(args: string[]): number {
   return times.sort((a, b) => a - b)[15] as number;
 }
 
-const commands = { "an empty Node program": ["-e", ""], "--help": [CLI, "--help"], "scan --help": [CLI, "scan", "--help"] };
+const commands = {
+  "an empty Node program": ["-e", ""],
+  "--help": [CLI, "--help"],
+  "scan --help": [CLI, "scan", "--help"],
+};
 printTable(Object.entries(commands).map(([name, args]) => ({ Command: name, "Median of 31, ms": medianMs(args) })));
