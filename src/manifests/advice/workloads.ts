@@ -1,0 +1,43 @@
+import type { Recommendation } from "../../advice/recommendation.ts";
+import { groupBy } from "../../collections.ts";
+import { type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
+import { oneLine } from "../../reports/wording.ts";
+
+type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
+
+/** The part of a recommendation that patches and edits rest on. */
+export interface Advice extends Pick<Recommendation, Identity | "status" | "current" | "recommended" | "reasons"> {
+  findings: { code: string; severity: string }[];
+  snooze?: { until: string } | null | undefined;
+}
+
+export interface Workload extends WorkloadId {
+  items: Advice[];
+  /** Why its advice may not be applied now, if it is stale or snoozed. */
+  setAside?: string | undefined;
+}
+
+export function groupWorkloads(items: Iterable<Advice>, now: number): Workload[] {
+  return [...groupBy(items, workloadKey).values()].map((containers) => {
+    const { cluster, namespace, kind, name } = containers[0] as Advice;
+    return { cluster, namespace, kind, name, items: containers, setAside: snoozeOf(containers, now) };
+  });
+}
+
+function snoozeOf(items: Advice[], now: number): string | undefined {
+  const snoozed = items.find((item) => isOwnChange(item) && item.snooze && Date.parse(item.snooze.until) > now * 1000);
+  return snoozed && `the advice for ${snoozed.container} is snoozed until ${snoozed.snooze?.until}`;
+}
+
+export function isOwnChange(item: Advice): boolean {
+  return item.status === "resize" && !item.injected;
+}
+
+export function hasFinding(item: Advice | undefined, code: string): boolean {
+  return item?.findings.some((finding) => finding.code === code) ?? false;
+}
+
+/** `Deployment shop/checkout`, with its cluster if that has a name. */
+export function describeWorkload({ cluster, namespace, kind, name }: WorkloadId): string {
+  return oneLine(`${kind} ${namespace}/${name}${cluster === "default" ? "" : ` in ${cluster}`}`);
+}

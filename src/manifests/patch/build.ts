@@ -1,0 +1,140 @@
+import { groupBy } from "../../collections.ts";
+import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../kubernetes/pod-template.ts";
+import { oneLine } from "../../reports/wording.ts";
+import { type Advice, hasFinding, isOwnChange, type Workload } from "../advice/workloads.ts";
+import { isBelow } from "../fields.ts";
+import { injectedAdvice } from "./injected.ts";
+import { inLikelyOrder, jsonPatch } from "./json-patch.ts";
+import { patchedResources, resourcesBlock, toYaml } from "./resources.ts";
+import type { WorkloadPatch } from "./schema.ts";
+
+type Forms = Pick<WorkloadPatch, "type" | "patch" | "yaml" | "kubectl" | "kustomize" | "notes">;
+
+const NO_PATCH = { type: null, patch: null, yaml: null, kubectl: null, kustomize: null };
+
+const WHY_NO_PATCH = new Map([
+  ["Job", "A Job's pod template cannot be changed. Put the block in whatever creates the Job."],
+  ["Pod", "A bare or static pod has no template to patch. Put the block in its manifest and create it again."],
+  ["Group", "A Group is a set of pods, not an object. Put the block in whatever launches them."],
+]);
+
+const GUESSED_ORDER =
+  "Prometheus does not know the order of containers, so each index in the JSON patch is a guess that a test guards. " +
+  "If a test fails, nothing changes: correct the index, or use the resources block.";
+
+export function buildPatch(workload: Workload): WorkloadPatch {
+  const { cluster, namespace, kind, name, setAside } = workload;
+  const id = { cluster, namespace, kind, name };
+  if (setAside) return { ...id, ...NO_PATCH, resources: [], injected: [], notes: [`Left alone: ${setAside}.`] };
+
+  const own = inLikelyOrder(workload.items.filter((item) => !item.injected));
+  const changes = own.filter(isOwnChange);
+  const injected = workload.items.filter((item) => item.injected && item.status === "resize").map(injectedAdvice);
+  const forms = formsOf(workload, own, changes);
+  const notes = [
+    ...forms.notes,
+    ...own.flatMap(cautions),
+    ...injected.map(({ container, annotations }) =>
+      annotations
+        ? `${container} is injected: set its annotations on the pod template, not on the workload.`
+        : `${container} is injected: set its resources in the injector's own settings.`,
+    ),
+  ];
+  const resources = changes.map((item) => ({ container: item.container, yaml: resourcesBlock(item) }));
+  return { ...id, ...forms, resources, injected, notes };
+}
+
+function formsOf(workload: Workload, own: Advice[], changes: Advice[]): Forms {
+  if (changes.length === 0) return { ...NO_PATCH, notes: ["None of the pod's own containers needs a change."] };
+  const kind = patchableKind(workload.kind);
+  if (kind) return kind.patchType === "json" ? jsonForms(workload, kind, own) : strategicForms(workload, kind, own);
+  const why =
+    WHY_NO_PATCH.get(workload.kind) ??
+    `${workload.kind} is a custom kind: it takes no strategic merge patch, and where it keeps resources is not known.`;
+  return { ...NO_PATCH, notes: [why] };
+}
+
+function jsonForms(workload: Workload, kind: PatchableKind, own: Advice[]): Forms {
+  const patch = jsonPatch(own);
+  const yaml = toYaml(patch);
+  return {
+    type: "json",
+    patch,
+    yaml,
+    kubectl: kubectlLine(workload, kind, patch),
+    kustomize: kustomizePatches(workload, [yaml]),
+    notes: [GUESSED_ORDER, "If the Rollout has a workloadRef, put the resources block in the workload that it names."],
+  };
+}
+
+function strategicForms(workload: Workload, kind: PatchableKind, own: Advice[]): Forms {
+  const changes = own.filter(isOwnChange);
+  const { patch, yaml } = mergePatch(changes, { keepOrder: true });
+
+  // Kustomize moves the entries that a merge patch names to the front, and init containers run in order.
+  const inits = own.filter((item) => item.containerType !== "container");
+  const byIndex = inits.length > 1 && inits.some(isOwnChange);
+  const merged = changes.filter((item) => !byIndex || item.containerType === "container");
+  const head = { apiVersion: kind.apiVersion, kind: workload.kind, metadata: { name: workload.name } };
+  const patches = [
+    ...(merged.length > 0 ? [mergePatch(merged, { head }).yaml] : []),
+    ...(byIndex ? [toYaml(jsonPatch(inits))] : []),
+  ];
+  return {
+    type: "strategic",
+    patch,
+    yaml,
+    kubectl: kubectlLine(workload, kind, patch),
+    kustomize: kustomizePatches(workload, patches),
+    notes: byIndex
+      ? [
+          `A merge patch would make Kustomize reorder the init containers, so its form has a JSON patch. ${GUESSED_ORDER}`,
+        ]
+      : [],
+  };
+}
+
+function mergePatch(
+  changes: Advice[],
+  { head = {}, keepOrder = false }: { head?: object; keepOrder?: boolean },
+): { patch: Record<string, unknown>; yaml: string } {
+  const specPath = podSpecPath((changes[0] as Advice).kind);
+  const lists = [...groupBy(changes, (item) => containerListOf(item.containerType))];
+  const spec: Record<string, unknown> = {};
+  for (const [list, items] of lists) {
+    // Without this directive the API server puts the containers in the patch's order, which is only a guess.
+    if (keepOrder && items.length > 1) spec[`$setElementOrder/${list}`] = [];
+    spec[list] = items.map((item) => ({ name: item.container, resources: patchedResources(item) }));
+  }
+  const patch = { ...head, ...specPath.reduceRight((inner, key) => ({ [key]: inner }), spec) };
+  const blocks = lists.flatMap(([list, items]) =>
+    items.map((item, index) => ({ path: [...specPath, list, index, "resources"], item })),
+  );
+  return { patch, yaml: toYaml(patch, blocks) };
+}
+
+function kustomizePatches({ kind, name }: Workload, patches: string[]): string {
+  // A target's name is a regular expression.
+  const target = { kind, name: name.replace(/[^\w-]/g, "\\$&") };
+  return toYaml({ patches: patches.map((patch) => ({ target, patch })) });
+}
+
+function kubectlLine({ namespace, name }: Workload, { resource, patchType }: PatchableKind, patch: unknown): string {
+  const words = [`${resource}/${name}`, `--namespace=${namespace}`, `--type=${patchType}`, "-p", JSON.stringify(patch)];
+  return `kubectl patch ${words.map(shellWord).join(" ")}`;
+}
+
+function shellWord(word: string): string {
+  return /^[\w./=-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+}
+
+function cautions(item: Advice): string[] {
+  const { container, status, current, recommended } = item;
+  if (status === "withheld") return [`${container} keeps its values, because its advice is withheld.`];
+  if (status === "keep" || !recommended) return [];
+  if (hasFinding(item, "idle"))
+    return [`${container} is idle. If it is a standby, size it for the load that it takes over.`];
+  const cutsCpu = isBelow("cpuRequestCores", recommended.cpuRequestCores, current.cpuRequestCores);
+  if (!cutsCpu || !hasFinding(item, "startup-spike")) return [];
+  return [`${container} needs more CPU to start. If it has a liveness probe, give it a startupProbe before this cut.`];
+}

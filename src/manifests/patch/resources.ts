@@ -1,0 +1,41 @@
+import { Document, isScalar } from "yaml";
+import type { Advice } from "../advice/workloads.ts";
+import { FIELD_KEYS, FIELDS, quantityText } from "../fields.ts";
+import { commentFor } from "../yaml/comments.ts";
+
+export type ResourcesPatch = Record<string, Record<string, string | null>>;
+
+/**
+ * The recommended values, with `null` for one that goes. Those that stay are included, because a request that
+ * the template leaves out follows its limit.
+ */
+export function patchedResources(
+  { current, recommended }: Advice,
+  removed: "null" | "omitted" = "null",
+): ResourcesPatch {
+  const resources: ResourcesPatch = {};
+  for (const field of FIELDS) {
+    const [section, name] = FIELD_KEYS[field];
+    const value = recommended?.[field] ?? null;
+    if (value === null && (current[field] === null || removed === "omitted")) continue;
+    resources[section] = { ...resources[section], [name]: value === null ? null : quantityText(field, value) };
+  }
+  return resources;
+}
+
+/** `value` as YAML, with reasons in each of the `resources` blocks at these paths. */
+export function toYaml(value: unknown, blocks: { path: (string | number)[]; item: Advice }[] = []): string {
+  // Kubernetes reads YAML 1.1, in which a container named `on` needs quotes.
+  const document = new Document(value, { version: "1.1", aliasDuplicateObjects: false });
+  for (const { path, item } of blocks) {
+    for (const field of FIELDS) {
+      const node = document.getIn([...path, ...FIELD_KEYS[field]], true);
+      if (isScalar(node)) node.comment = commentFor(item.reasons[field]).slice(1);
+    }
+  }
+  return document.toString({ lineWidth: 0, directives: false });
+}
+
+export function resourcesBlock(item: Advice): string {
+  return toYaml({ resources: patchedResources(item, "omitted") }, [{ path: ["resources"], item }]);
+}

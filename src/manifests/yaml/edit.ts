@@ -1,0 +1,78 @@
+import { isCollection, isScalar } from "yaml";
+import { type Reason, writeComments } from "./comments.ts";
+import { type Entry, type MapNode, type Path, pathKey, YamlDocument, YamlProblem } from "./document.ts";
+import { locate, pathsSharing, textAt } from "./locate.ts";
+import { removeKey } from "./remove-keys.ts";
+import { setValues } from "./set-values.ts";
+import { applySplices, type Splice } from "./text.ts";
+
+export interface Edit extends Reason {
+  path: Path;
+  /** `null` is written as such, and `undefined` removes the key. */
+  value: string | null | undefined;
+}
+
+/**
+ * The document with these edits spliced into its text. No two of them may share a value through an alias.
+ * The result is parsed again, and refused unless it has the new values and no other difference.
+ */
+export function editDocument(original: YamlDocument, edits: readonly Edit[]): YamlDocument {
+  const values = edits.flatMap(({ path, value }) => (value === undefined ? [] : [{ path, value }]));
+  let document = spliced(original, setValues(original, values));
+
+  const commented = edits.filter(({ value }) => value !== undefined);
+  let removals = edits
+    .filter(({ value }) => value === undefined)
+    .flatMap((edit) => pathsSharing(original, edit.path).map((path) => ({ ...edit, path })));
+  while (removals.length > 0) {
+    // One pair of a mapping at a time, since its neighbours decide which comma goes with it.
+    const taken = new Map<MapNode, Entry>();
+    const splices: Splice[] = [];
+    removals = removals.filter((removal) => {
+      const { entry, missing } = locate(document, removal.path);
+      if (!entry || missing.length > 0) throw new YamlProblem("the value is not a key that can be removed");
+      if (taken.has(entry.map)) return taken.get(entry.map)?.pair !== entry.pair;
+      taken.set(entry.map, entry);
+      const noted = { ...removal, reason: `removed, ${removal.reason}` };
+      splices.push(...removeKey(document.text, entry, noted));
+      if (entry.map.flow) commented.push(noted);
+      return false;
+    });
+    document = spliced(document, splices);
+  }
+
+  document = spliced(document, writeComments(document, commented));
+  checkEdit(original, document, edits);
+  return document;
+}
+
+function spliced(document: YamlDocument, splices: Splice[]): YamlDocument {
+  return splices.length === 0 ? document : new YamlDocument(applySplices(document.text, splices));
+}
+
+function checkEdit(before: YamlDocument, after: YamlDocument, edits: readonly Edit[]): void {
+  const [leavesBefore, leavesAfter] = [leavesOf(before), leavesOf(after)];
+  for (const { path, value } of edits) {
+    if (textAt(locate(after, path)) !== value) throw new YamlProblem(`${path.join(".")} would not get its new value`);
+    for (const shared of pathsSharing(before, path)) {
+      // What leads to a value is a leaf itself while it is empty.
+      for (let length = 0; length <= shared.length; length++) {
+        leavesBefore.delete(pathKey(shared.slice(0, length)));
+        leavesAfter.delete(pathKey(shared.slice(0, length)));
+      }
+    }
+  }
+  for (const key of [...leavesBefore.keys(), ...leavesAfter.keys()]) {
+    if (leavesBefore.get(key) === leavesAfter.get(key)) continue;
+    throw new YamlProblem(`${key.replaceAll("\0", ".")} would change too`);
+  }
+}
+
+function leavesOf(document: YamlDocument): Map<string, string> {
+  const leaves = new Map<string, string>();
+  document.walk((node, path) => {
+    if (isScalar(node)) leaves.set(pathKey(path), `${typeof node.value} ${node.source}`);
+    else if (isCollection(node) && node.items.length === 0) leaves.set(pathKey(path), "empty");
+  });
+  return leaves;
+}
