@@ -1,0 +1,72 @@
+import { groupBy } from "../../collections.ts";
+import { describeWorkload } from "../advice/workloads.ts";
+import { FIELDS, fieldName, quantityText, sameValue } from "../fields.ts";
+import { describeWhere, type FileDocument } from "../repository/source-file.ts";
+import type { EditedFile } from "../repository/write.ts";
+import { type YamlDocument, YamlProblem } from "../yaml/document.ts";
+import { type Edit, editDocument } from "../yaml/edit.ts";
+import { applySplices } from "../yaml/text.ts";
+import type { Use } from "./model.ts";
+import { valueIn } from "./slots.ts";
+import { goalOf, type Write, writtenValue } from "./writes.ts";
+
+export interface EditedDocuments {
+  edited: Map<FileDocument, YamlDocument>;
+  /** The writes that could not be made safely. */
+  failures: Map<Write, string>;
+}
+
+export function reasonOf({ greatest, sharedBy }: Write): string {
+  const { member, field } = greatest;
+  const { pod } = member.party;
+  const owner = pod.workload ? describeWorkload(pod.workload) : "another user of this block";
+  const reason = goalOf(greatest) ? (member.advice?.reasons[field] ?? "") : "unchanged";
+  if (!sharedBy) return reason;
+  return `${reason} (${sharedBy === "containers" ? member.container.name : owner}, the highest of those that share it)`;
+}
+
+function editOf(write: Write): Edit {
+  const { slot, value, greatest } = write;
+  const removal = write.needsNull ? null : undefined;
+  const text = value === null ? removal : quantityText(greatest.field, value);
+  return { path: slot.path, value: text, label: fieldName(greatest.field), reason: reasonOf(write) };
+}
+
+/** Makes the edits, then reads every container again from the edited text and compares it with the plan. */
+export function editDocuments(changes: Write[], writes: Map<Use, Write>, uses: Use[]): EditedDocuments {
+  const edited = new Map<FileDocument, YamlDocument>();
+  const failures = new Map<Write, string>();
+  const inOrder = changes.toSorted((a, b) => FIELDS.indexOf(a.greatest.field) - FIELDS.indexOf(b.greatest.field));
+  const byDocument = groupBy(inOrder, ({ slot }) => slot.document);
+  const fail = (document: FileDocument, problem: string): void => {
+    for (const write of byDocument.get(document) ?? []) {
+      failures.set(write, `${describeWhere(write.slot.where)} cannot be edited safely: ${problem}`);
+    }
+    byDocument.delete(document);
+  };
+
+  for (const [document, inDocument] of byDocument) {
+    try {
+      edited.set(document, editDocument(document, inDocument.map(editOf)));
+    } catch (error) {
+      if (!(error instanceof YamlProblem)) throw error;
+      fail(document, error.message);
+    }
+  }
+  if (failures.size > 0) return { edited, failures };
+
+  for (const use of uses) {
+    const { layers, name } = use.member.container;
+    if (use.problem || !layers.some(({ document }) => edited.has(document))) continue;
+    if (sameValue(use.field, valueIn(layers, use.field, edited), writtenValue(use, writes))) continue;
+    for (const { document } of layers) fail(document, `${name} would get another ${fieldName(use.field)} than planned`);
+  }
+  return { edited, failures };
+}
+
+export function editedFiles(edited: Map<FileDocument, YamlDocument>): EditedFile[] {
+  return [...groupBy(edited, ([original]) => original.file)].map(([file, documents]) => {
+    const splices = documents.map(([{ start, text }, result]) => ({ start, end: start + text.length, text: result.text }));
+    return { file, text: applySplices(file.text, splices) };
+  });
+}

@@ -1,0 +1,85 @@
+import { dirname } from "node:path";
+import { getOrAdd } from "../../collections.ts";
+import { ExplainedError } from "../../errors.ts";
+import { isKustomization, type Repository } from "../repository/repository.ts";
+import { type SourceFile, UnreadableFile } from "../repository/source-file.ts";
+import { Builder } from "./kustomize/build.ts";
+import { type Kustomization, readKustomization } from "./kustomize/kustomization.ts";
+import { GoTemplate, type PodObject, readObjects } from "./objects.ts";
+
+const MAX_LISTED_FILES = 10;
+
+/** An object as it may reach a cluster. */
+export interface Instance {
+  object: PodObject;
+  /** False for a base, or a file that its folder's kustomization leaves out: it counts only if nothing else fits. */
+  isDeployed: boolean;
+}
+
+export interface Instances {
+  instances: Instance[];
+  templates: SourceFile[];
+}
+
+/** Every pod spec that the given paths hold or feed. Fails if a file that may hold one cannot be read. */
+export function findInstances(repository: Repository): Instances {
+  const templates = new Set<SourceFile>();
+  const failures = new Set<string>();
+  function attempt<Result>(path: string, read: () => Result): Result | undefined {
+    try {
+      return read();
+    } catch (error) {
+      if (error instanceof GoTemplate) templates.add(repository.read(path));
+      else if (error instanceof UnreadableFile) failures.add(error.message);
+      else throw error;
+      return undefined;
+    }
+  }
+
+  const loaded = new Map<string, Kustomization | undefined>();
+  const load = (path: string): Kustomization | undefined =>
+    getOrAdd(loaded, path, () => attempt(path, () => readKustomization(repository, path)));
+  const objects = new Map<string, PodObject[] | undefined>();
+  const read = (path: string): PodObject[] | undefined =>
+    getOrAdd(objects, path, () => attempt(path, () => readObjects(repository.read(path))));
+
+  const includedBy = new Map<string, string[]>();
+  const noteReferences = (path: string): void => {
+    for (const reference of load(path)?.references ?? []) getOrAdd(includedBy, reference, () => []).push(path);
+  };
+  repository.kustomizations.filter((path) => !repository.isGiven(path)).forEach(noteReferences);
+  // Kustomize cannot build a broken file either, so one elsewhere in the repository deploys nothing.
+  failures.clear();
+  repository.kustomizations.filter((path) => repository.isGiven(path)).forEach(noteReferences);
+  const concerned = new Set([...repository.kustomizations, ...includedBy.keys()].filter((path) => repository.isGiven(path)));
+  for (const path of concerned) for (const parent of includedBy.get(path) ?? []) concerned.add(parent);
+
+  const builder = new Builder(repository, load, read);
+  const built = repository.kustomizations
+    .filter((path) => concerned.has(path) && load(path)?.isComponent === false)
+    .flatMap((path) =>
+      (attempt(path, () => builder.build(path).objects) ?? []).map((object) => ({ object, isDeployed: !includedBy.has(path) })),
+    );
+
+  const kustomized = new Set(repository.kustomizations.map((path) => dirname(path)));
+  const plain = repository.files
+    .filter((path) => !isKustomization(path))
+    .flatMap((path) => {
+      const file = attempt(path, () => repository.read(path));
+      if (!file || includedBy.has(file.path)) return [];
+      const isDeployed = !kustomized.has(dirname(path));
+      return (read(file.path) ?? []).map((object) => ({ object: { ...object, route: [path] }, isDeployed }));
+    });
+
+  if (failures.size > 0) throw new ExplainedError(describeFailures([...failures]));
+  return { instances: [...built, ...plain], templates: [...templates].filter((file) => file.editable) };
+}
+
+function describeFailures(failures: string[]): string {
+  const more = failures.length - MAX_LISTED_FILES;
+  return [
+    ...failures.slice(0, MAX_LISTED_FILES),
+    ...(more > 0 ? [`So it is with ${more} more.`] : []),
+    "Nothing was changed. If a file is not deployed, list it under manifests.ignore in the config.",
+  ].join("\n");
+}

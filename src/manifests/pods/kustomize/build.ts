@@ -1,0 +1,164 @@
+import { relative } from "node:path";
+import { getOrAdd } from "../../../collections.ts";
+import { ExplainedError } from "../../../errors.ts";
+import type { Repository } from "../../repository/repository.ts";
+import { Value } from "../../repository/value.ts";
+import { GoTemplate, objectAt, type PodObject, unlessTemplate, unlisted } from "../objects.ts";
+import { Accumulation, selectorOf } from "./accumulation.ts";
+import { type Kustomization, referenceAt } from "./kustomization.ts";
+import { applyJsonPatch, applyMergePatch, renamed, withObstacle } from "./patches.ts";
+
+const MAX_DEPTH = 30;
+const MAX_STEPS = 1_000_000;
+const HARMLESS_TRANSFORMER = /^(Label|Annotations|ImageTag|ReplicaCount)Transformer$/;
+
+/** Follows what `kustomize build` does to names, namespaces and resources, and keeps where each value comes from. */
+export class Builder {
+  readonly #repository: Repository;
+  readonly #load: (path: string) => Kustomization | undefined;
+  readonly #read: (path: string) => PodObject[] | undefined;
+  readonly #built = new Map<string, Accumulation>();
+  readonly #open: string[] = [];
+  #steps = 0;
+
+  /** `load` and `read` give `undefined` for a template. */
+  constructor(
+    repository: Repository,
+    load: (path: string) => Kustomization | undefined,
+    read: (path: string) => PodObject[] | undefined,
+  ) {
+    this.#repository = repository;
+    this.#load = load;
+    this.#read = read;
+  }
+
+  build(path: string): Accumulation {
+    return getOrAdd(this.#built, path, () => this.#apply(path, new Accumulation()));
+  }
+
+  #apply(path: string, gathered: Accumulation): Accumulation {
+    if (this.#open.includes(path) || this.#open.length >= MAX_DEPTH) {
+      throw new ExplainedError(`${relative(".", path)} includes itself, or is over ${MAX_DEPTH} bases deep.`);
+    }
+    this.#step(path);
+    const kustomization = this.#load(path);
+    if (!kustomization) return gathered;
+    this.#open.push(path);
+    for (const reference of kustomization.resources) {
+      const base = reference.path && reference.isFolder ? this.build(reference.path) : undefined;
+      const objects = base?.objects ?? (reference.path ? this.#read(reference.path) : undefined);
+      gathered.hasUnseen ||= !objects || (base?.hasUnseen ?? false);
+      for (const object of objects ?? []) {
+        this.#step(path);
+        gathered.add({ ...object, route: [path, ...object.route] });
+      }
+    }
+    const { root, components } = kustomization;
+    gathered.hasUnseen ||= root.get("helmCharts").isSet || root.get("generators").isSet;
+    components.forEach((component, index) => {
+      if (component.path) this.#apply(component.path, gathered);
+      else gathered.update((object) => withObstacle(object, root.get("components", `${index}`), "a remote component"));
+    });
+    this.#transform(root, gathered);
+    this.#open.pop();
+    return gathered;
+  }
+
+  #step(path: string): void {
+    if (++this.#steps <= MAX_STEPS) return;
+    throw new ExplainedError(`With ${relative(".", path)}, the overlays include over ${MAX_STEPS} workloads and components.`);
+  }
+
+  /** In Kustomize's order. */
+  #transform(root: Value, gathered: Accumulation): void {
+    for (const entry of [...root.get("patchesStrategicMerge").items(), ...root.get("patches").items()]) {
+      this.#patch(entry, gathered);
+    }
+
+    const [prefix = "", suffix = "", namespace] = ["namePrefix", "nameSuffix", "namespace"].map((key) => root.get(key).text);
+    const labels = [root.get("commonLabels"), ...root.get("labels").items().map((entry) => entry.get("pairs"))];
+    const addedLabels = Object.assign({}, ...labels.map((pairs) => pairs.texts()));
+    const addedAnnotations = root.get("commonAnnotations").texts();
+    gathered.update((object) => ({
+      ...(prefix || suffix || namespace ? renamed(object, { name: prefix + object.name + suffix, namespace: namespace || undefined }) : object),
+      labels: { ...object.labels, ...addedLabels },
+      annotations: { ...object.annotations, ...addedAnnotations },
+    }));
+
+    for (const entry of root.get("patchesJson6902").items()) this.#patch(entry, gathered);
+    for (const entry of root.get("replacements").items()) this.#markReplaced(entry, gathered);
+    for (const entry of root.get("transformers").items()) {
+      if (this.#contentOf(entry)?.every((value) => HARMLESS_TRANSFORMER.test(value.get("kind").text ?? ""))) continue;
+      gathered.update((object) => withObstacle(object, entry, "a transformer"));
+    }
+  }
+
+  #patch(entry: Value, gathered: Accumulation): void {
+    const inline = entry.get("patch");
+    const patches = inline.isSet ? inline.embedded() : this.#contentOf(entry.text ? entry : entry.get("path"));
+    const selector = entry.get("target").isSet ? selectorOf(entry.get("target")) : undefined;
+    const { allowNameChange, allowKindChange } = entry.get("options").texts();
+    if (!patches || allowKindChange === "true") {
+      const mark = (object: PodObject): PodObject => withObstacle(object, entry, "a patch that cannot be followed");
+      gathered.update((object) => (selector?.matches(object) === false ? object : mark(object)));
+      return;
+    }
+    for (const patch of patches.flatMap(unlisted).filter((value) => value.isSet)) {
+      const newName = allowNameChange === "true" ? patch.get("metadata", "name").text : undefined;
+      const apply = (object: PodObject): PodObject | undefined => {
+        if (patch.isList) return applyJsonPatch(object, patch);
+        return applyMergePatch(newName ? renamed(object, { name: newName }) : object, patch);
+      };
+      let matched = false;
+      const { name, matches } = selector ?? ownTarget(patch);
+      gathered.update((object) => {
+        const answer = matches(object);
+        matched ||= answer !== false;
+        return answer === undefined ? withObstacle(object, entry, "a patch target") : answer ? apply(object) : object;
+      }, name);
+      if (!matched && gathered.hasUnseen && (!selector || name)) this.#addUnseen(patch, name, gathered);
+    }
+  }
+
+  /** A patch for an object from a remote base is all that can be seen of that object. */
+  #addUnseen(patch: Value, name: string | undefined, gathered: Accumulation): void {
+    for (const object of objectAt(patch)) {
+      const containers = object.containers.map((container) => ({ ...container, hiddenLayer: "override" as const }));
+      gathered.add({ ...object, name: name ?? object.name, containers, route: [...this.#open.slice(-1), ...object.route] });
+    }
+  }
+
+  #markReplaced(entry: Value, gathered: Accumulation): void {
+    const replacements = entry.get("path").isSet ? (this.#contentOf(entry.get("path")) ?? []) : [entry];
+    const targets = replacements.flatMap((value) => (value.isList ? value.items() : [value])).flatMap((one) => one.get("targets").items());
+    for (const target of targets) {
+      const fields = target.get("fieldPaths").items().map((field) => field.text ?? "");
+      const matters = fields.length === 0 || fields.some((field) => /\bresources\b|^metadata\.name(space)?$/.test(field));
+      if (!matters) continue;
+      const { matches } = selectorOf(target.get("select"));
+      gathered.update((object) => (matches(object) === false ? object : withObstacle(object, entry, "a replacement")));
+    }
+  }
+
+  /** The documents of the file that an entry names, or that it holds itself. */
+  #contentOf(entry: Value): Value[] | undefined {
+    if (entry.text?.includes("\n")) return entry.embedded();
+    const { path, isFolder } = referenceAt(entry);
+    if (!path || isFolder) return undefined;
+    const file = this.#repository.read(path);
+    try {
+      return unlessTemplate(file, () => file.documents().map(Value.rootOf)).filter((value) => value.isSet);
+    } catch (error) {
+      if (error instanceof GoTemplate) return undefined;
+      throw error;
+    }
+  }
+}
+
+/** A merge patch with no `target` names its object, by any name that it has had. */
+function ownTarget(patch: Value): ReturnType<typeof selectorOf> {
+  const kind = patch.get("kind").text;
+  const [name = "", namespace = "default"] = ["name", "namespace"].map((key) => patch.get("metadata", key).text);
+  const isNamed = (id: PodObject["earlierIds"][number]): boolean => id.name === name && (id.namespace ?? "default") === namespace;
+  return { name, matches: (object) => object.kind === kind && [object, ...object.earlierIds].some(isNamed) };
+}

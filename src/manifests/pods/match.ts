@@ -1,0 +1,96 @@
+import { relative } from "node:path";
+import { distinct, getOrAdd, groupBy } from "../../collections.ts";
+import type { PathRule } from "../../config/sections/manifests.ts";
+import { describeWorkload, type Workload } from "../advice/workloads.ts";
+import { type Captures, pathPattern } from "../repository/path-pattern.ts";
+import type { Repository } from "../repository/repository.ts";
+import type { Instance } from "./instances.ts";
+import type { PodObject } from "./objects.ts";
+import type { Pod } from "./pod.ts";
+
+interface Claim extends Instance {
+  namespace: string | undefined;
+  /** All that it may be, if its namespace is not known. */
+  workloads: Workload[];
+}
+
+/** Pairs each instance with the workloads that it is, in every cluster. What has no certain match gets an obstacle. */
+export function matchInstances(
+  repository: Repository,
+  instances: Instance[],
+  workloads: Workload[],
+  { rules, defaultNamespace }: { rules: PathRule[]; defaultNamespace: string | undefined },
+): Pod[] {
+  const byName = groupBy(workloads, ({ kind, name }) => `${kind}/${name}`);
+  const byNamespace = groupBy(workloads, ({ kind, name, namespace }) => `${kind}/${name}/${namespace}`);
+  const scopeOf = scopeReader(repository, rules);
+  const claims = instances.map((instance): Claim => {
+    const { kind, name, route } = instance.object;
+    const scope = scopeOf(route);
+    const namespace = instance.object.namespace ?? scope.namespace ?? defaultNamespace;
+    const named = (namespace ? byNamespace.get(`${kind}/${name}/${namespace}`) : byName.get(`${kind}/${name}`)) ?? [];
+    return { ...instance, namespace, workloads: named.filter(({ cluster }) => cluster === (scope.cluster ?? cluster)) };
+  });
+
+  const claimants = new Map<Workload, Claim[]>();
+  for (const isDeployed of [true, false]) {
+    const taken = new Set(claimants.keys());
+    for (const claim of claims.filter((each) => each.isDeployed === isDeployed && each.namespace)) {
+      claim.workloads = claim.workloads.filter((workload) => !taken.has(workload));
+      for (const workload of claim.workloads) getOrAdd(claimants, workload, () => []).push(claim);
+    }
+  }
+  const rivalries = new Map([...claimants].map(([workload, rivals]) => [workload, rivalry(rivals)]));
+
+  return claims.flatMap(({ object, isDeployed, namespace, workloads: matched }): Pod[] => {
+    const pod = { where: object.where, containers: object.containers, obstacle: object.obstacle, isValues: false };
+    if (namespace && matched.length > 0) {
+      return matched.map((workload) => ({
+        ...pod,
+        title: describeWorkload(workload),
+        workload,
+        obstacle: pod.obstacle ?? rivalries.get(workload),
+      }));
+    }
+    if (!isDeployed) return [];
+    const title = `${object.kind} ${namespace ? `${namespace}/` : ""}${object.name} of ${entryOf(object)}`;
+    const candidates = matched.filter((workload) => !claimants.has(workload));
+    return [{ ...pod, title, workload: undefined, obstacle: candidates.length > 0 ? noNamespace(candidates) : undefined }];
+  });
+}
+
+/** The first rule that gives a cluster counts, and likewise for a namespace; the outermost file comes first. */
+function scopeReader(repository: Repository, rules: PathRule[]): (route: string[]) => Captures {
+  const patterns = rules.map((rule) => ({ rule, pattern: pathPattern(rule.path) }));
+  const known = new Map<string, Captures[]>();
+  const scopesOf = (path: string): Captures[] =>
+    patterns.flatMap(({ rule, pattern }) => {
+      const captures = repository.match(pattern, path);
+      return captures ? [{ cluster: rule.cluster ?? captures.cluster, namespace: rule.namespace ?? captures.namespace }] : [];
+    });
+  return (route) => {
+    const scopes = route.flatMap((path) => getOrAdd(known, path, () => scopesOf(path)));
+    return { cluster: scopes.find((s) => s.cluster)?.cluster, namespace: scopes.find((s) => s.namespace)?.namespace };
+  };
+}
+
+/** Which of several is the workload does not matter if they read the same values, and there is a cluster for each. */
+function rivalry(rivals: Claim[]): string | undefined {
+  const [first, ...others] = rivals as [Claim, ...Claim[]];
+  const isSameFile = ({ object }: Claim): boolean => object.route.length === 1 && object.containers === first.object.containers;
+  if (others.every(isSameFile)) return undefined;
+  const clusters = new Set(rivals.flatMap((claim) => claim.workloads));
+  if (rivals.length <= clusters.size && others.every(({ object }) => object.containers === first.object.containers)) return undefined;
+  const places = distinct(rivals.map(({ object }) => entryOf(object)));
+  if (places.length === 1) return `${places[0]} defines it more than once`;
+  return `it is defined in ${places.slice(0, 2).join(" and in ")}. Say which cluster each is for in manifests.paths, or list one in manifests.ignore`;
+}
+
+function noNamespace(candidates: Workload[]): string {
+  const namespaces = distinct(candidates.map(({ namespace }) => namespace)).slice(0, 3);
+  return `it names no namespace, and one of that name runs in ${namespaces.join(", ")}. Pass --default-namespace, or set manifests.paths`;
+}
+
+function entryOf({ route }: PodObject): string {
+  return relative(".", route[0] as string);
+}

@@ -1,0 +1,94 @@
+import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../kubernetes/pod-template.ts";
+import { type SourceFile, UnreadableFile, type Where } from "../repository/source-file.ts";
+import { Value } from "../repository/value.ts";
+import type { Container, Layer } from "./pod.ts";
+
+/** Parsing is most of the cost, so a document is parsed only if it may hold a pod spec. */
+const POD_SPEC = /\b(?:containers|initContainers|workloadRef)["']?\s*:/;
+
+/** A Kubernetes object that has a pod spec. Kustomize changes it layer by layer, and each layer makes a copy. */
+export interface PodObject {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  namespace: string | undefined;
+  /** What it was called in the layers below, by which patches still find it. */
+  earlierIds: { name: string; namespace: string | undefined }[];
+  labels: Record<string, string>;
+  annotations: Record<string, string>;
+  where: Where;
+  /** The files through which it is deployed, from the outermost kustomization to its own. */
+  route: string[];
+  /** In the order that they have now, which a JSON patch counts in. */
+  containers: Container[];
+  obstacle?: string | undefined;
+}
+
+export class GoTemplate extends Error {}
+
+/** Runs `read`, and tells a template from a broken file. */
+export function unlessTemplate<Result>(file: SourceFile, read: () => Result): Result {
+  const hasActions = /\{\{|\{%/.test(file.text);
+  if (hasActions && /[\\/]templates[\\/]/.test(`/${file.name}`)) throw new GoTemplate();
+  try {
+    return read();
+  } catch (error) {
+    throw hasActions && error instanceof UnreadableFile ? new GoTemplate() : error;
+  }
+}
+
+export function readObjects(file: SourceFile): PodObject[] {
+  if (!file.mentions(POD_SPEC)) return [];
+  return unlessTemplate(file, () => file.documents(POD_SPEC).map(Value.rootOf).flatMap(unlisted).flatMap(objectAt));
+}
+
+/** The objects in a `List`, or the object itself. */
+export function unlisted(value: Value): Value[] {
+  return value.get("kind").text?.endsWith("List") ? value.get("items").items().flatMap(unlisted) : [value];
+}
+
+export function objectAt(value: Value): PodObject[] {
+  const [kind, name] = [value.get("kind").text, value.get("metadata", "name").text];
+  if (!kind || !name) return [];
+  const spec = value.get(...podSpecPath(kind));
+  const containers = CONTAINER_LISTS.flatMap((list) => spec.get(list).items().map((entry) => containerAt(entry, list)));
+  const reference = value.get("spec", "workloadRef", "name").text;
+  if (containers.length === 0 && !reference) return [];
+  return [
+    {
+      apiVersion: value.get("apiVersion").text ?? "",
+      kind,
+      name,
+      namespace: value.get("metadata", "namespace").text || undefined,
+      earlierIds: [],
+      labels: value.get("metadata", "labels").texts(),
+      annotations: value.get("metadata", "annotations").texts(),
+      where: value.get("metadata", "name").where,
+      route: [value.document.file.path],
+      containers,
+      obstacle: reference
+        ? `its pod template is that of ${reference}, by workloadRef. Point manifests.values at that template`
+        : podLevelResources(spec),
+    },
+  ];
+}
+
+export function podLevelResources(spec: Value): string | undefined {
+  if (spec.get("resources").keys().length === 0) return undefined;
+  return "it sets pod-level resources, which bound its containers' and which Prometheus does not report";
+}
+
+export function containerAt(entry: Value, list: ContainerList): Container {
+  return {
+    name: entry.get("name").text ?? "",
+    list,
+    where: entry.get("name").where,
+    layers: [mergeLayer(entry, ["resources"])],
+    livenessProbe: entry.get("livenessProbe").isSet,
+    startupProbe: entry.get("startupProbe").isSet,
+  };
+}
+
+export function mergeLayer({ document, path }: Value, keys: readonly string[]): Layer {
+  return { document, path: [...path, ...keys], covers: [], mode: "merge" };
+}

@@ -1,0 +1,51 @@
+import type { ContainerList } from "../../kubernetes/pod-template.ts";
+import type { Workload } from "../advice/workloads.ts";
+import type { FileDocument, Where } from "../repository/source-file.ts";
+import type { Path } from "../yaml/document.ts";
+
+/** One of the places from which a container gets its resources: a manifest, a patch or a values file. */
+export interface Layer {
+  document: FileDocument;
+  path: Path;
+  /** The part of the `resources` block that stands at `path`: all of it, `limits`, or `limits.cpu`. */
+  covers: Path;
+  /** What it does to the layers below. Only JSON patches replace and remove. */
+  mode: "merge" | "replace" | "remove";
+}
+
+export interface Container {
+  name: string;
+  list: ContainerList;
+  where: Where;
+  /** The one that wins comes first. */
+  layers: Layer[];
+  livenessProbe: boolean;
+  startupProbe: boolean;
+  /**
+   * Set if there is a lower layer that cannot be read, such as a remote chart's defaults: whether a limit
+   * is removed by overriding it with null, or even that is unknown.
+   */
+  hiddenLayer?: "override" | "unknown" | undefined;
+}
+
+/** A pod spec as the repository builds it, with the workload that runs it if that is known. */
+export interface Pod {
+  /** For messages. */
+  title: string;
+  where: Where;
+  containers: Container[];
+  workload: Workload | undefined;
+  /** Why it must not be edited, with what settles that. */
+  obstacle: string | undefined;
+  /** Helm values are written to the file that wins, and all else where the value comes from. */
+  isValues: boolean;
+}
+
+/** Something that `edit` left as it is. */
+export interface Skip {
+  cause: "needs-person" | "set-aside" | "uncertain" | "shared" | "small";
+  /** A workload or a file. */
+  subject: string;
+  where: Where;
+  reason: string;
+}

@@ -1,0 +1,100 @@
+import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
+import { compareText, distinct, getOrAdd } from "../../collections.ts";
+import { codeOf, ExplainedError } from "../../errors.ts";
+import { type Captures, pathPattern } from "./path-pattern.ts";
+import { SourceFile } from "./source-file.ts";
+
+export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const NEVER_ENTERED = new Set([".git", "node_modules"]);
+
+export function isKustomization(path: string): boolean {
+  return KUSTOMIZATION_NAMES.includes(basename(path));
+}
+
+/** `undefined` for whatever cannot be reached. */
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false });
+  } catch {
+    return undefined;
+  }
+}
+
+function selfAndAncestors(path: string): string[] {
+  return dirname(path) === path ? [path] : [path, ...selfAndAncestors(dirname(path))];
+}
+
+/** The paths that the user gave, and the repository around them, whose overlays may build on them. */
+export class Repository {
+  /** YAML and JSON files among the given paths. */
+  readonly files: string[];
+  /** Every kustomization file around them too. */
+  readonly kustomizations: string[];
+  /** The folders that the config's relative paths may start from. */
+  readonly bases: string[];
+  readonly #given: Set<string>;
+  readonly #ignored: ((path: string) => unknown)[];
+  readonly #read = new Map<string, SourceFile>();
+
+  constructor(paths: readonly string[], ignore: readonly string[]) {
+    const given = paths.map((path) => {
+      const stats = statsOf(path);
+      if (!stats) throw new ExplainedError(`There is no file or folder ${path}.`);
+      return { path: realpathSync(path), named: join(realpathSync(dirname(resolve(path))), basename(resolve(path))), stats };
+    });
+    const folders = given.filter(({ stats }) => stats.isDirectory()).map(({ path }) => path);
+    const roots = distinct(given.map(({ path }) => rootAround(folders.includes(path) ? path : dirname(path))));
+    this.#given = new Set(given.map(({ path }) => path));
+    this.#ignored = ignore.map(pathPattern);
+    this.bases = distinct([process.cwd(), ...roots, ...folders]);
+    const named = given.filter(({ stats }) => !stats.isDirectory()).map((file) => file.named);
+    this.files = distinct([...named, ...folders.flatMap((folder) => this.#walk(folder, true))]).sort(compareText);
+    const around = roots.flatMap((root) => this.#walk(root, false));
+    this.kustomizations = distinct([...this.files, ...around].filter(isKustomization).map((path) => realpathSync(path)));
+  }
+
+  isGiven(path: string): boolean {
+    return selfAndAncestors(realpathSync(path)).some((around) => this.#given.has(around));
+  }
+
+  /** One object for a file, however many links lead to it. */
+  read(path: string): SourceFile {
+    const real = realpathSync(path);
+    return getOrAdd(this.#read, real, () => new SourceFile(real, this.isGiven(real)));
+  }
+
+  /** What a pattern from the config captures from an absolute path, if it matches. */
+  match(pattern: (path: string) => unknown, path: string): Captures | undefined {
+    const inside = this.bases.filter((base) => path.startsWith(base.endsWith(sep) ? base : base + sep));
+    const spellings = [...inside.map((base) => relative(base, path)), path];
+    return spellings.map((spelling) => pattern(spelling.replaceAll(sep, "/"))).find(Boolean) as Captures | undefined;
+  }
+
+  /** A link to a folder is not followed: it could loop, or lead anywhere. */
+  #walk(folder: string, isGiven: boolean): string[] {
+    return entriesOf(folder, isGiven).flatMap((entry) => {
+      const path = join(folder, entry.name);
+      if (NEVER_ENTERED.has(entry.name) || this.#ignored.some((pattern) => this.match(pattern, path))) return [];
+      if (entry.isDirectory()) return this.#walk(path, isGiven);
+      const wanted = isKustomization(path) || (isGiven && /\.(ya?ml|json)$/i.test(entry.name));
+      return wanted && (entry.isFile() || statsOf(path)?.isFile()) ? [path] : [];
+    });
+  }
+}
+
+function entriesOf(folder: string, required: boolean): Dirent[] {
+  try {
+    return readdirSync(folder, { withFileTypes: true });
+  } catch (error) {
+    if (!required) return [];
+    throw new ExplainedError(`The folder ${relative(".", folder) || "."} cannot be read (${codeOf(error)}).`);
+  }
+}
+
+/** The Git work tree, or else the working directory if the folder is in it. */
+function rootAround(folder: string): string {
+  const around = selfAndAncestors(folder);
+  const workTree = around.find((path) => existsSync(join(path, ".git")));
+  return workTree ?? (around.slice(0, -1).includes(process.cwd()) ? process.cwd() : folder);
+}

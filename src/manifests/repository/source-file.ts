@@ -1,0 +1,123 @@
+import { isUtf8 } from "node:buffer";
+import { readFileSync, statSync } from "node:fs";
+import { relative } from "node:path";
+import { getOrAdd } from "../../collections.ts";
+import { codeOf, ExplainedError } from "../../errors.ts";
+import { Mi } from "../../kubernetes/quantity.ts";
+import { YamlDocument, YamlProblem } from "../yaml/document.ts";
+
+export const MAX_FILE_BYTES = 16 * Mi;
+
+// A marker in the first column ends a document wherever it stands, even in a block of text.
+const DOCUMENT_BOUNDARY = /(?<=\n)(?=(?:%[^\n]*\n){0,4}---(?:\s|$))(?<!(?:^\ufeff?|\n)%[^\n]*\n)|(?<=\n\.\.\.\r?\n)/g;
+
+/** A place in the repository, for messages. */
+export interface Where {
+  file: string;
+  line: number;
+}
+
+export function describeWhere({ file, line }: Where): string {
+  return `${file}:${line}`;
+}
+
+/** A document of a file, or a patch that is written inside one. */
+export class FileDocument extends YamlDocument {
+  readonly file: SourceFile;
+  /** Where its text starts in the file's. */
+  readonly start: number;
+  /** False for a patch in a quoted or folded string, whose text is not the file's. */
+  readonly verbatim: boolean;
+
+  constructor(file: SourceFile, start: number, text: string, verbatim = true) {
+    super(text);
+    this.file = file;
+    this.start = start;
+    this.verbatim = verbatim;
+  }
+
+  where(offset: number): Where {
+    return this.file.where(this.start + (this.verbatim ? offset : 0));
+  }
+}
+
+export class UnreadableFile extends ExplainedError {}
+
+export class SourceFile {
+  /** Absolute, with no symbolic link in it. */
+  readonly path: string;
+  /** From the working directory. */
+  readonly name: string;
+  /** With its BOM, if it has one. */
+  readonly text: string;
+  /** Whether it is among the paths that the user gave. */
+  readonly editable: boolean;
+  readonly #isUtf8: boolean;
+  readonly #documents = new Map<number, FileDocument>();
+  #lineStarts: number[] | undefined;
+
+  constructor(path: string, editable: boolean) {
+    this.path = path;
+    this.name = relative(".", path);
+    this.editable = editable;
+    const bytes = readLimited(path, this.name);
+    this.text = bytes.toString();
+    // UTF-16 without a BOM is valid UTF-8, with a NUL beside each letter.
+    this.#isUtf8 = isUtf8(bytes) && !bytes.includes(0);
+  }
+
+  /** True in any encoding, so that a manifest in the wrong one is refused and not passed over. */
+  mentions(pattern: RegExp): boolean {
+    return pattern.test(this.#isUtf8 ? this.text : this.text.replaceAll("\0", ""));
+  }
+
+  /** Parses only the documents whose text `wanted` finds something in. */
+  documents(wanted?: RegExp): FileDocument[] {
+    if (!this.#isUtf8) throw new UnreadableFile(`${this.name} is not UTF-8. Save it as UTF-8.`);
+    if (/\r(?!\n)/.test(this.text)) {
+      throw new UnreadableFile(`${this.name} has lines that end in CR alone. Save it with LF or CRLF.`);
+    }
+    const first = this.text.startsWith("\ufeff") ? 1 : 0;
+    const starts = [first, ...Array.from(this.text.matchAll(DOCUMENT_BOUNDARY), ({ index }) => index)];
+    return starts.flatMap((start, index) => {
+      const text = this.text.slice(start, starts[index + 1]);
+      return wanted?.test(text) === false ? [] : [this.documentAt(start, text)];
+    });
+  }
+
+  documentAt(start: number, text: string, verbatim = true): FileDocument {
+    return getOrAdd(this.#documents, start, () => {
+      try {
+        return new FileDocument(this, start, text, verbatim);
+      } catch (error) {
+        if (!(error instanceof YamlProblem)) throw error;
+        throw unreadable(this.where(start + (verbatim ? error.offset : 0)), error.message);
+      }
+    });
+  }
+
+  where(offset: number): Where {
+    this.#lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), ({ index }) => index + 1)];
+    let [low, high] = [0, this.#lineStarts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((this.#lineStarts[middle] as number) <= offset) low = middle;
+      else high = middle;
+    }
+    return { file: this.name, line: low + 1 };
+  }
+}
+
+export function unreadable(where: Where, problem: string): UnreadableFile {
+  return new UnreadableFile(`${describeWhere(where)} cannot be read as YAML: ${problem}.`);
+}
+
+function readLimited(path: string, name: string): Buffer {
+  try {
+    const stats = statSync(path);
+    if (stats.isFile() && stats.size <= MAX_FILE_BYTES) return readFileSync(path);
+  } catch (error) {
+    throw new UnreadableFile(`${name} cannot be read (${codeOf(error)}).`);
+  }
+  throw new UnreadableFile(`${name} is not a regular file of at most ${MAX_FILE_BYTES / Mi} MiB.`);
+}
