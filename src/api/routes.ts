@@ -4,6 +4,7 @@ import { getDiagnostics } from "./routes/diagnostics.ts";
 import { getHistory } from "./routes/history.ts";
 import { getMetrics } from "./routes/metrics.ts";
 import { listOutcomes } from "./routes/outcomes.ts";
+import { getPatch } from "./routes/patch.ts";
 import { getWorkload, listRecommendations } from "./routes/recommendations.ts";
 import { getReport, listDeliveries, listReports } from "./routes/reports.ts";
 import { deleteSnooze, listSnoozes, snoozeWorkload } from "./routes/snoozes.ts";
@@ -16,6 +17,7 @@ export const ROUTES: Route[] = [
   getWorkload,
   getUsage,
   getHistory,
+  getPatch,
   getSummary,
   listReports,
   getReport,

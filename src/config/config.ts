@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { groupsSection } from "./sections/groups.ts";
+import { manifestsSection } from "./sections/manifests.ts";
 import { excludeSection, overridesSection } from "./sections/overrides.ts";
 import { pricesSection } from "./sections/prices.ts";
 import { reportsSection } from "./sections/reports.ts";
@@ -10,6 +11,7 @@ import { teamsSection } from "./sections/teams.ts";
 export const sectionsSchema = z.strictObject({
   exclude: excludeSection,
   groups: groupsSection,
+  manifests: manifestsSection,
   overrides: overridesSection,
   prices: pricesSection,
   reports: reportsSection,

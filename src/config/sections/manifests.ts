@@ -42,7 +42,9 @@ const valuesMapping = z.strictObject({
   removeLimit: z
     .enum(["delete", "override"])
     .optional()
-    .describe("`override` writes null, for a chart that has a default for the limit. `delete` is for one that has none."),
+    .describe(
+      "`override` writes null, for a chart that has a default for the limit. `delete` is for one that has none.",
+    ),
 });
 
 export const manifestsSection = z

@@ -17,6 +17,12 @@ export interface Workload extends WorkloadId {
   setAside?: string | undefined;
 }
 
+export interface LoadedAdvice {
+  items: Advice[];
+  /** The end of the window that a workload's advice rests on. */
+  endOf(workload: WorkloadId): number;
+}
+
 export function groupWorkloads(items: Iterable<Advice>, now: number): Workload[] {
   return [...groupBy(items, workloadKey).values()].map((containers) => {
     const { cluster, namespace, kind, name } = containers[0] as Advice;

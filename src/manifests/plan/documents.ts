@@ -66,7 +66,11 @@ export function editDocuments(changes: Write[], writes: Map<Use, Write>, uses: U
 
 export function editedFiles(edited: Map<FileDocument, YamlDocument>): EditedFile[] {
   return [...groupBy(edited, ([original]) => original.file)].map(([file, documents]) => {
-    const splices = documents.map(([{ start, text }, result]) => ({ start, end: start + text.length, text: result.text }));
+    const splices = documents.map(([{ start, text }, result]) => ({
+      start,
+      end: start + text.length,
+      text: result.text,
+    }));
     return { file, text: applySplices(file.text, splices) };
   });
 }

@@ -1,4 +1,4 @@
-import type { ResourceField, Resources } from "../../kubernetes/workload.ts";
+import type { ResourceField } from "../../kubernetes/workload.ts";
 import { type Advice, hasFinding, isOwnChange } from "../advice/workloads.ts";
 import { FIELDS, fieldName, isBelow, isCpu, isLimit, quantityText, sameValue } from "../fields.ts";
 import type { Skip } from "../pods/pod.ts";
@@ -29,11 +29,13 @@ export function setGoals(party: Party, settings: GoalSettings): Skip[] {
     return [];
   }
   for (const member of changing) {
-    const wanted = (field: ResourceField): number | null => (cut?.fields.includes(field) ? valueBefore(member.uses[field]) : advised(member, field));
+    const wanted = (field: ResourceField): number | null =>
+      cut?.fields.includes(field) ? valueBefore(member.uses[field]) : advised(member, field);
     if (!isDue(member, wanted)) continue;
     for (const field of FIELDS) setGoal(member.uses[field], wanted(field));
   }
-  if (!usesOf(party).some(({ goal }) => goal)) party.hold = { reason: cut ? "its cut needs a person" : "it needs these values" };
+  if (!usesOf(party).some(({ goal }) => goal))
+    party.hold = { reason: cut ? "its cut needs a person" : "it needs these values" };
   return cut ? [{ cause: "needs-person", subject: party.pod.title, where: party.pod.where, reason: cut.reason }] : [];
 }
 
@@ -52,7 +54,8 @@ function firstHold(party: Party, changing: Member[], { namespaces, include }: Go
     return { reason: withheld ? "its advice is withheld" : "it needs these values" };
   }
   if (workload.setAside) return { cause: "set-aside", reason: workload.setAside };
-  const reason = obstacle ?? problem ?? (absent && notFound(party, absent)) ?? changing.map(unknownRemoval).find(Boolean);
+  const reason =
+    obstacle ?? problem ?? (absent && notFound(party, absent)) ?? changing.map(unknownRemoval).find(Boolean);
   return reason ? { cause: "uncertain", reason } : undefined;
 }
 
@@ -64,11 +67,13 @@ function notFound({ pod }: Party, { container }: Advice): string {
 function unknownRemoval(member: Member): string | undefined {
   if (member.container.hiddenLayer !== "unknown") return undefined;
   const field = FIELDS.find((each) => advised(member, each) === null && stillSet(member.uses[each]));
-  return field && `its ${fieldName(field)} must go, and the chart may have a default for it. Set removeLimit in the mapping`;
+  return (
+    field && `its ${fieldName(field)} must go, and the chart may have a default for it. Set removeLimit in the mapping`
+  );
 }
 
 function advised({ advice }: Member, field: ResourceField): number | null {
-  return (advice?.recommended as Resources)[field];
+  return advice?.recommended?.[field] ?? null;
 }
 
 /** Whether the files set the field, or a layer that cannot be seen does. */
@@ -124,12 +129,18 @@ function slotToWrite({ writable, member }: Use): Slot {
   return ([preferred, ...above].find(({ slot }) => !slot.locked) ?? preferred).slot;
 }
 
-function riskyCut(member: Member, include: readonly Exception[]): { fields: ResourceField[]; reason: string } | undefined {
+function riskyCut(
+  member: Member,
+  include: readonly Exception[],
+): { fields: ResourceField[]; reason: string } | undefined {
   const { advice, container, uses } = member;
   const cut = FIELDS.filter((field) => isBelow(field, advised(member, field), valueBefore(uses[field])));
   const describe = (fields: ResourceField[]): string =>
     fields
-      .map((field) => `${fieldName(field)} ${quantityText(field, valueBefore(uses[field]))} → ${quantityText(field, advised(member, field))}`)
+      .map(
+        (field) =>
+          `${fieldName(field)} ${quantityText(field, valueBefore(uses[field]))} → ${quantityText(field, advised(member, field))}`,
+      )
       .join(", ");
   if (cut.length > 0 && hasFinding(advice, "idle") && !include.includes("idle")) {
     const reason = `${container.name} is idle and may be a standby, so this cut is left: ${describe(cut)}. --include idle makes it`;
@@ -137,7 +148,8 @@ function riskyCut(member: Member, include: readonly Exception[]): { fields: Reso
   }
   const cpu = cut.filter(isCpu);
   const canBeKilled = container.livenessProbe && !container.startupProbe;
-  if (cpu.length === 0 || !canBeKilled || !hasFinding(advice, "startup-spike") || include.includes("startup-spike")) return undefined;
+  if (cpu.length === 0 || !canBeKilled || !hasFinding(advice, "startup-spike") || include.includes("startup-spike"))
+    return undefined;
   const reason = `${container.name} needs CPU to start, and a liveness probe could kill a slower start, so this cut is left: ${describe(cpu)}. Add a startupProbe, or pass --include startup-spike`;
   return { fields: cpu, reason };
 }
@@ -147,7 +159,8 @@ export function driftOf(party: Party): string | undefined {
   for (const { member, field, value } of usesOf(party)) {
     const { advice } = member;
     if (!advice || value === null) continue;
-    if ([advice.current[field], advice.recommended?.[field] ?? null].some((known) => sameValue(field, value, known))) continue;
+    if ([advice.current[field], advice.recommended?.[field] ?? null].some((known) => sameValue(field, value, known)))
+      continue;
     const difference = `${advice.container} has a ${fieldName(field)} of ${quantityText(field, value)} here, but runs with ${quantityText(field, advice.current[field])}`;
     return `${difference}. Deploy it and scan again, set its cluster in manifests.paths, or pass --include drifted`;
   }

@@ -1,6 +1,15 @@
 import { qosClassOf } from "../../kubernetes/qos.ts";
 import type { Resources } from "../../kubernetes/workload.ts";
-import { fieldName, isBelow, isCpu, quantityText, REQUEST_AND_LIMIT, resourcesFrom, sameValue, sizeOf } from "../fields.ts";
+import {
+  fieldName,
+  isBelow,
+  isCpu,
+  quantityText,
+  REQUEST_AND_LIMIT,
+  resourcesFrom,
+  sameValue,
+  sizeOf,
+} from "../fields.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
 import { type Hold, type Party, type Use, usesOf } from "./model.ts";
@@ -25,7 +34,12 @@ function moves(use: Use, writes: Writes): boolean {
 }
 
 /** Why a pod that is to change should not, going by its own fields. */
-export function ownObjection(party: Party, writes: Writes, thresholds: Thresholds, include: readonly Exception[]): Hold | undefined {
+export function ownObjection(
+  party: Party,
+  writes: Writes,
+  thresholds: Thresholds,
+  include: readonly Exception[],
+): Hold | undefined {
   const uses = usesOf(party);
   const moving = uses.filter((use) => moves(use, writes));
   if (moving.length === 0) {
@@ -41,7 +55,10 @@ export function ownObjection(party: Party, writes: Writes, thresholds: Threshold
     const write = writes.get(use);
     const cause = write?.changes ? whyUnwritable(write) : undefined;
     if (write && cause) {
-      return { cause: "uncertain", reason: `its ${fieldName(use.field)} at ${describeWhere(write.slot.where)} cannot be changed: ${cause}` };
+      return {
+        cause: "uncertain",
+        reason: `its ${fieldName(use.field)} at ${describeWhere(write.slot.where)} cannot be changed: ${cause}`,
+      };
     }
   }
   return undefined;
@@ -69,7 +86,8 @@ export function sharingNote(party: Party, writes: Writes, onlyHeld: boolean): st
     const { member, field } = write.greatest;
     if (onlyHeld && goalOf(write.greatest)) continue;
     const shared = `it shares its ${fieldName(use.field)} at ${describeWhere(write.slot.where)} with`;
-    const other = member.party === party ? `the ${fieldName(field)} of ${member.container.name}` : member.party.pod.title;
+    const other =
+      member.party === party ? `the ${fieldName(field)} of ${member.container.name}` : member.party.pod.title;
     if (goalOf(write.greatest)) return `${shared} ${other}, which needs ${quantityText(field, write.value)}`;
     const withheld = member.advice?.status === "withheld" ? "its advice is withheld" : "it has no advice for less";
     return `${shared} ${other}, so that is not lowered: ${member.party.hold?.reason ?? withheld}`;
@@ -89,13 +107,15 @@ export function faultOf(party: Party, writes: Writes): string | undefined {
     for (const use of Object.values(uses)) {
       const goal = goalOf(use);
       const after = valueAfter(use, writes);
-      if (!goal || sizeOf(use.field, after) >= sizeOf(use.field, goal.value) || sameValue(use.field, after, goal.value)) continue;
+      if (!goal || sizeOf(use.field, after) >= sizeOf(use.field, goal.value) || sameValue(use.field, after, goal.value))
+        continue;
       return `${container.name} would keep a ${fieldName(use.field)} of ${quantityText(use.field, after)}, below its advice`;
     }
   }
 
   const names = new Set(party.members.map(({ container }) => container.name));
-  const others = party.pod.workload?.items.filter((item) => !names.has(item.container)).map((item) => item.current) ?? [];
+  const others =
+    party.pod.workload?.items.filter((item) => !names.has(item.container)).map((item) => item.current) ?? [];
   const classWith = (read: (use: Use) => number | null): string =>
     qosClassOf([...others, ...party.members.map(({ uses }): Resources => resourcesFrom((field) => read(uses[field])))]);
   const before = classWith(valueBefore);

@@ -59,7 +59,10 @@ export function planEdit(paths: readonly string[], workloads: Workload[], settin
     ...valuesPods,
     // A mapping says where a workload's values are, whatever manifests there are too.
     ...manifestPods.filter(({ workload }) => !mapped.has(workload)),
-  ].filter(({ containers }) => containers.length === 0 || containers.some((c) => c.layers.some((l) => l.document.file.editable)));
+  ].filter(
+    ({ containers }) =>
+      containers.length === 0 || containers.some((c) => c.layers.some((l) => l.document.file.editable)),
+  );
 
   const parties = readParties(pods, manifests.anchorKeys);
   const cuts = parties.flatMap((party) => setGoals(party, settings));
@@ -67,7 +70,11 @@ export function planEdit(paths: readonly string[], workloads: Workload[], settin
 
   const found = new Set(pods.flatMap(({ workload }) => workload ?? []));
   const elsewhere = workloads.filter((workload) => !found.has(workload) && workload.items.some(isOwnChange)).length;
-  const skipped = [...cuts, ...parties.flatMap((party) => skipOf(party, writes)), ...(elsewhere > 0 ? templates.map(templateSkip) : [])];
+  const skipped = [
+    ...cuts,
+    ...parties.flatMap((party) => skipOf(party, writes)),
+    ...(elsewhere > 0 ? templates.map(templateSkip) : []),
+  ];
   return {
     files: editedFiles(edited).sort((a, b) => compareText(a.file.name, b.file.name)),
     changes: withoutRepeats(parties.flatMap(usesOf).flatMap((use) => changeOf(use, writes.get(use)))),
@@ -95,9 +102,23 @@ function changeOf(use: Use, write: Write | undefined): Change[] {
   const { title, workload } = member.party.pod;
   const from = write.value === null ? (use.value ?? member.advice?.current[field] ?? null) : valueBefore(use);
   if (sameValue(field, from, write.value)) return [];
-  const id = workload && { cluster: workload.cluster, namespace: workload.namespace, kind: workload.kind, name: workload.name };
+  const id = workload && {
+    cluster: workload.cluster,
+    namespace: workload.namespace,
+    kind: workload.kind,
+    name: workload.name,
+  };
   return [
-    { subject: title, workload: id ?? null, container: member.container.name, field, from, to: write.value, reason: reasonOf(write), where: write.slot.where },
+    {
+      subject: title,
+      workload: id ?? null,
+      container: member.container.name,
+      field,
+      from,
+      to: write.value,
+      reason: reasonOf(write),
+      where: write.slot.where,
+    },
   ];
 }
 

@@ -103,13 +103,18 @@ export function pathOf({ path, covers }: Layer, field: ResourceField): Path | un
 }
 
 /** The field's value in these layers, as they are or with some documents edited. */
-export function valueIn(layers: Layer[], field: ResourceField, edited?: Map<FileDocument, YamlDocument>): number | null {
+export function valueIn(
+  layers: Layer[],
+  field: ResourceField,
+  edited?: Map<FileDocument, YamlDocument>,
+): number | null {
   for (const layer of layers) {
     const path = pathOf(layer, field);
     if (!path) continue;
     if (layer.mode === "remove") return null;
     const location = locate(edited?.get(layer.document) ?? layer.document, path);
-    if (layer.mode === "replace" || location.missing.length === 0 || erases(location, layer)) return quantityAt(location);
+    if (layer.mode === "replace" || location.missing.length === 0 || erases(location, layer))
+      return quantityAt(location);
   }
   return null;
 }

@@ -1,5 +1,5 @@
 import { distinct } from "../../collections.ts";
-import { editDocuments, type EditedDocuments } from "./documents.ts";
+import { type EditedDocuments, editDocuments } from "./documents.ts";
 import type { Exception } from "./goals.ts";
 import { type Hold, type Party, type Use, usesOf } from "./model.ts";
 import { faultOf, ownObjection, type Thresholds } from "./objections.ts";

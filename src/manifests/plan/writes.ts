@@ -55,14 +55,16 @@ export function planWrites(parties: Party[]): Map<Use, Write> {
     const value = wantOf(greatest);
     const changes = slot.exists
       ? !sameValue(greatest.field, value, greatest.value)
-      : value !== null || reading.some((use) => use.value !== null || goalOf(use)?.value === null && use.member.container.hiddenLayer);
+      : value !== null ||
+        reading.some((use) => use.value !== null || (goalOf(use)?.value === null && use.member.container.hiddenLayer));
     const others = reading.filter(({ member }) => member !== greatest.member);
     const inOtherPods = others.some(({ member }) => member.party.pod.title !== greatest.member.party.pod.title);
     const write: Write = {
       slot,
       value,
       changes,
-      needsNull: !slot.exists || reading.some((use) => use.hidesValue || use.member.container.hiddenLayer === "override"),
+      needsNull:
+        !slot.exists || reading.some((use) => use.hidesValue || use.member.container.hiddenLayer === "override"),
       isRequest: reading.some(({ field }) => !isLimit(field)),
       sharedBy: inOtherPods ? "pods" : others.length > 0 ? "containers" : undefined,
       greatest,

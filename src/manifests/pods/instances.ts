@@ -51,14 +51,19 @@ export function findInstances(repository: Repository): Instances {
   // Kustomize cannot build a broken file either, so one elsewhere in the repository deploys nothing.
   failures.clear();
   repository.kustomizations.filter((path) => repository.isGiven(path)).forEach(noteReferences);
-  const concerned = new Set([...repository.kustomizations, ...includedBy.keys()].filter((path) => repository.isGiven(path)));
+  const concerned = new Set(
+    [...repository.kustomizations, ...includedBy.keys()].filter((path) => repository.isGiven(path)),
+  );
   for (const path of concerned) for (const parent of includedBy.get(path) ?? []) concerned.add(parent);
 
   const builder = new Builder(repository, load, read);
   const built = repository.kustomizations
     .filter((path) => concerned.has(path) && load(path)?.isComponent === false)
     .flatMap((path) =>
-      (attempt(path, () => builder.build(path).objects) ?? []).map((object) => ({ object, isDeployed: !includedBy.has(path) })),
+      (attempt(path, () => builder.build(path).objects) ?? []).map((object) => ({
+        object,
+        isDeployed: !includedBy.has(path),
+      })),
     );
 
   const kustomized = new Set(repository.kustomizations.map((path) => dirname(path)));

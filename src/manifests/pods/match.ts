@@ -55,7 +55,9 @@ export function matchInstances(
     if (!isDeployed) return [];
     const title = `${object.kind} ${namespace ? `${namespace}/` : ""}${object.name} of ${entryOf(object)}`;
     const candidates = matched.filter((workload) => !claimants.has(workload));
-    return [{ ...pod, title, workload: undefined, obstacle: candidates.length > 0 ? noNamespace(candidates) : undefined }];
+    return [
+      { ...pod, title, workload: undefined, obstacle: candidates.length > 0 ? noNamespace(candidates) : undefined },
+    ];
   });
 }
 
@@ -66,7 +68,9 @@ function scopeReader(repository: Repository, rules: PathRule[]): (route: string[
   const scopesOf = (path: string): Captures[] =>
     patterns.flatMap(({ rule, pattern }) => {
       const captures = repository.match(pattern, path);
-      return captures ? [{ cluster: rule.cluster ?? captures.cluster, namespace: rule.namespace ?? captures.namespace }] : [];
+      return captures
+        ? [{ cluster: rule.cluster ?? captures.cluster, namespace: rule.namespace ?? captures.namespace }]
+        : [];
     });
   return (route) => {
     const scopes = route.flatMap((path) => getOrAdd(known, path, () => scopesOf(path)));
@@ -77,10 +81,12 @@ function scopeReader(repository: Repository, rules: PathRule[]): (route: string[
 /** Which of several is the workload does not matter if they read the same values, and there is a cluster for each. */
 function rivalry(rivals: Claim[]): string | undefined {
   const [first, ...others] = rivals as [Claim, ...Claim[]];
-  const isSameFile = ({ object }: Claim): boolean => object.route.length === 1 && object.containers === first.object.containers;
+  const isSameFile = ({ object }: Claim): boolean =>
+    object.route.length === 1 && object.containers === first.object.containers;
   if (others.every(isSameFile)) return undefined;
   const clusters = new Set(rivals.flatMap((claim) => claim.workloads));
-  if (rivals.length <= clusters.size && others.every(({ object }) => object.containers === first.object.containers)) return undefined;
+  if (rivals.length <= clusters.size && others.every(({ object }) => object.containers === first.object.containers))
+    return undefined;
   const places = distinct(rivals.map(({ object }) => entryOf(object)));
   if (places.length === 1) return `${places[0]} defines it more than once`;
   return `it is defined in ${places.slice(0, 2).join(" and in ")}. Say which cluster each is for in manifests.paths, or list one in manifests.ignore`;

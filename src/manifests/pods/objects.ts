@@ -51,7 +51,12 @@ export function objectAt(value: Value): PodObject[] {
   const [kind, name] = [value.get("kind").text, value.get("metadata", "name").text];
   if (!kind || !name) return [];
   const spec = value.get(...podSpecPath(kind));
-  const containers = CONTAINER_LISTS.flatMap((list) => spec.get(list).items().map((entry) => containerAt(entry, list)));
+  const containers = CONTAINER_LISTS.flatMap((list) =>
+    spec
+      .get(list)
+      .items()
+      .map((entry) => containerAt(entry, list)),
+  );
   const reference = value.get("spec", "workloadRef", "name").text;
   if (containers.length === 0 && !reference) return [];
   return [

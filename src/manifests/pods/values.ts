@@ -45,14 +45,19 @@ export function findValuesPods(repository: Repository, mappings: ValuesMapping[]
     const vague = own.length > 1 && sources.find(({ mapping }) => !namesContainer(mapping));
     const obstacle =
       unreadable ??
-      (vague ? `it has ${own.length} containers, and the mapping for ${vague.mapping.file} does not say which. Set its container` : undefined);
+      (vague
+        ? `it has ${own.length} containers, and the mapping for ${vague.mapping.file} does not say which. Set its container`
+        : undefined);
     const where: Where = containers[0]?.where ?? given.file.where(0);
     return [{ title: describeWorkload(workload), where, containers, workload, obstacle, isValues: true }];
   });
 }
 
 function matcherOf({ match }: ValuesMapping): (workload: Workload) => boolean {
-  const tests = Object.entries(match).map(([part, globs]) => ({ part: part as keyof typeof match, test: anyGlob(globs ?? ["*"]) }));
+  const tests = Object.entries(match).map(([part, globs]) => ({
+    part: part as keyof typeof match,
+    test: anyGlob(globs ?? ["*"]),
+  }));
   return (workload) => tests.every(({ part, test }) => test(workload[part]));
 }
 
@@ -75,7 +80,9 @@ function readValues(file: SourceFile): Value | string {
   try {
     const roots = unlessTemplate(file, () => file.documents().map(Value.rootOf));
     const filled = roots.filter((root) => root.isSet);
-    return filled.length > 1 ? `${file.name} has several documents, and a mapping takes one` : ((filled[0] ?? roots.at(-1)) as Value);
+    return filled.length > 1
+      ? `${file.name} has several documents, and a mapping takes one`
+      : ((filled[0] ?? roots.at(-1)) as Value);
   } catch (error) {
     if (error instanceof GoTemplate) return `${file.name} is a template. Map a plain values file in manifests.values`;
     throw error;
@@ -106,7 +113,8 @@ function containerOf(
     layers: blocks.map(({ root, key }) => mergeLayer(root, key)),
     // The probes are in the chart's templates, so a liveness probe is assumed.
     livenessProbe: true,
-    startupProbe: startupProbe !== undefined && startupProbe.keys().length > 0 && startupProbe.get("enabled").text !== "false",
+    startupProbe:
+      startupProbe !== undefined && startupProbe.keys().length > 0 && startupProbe.get("enabled").text !== "false",
     hiddenLayer: removeLimit === "delete" ? undefined : removeLimit,
   };
 }

@@ -41,7 +41,11 @@ export class Repository {
     const given = paths.map((path) => {
       const stats = statsOf(path);
       if (!stats) throw new ExplainedError(`There is no file or folder ${path}.`);
-      return { path: realpathSync(path), named: join(realpathSync(dirname(resolve(path))), basename(resolve(path))), stats };
+      return {
+        path: realpathSync(path),
+        named: join(realpathSync(dirname(resolve(path))), basename(resolve(path))),
+        stats,
+      };
     });
     const folders = given.filter(({ stats }) => stats.isDirectory()).map(({ path }) => path);
     const roots = distinct(given.map(({ path }) => rootAround(folders.includes(path) ? path : dirname(path))));
@@ -51,7 +55,9 @@ export class Repository {
     const named = given.filter(({ stats }) => !stats.isDirectory()).map((file) => file.named);
     this.files = distinct([...named, ...folders.flatMap((folder) => this.#walk(folder, true))]).sort(compareText);
     const around = roots.flatMap((root) => this.#walk(root, false));
-    this.kustomizations = distinct([...this.files, ...around].filter(isKustomization).map((path) => realpathSync(path)));
+    this.kustomizations = distinct(
+      [...this.files, ...around].filter(isKustomization).map((path) => realpathSync(path)),
+    );
   }
 
   isGiven(path: string): boolean {

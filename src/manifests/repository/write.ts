@@ -20,7 +20,8 @@ export function writeFiles(edited: readonly EditedFile[]): void {
       staged.set(file, stage(file, text));
     }
     for (current of staged.keys()) {
-      if (!readFileSync(current.path).equals(Buffer.from(current.text))) throw new Error("it changed after it was read");
+      if (!readFileSync(current.path).equals(Buffer.from(current.text)))
+        throw new Error("it changed after it was read");
     }
     for (const [file, temporary] of staged) {
       current = file;

@@ -27,7 +27,7 @@ function link(text: string, url: string | undefined): string {
   return url ? `[${literal(text)}](${url})` : literal(text);
 }
 
-function literal(text: string): string {
+export function literal(text: string): string {
   return (
     oneLine(text)
       .replace(/[\\`*_[\]<>|~&#]/g, "\\$&")

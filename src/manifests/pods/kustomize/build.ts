@@ -66,7 +66,9 @@ export class Builder {
 
   #step(path: string): void {
     if (++this.#steps <= MAX_STEPS) return;
-    throw new ExplainedError(`With ${relative(".", path)}, the overlays include over ${MAX_STEPS} workloads and components.`);
+    throw new ExplainedError(
+      `With ${relative(".", path)}, the overlays include over ${MAX_STEPS} workloads and components.`,
+    );
   }
 
   /** In Kustomize's order. */
@@ -75,12 +77,22 @@ export class Builder {
       this.#patch(entry, gathered);
     }
 
-    const [prefix = "", suffix = "", namespace] = ["namePrefix", "nameSuffix", "namespace"].map((key) => root.get(key).text);
-    const labels = [root.get("commonLabels"), ...root.get("labels").items().map((entry) => entry.get("pairs"))];
+    const [prefix = "", suffix = "", namespace] = ["namePrefix", "nameSuffix", "namespace"].map(
+      (key) => root.get(key).text,
+    );
+    const labels = [
+      root.get("commonLabels"),
+      ...root
+        .get("labels")
+        .items()
+        .map((entry) => entry.get("pairs")),
+    ];
     const addedLabels = Object.assign({}, ...labels.map((pairs) => pairs.texts()));
     const addedAnnotations = root.get("commonAnnotations").texts();
     gathered.update((object) => ({
-      ...(prefix || suffix || namespace ? renamed(object, { name: prefix + object.name + suffix, namespace: namespace || undefined }) : object),
+      ...(prefix || suffix || namespace
+        ? renamed(object, { name: prefix + object.name + suffix, namespace: namespace || undefined })
+        : object),
       labels: { ...object.labels, ...addedLabels },
       annotations: { ...object.annotations, ...addedAnnotations },
     }));
@@ -124,16 +136,27 @@ export class Builder {
   #addUnseen(patch: Value, name: string | undefined, gathered: Accumulation): void {
     for (const object of objectAt(patch)) {
       const containers = object.containers.map((container) => ({ ...container, hiddenLayer: "override" as const }));
-      gathered.add({ ...object, name: name ?? object.name, containers, route: [...this.#open.slice(-1), ...object.route] });
+      gathered.add({
+        ...object,
+        name: name ?? object.name,
+        containers,
+        route: [...this.#open.slice(-1), ...object.route],
+      });
     }
   }
 
   #markReplaced(entry: Value, gathered: Accumulation): void {
     const replacements = entry.get("path").isSet ? (this.#contentOf(entry.get("path")) ?? []) : [entry];
-    const targets = replacements.flatMap((value) => (value.isList ? value.items() : [value])).flatMap((one) => one.get("targets").items());
+    const targets = replacements
+      .flatMap((value) => (value.isList ? value.items() : [value]))
+      .flatMap((one) => one.get("targets").items());
     for (const target of targets) {
-      const fields = target.get("fieldPaths").items().map((field) => field.text ?? "");
-      const matters = fields.length === 0 || fields.some((field) => /\bresources\b|^metadata\.name(space)?$/.test(field));
+      const fields = target
+        .get("fieldPaths")
+        .items()
+        .map((field) => field.text ?? "");
+      const matters =
+        fields.length === 0 || fields.some((field) => /\bresources\b|^metadata\.name(space)?$/.test(field));
       if (!matters) continue;
       const { matches } = selectorOf(target.get("select"));
       gathered.update((object) => (matches(object) === false ? object : withObstacle(object, entry, "a replacement")));
@@ -159,6 +182,7 @@ export class Builder {
 function ownTarget(patch: Value): ReturnType<typeof selectorOf> {
   const kind = patch.get("kind").text;
   const [name = "", namespace = "default"] = ["name", "namespace"].map((key) => patch.get("metadata", key).text);
-  const isNamed = (id: PodObject["earlierIds"][number]): boolean => id.name === name && (id.namespace ?? "default") === namespace;
+  const isNamed = (id: PodObject["earlierIds"][number]): boolean =>
+    id.name === name && (id.namespace ?? "default") === namespace;
   return { name, matches: (object) => object.kind === kind && [object, ...object.earlierIds].some(isNamed) };
 }

@@ -9,7 +9,10 @@ export function withObstacle(object: PodObject, cause: Value, what: string): Pod
   return { ...object, obstacle: object.obstacle ?? obstacle };
 }
 
-export function renamed(object: PodObject, id: { name?: string | undefined; namespace?: string | undefined }): PodObject {
+export function renamed(
+  object: PodObject,
+  id: { name?: string | undefined; namespace?: string | undefined },
+): PodObject {
   const { name, namespace, earlierIds } = object;
   const now = { name: id.name ?? name, namespace: id.namespace ?? namespace };
   return { ...object, ...now, earlierIds: [...earlierIds, { name, namespace }] };
@@ -23,8 +26,12 @@ export function applyMergePatch(object: PodObject, patch: Value): PodObject | un
   const entries = CONTAINER_LISTS.flatMap((list) => spec.get(list).items());
   const directive = [
     ...[...specPath, ""].map((_, depth) => patch.get(...specPath.slice(0, depth), "$patch")),
-    ...entries.map((entry) => entry.get("$patch")).filter((value, i) => value.text !== "delete" || !entries[i]?.get("name").text),
-    ...entries.flatMap((entry) => [[], ["requests"], ["limits"]].map((keys) => entry.get("resources", ...keys, "$patch"))),
+    ...entries
+      .map((entry) => entry.get("$patch"))
+      .filter((value, i) => value.text !== "delete" || !entries[i]?.get("name").text),
+    ...entries.flatMap((entry) =>
+      [[], ["requests"], ["limits"]].map((keys) => entry.get("resources", ...keys, "$patch")),
+    ),
   ].find((value) => value.isSet && value.text !== "merge");
 
   const patched = {
@@ -48,7 +55,8 @@ function mergeList(object: PodObject, list: ContainerList, patch: Value): Contai
     existing.delete(name);
     if (entry.get("$patch").text === "delete") return [];
     if (!below) return [containerAt(entry, list)];
-    const probe = (key: "livenessProbe" | "startupProbe"): boolean => (entry.get(key).exists ? entry.get(key).isSet : below[key]);
+    const probe = (key: "livenessProbe" | "startupProbe"): boolean =>
+      entry.get(key).exists ? entry.get(key).isSet : below[key];
     const layers = [mergeLayer(entry, ["resources"]), ...below.layers];
     return [{ ...below, layers, livenessProbe: probe("livenessProbe"), startupProbe: probe("startupProbe") }];
   });
@@ -81,7 +89,8 @@ function applyOperation(object: PodObject, operation: Value): PodObject {
 
   const [list, index, key, ...covers] = path.slice(specPath.length);
   const inList = CONTAINER_LISTS.find((name) => name === list);
-  if (!inList || !specPath.every((step, depth) => path[depth] === step)) return reachesResources(path) ? unknown() : object;
+  if (!inList || !specPath.every((step, depth) => path[depth] === step))
+    return reachesResources(path) ? unknown() : object;
 
   const containers = object.containers.filter((container) => container.list === inList);
   const position = index === "-" ? containers.length : Number(index);
@@ -93,7 +102,12 @@ function applyOperation(object: PodObject, operation: Value): PodObject {
   } else if (!container) {
     return unknown();
   } else if (key === "resources") {
-    const layer = { document: value.document, path: value.path, covers, mode: op === "remove" ? op : "replace" } as const;
+    const layer = {
+      document: value.document,
+      path: value.path,
+      covers,
+      mode: op === "remove" ? op : "replace",
+    } as const;
     containers[position] = { ...container, layers: [layer, ...container.layers] };
   } else if (key === "name") {
     containers[position] = { ...container, name: value.text ?? "" };
@@ -104,7 +118,8 @@ function applyOperation(object: PodObject, operation: Value): PodObject {
 }
 
 function patchMetadata(object: PodObject, [, field, key]: string[], value: Value): PodObject | undefined {
-  if (field === "name" || field === "namespace") return value.text ? renamed(object, { [field]: value.text }) : undefined;
+  if (field === "name" || field === "namespace")
+    return value.text ? renamed(object, { [field]: value.text }) : undefined;
   if (field !== "labels" && field !== "annotations") return field ? object : undefined;
   if (key === undefined) return { ...object, [field]: value.texts() };
   const { [key]: _, ...others } = object[field];

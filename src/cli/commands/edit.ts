@@ -1,0 +1,14 @@
+import { adviceOptions, editOptions } from "../../manifests/options.ts";
+import { defineCommand } from "../command.ts";
+import { scanOptions } from "../scan-options.ts";
+
+export const editCommandOptions = { ...editOptions, ...adviceOptions, ...scanOptions } as const;
+
+export const editCommand = defineCommand({
+  name: "edit",
+  summary: "Write the advice into manifests, Kustomize overlays and Helm values, or check them",
+  arguments: "<path...>",
+  options: editCommandOptions,
+  failureCode: 2,
+  run: async (invocation) => (await import("../../manifests/run-edit.ts")).edit(invocation),
+});

@@ -1,0 +1,13 @@
+import { adviceOptions, patchOptions } from "../../manifests/options.ts";
+import { defineCommand } from "../command.ts";
+import { scanOptions } from "../scan-options.ts";
+
+export const patchCommandOptions = { ...patchOptions, ...adviceOptions, ...scanOptions } as const;
+
+export const patchCommand = defineCommand({
+  name: "patch",
+  summary: "Print the patch for one workload: NAMESPACE/[KIND/]NAME",
+  arguments: "<workload>",
+  options: patchCommandOptions,
+  run: async (invocation) => (await import("../../manifests/run-patch.ts")).patch(invocation),
+});

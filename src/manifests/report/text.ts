@@ -1,0 +1,52 @@
+import { counted, oneLine } from "../../reports/wording.ts";
+import { fieldName, quantityText } from "../fields.ts";
+import type { Change, EditPlan } from "../plan/plan.ts";
+import type { Skip } from "../pods/pod.ts";
+import { describeWhere } from "../repository/source-file.ts";
+
+export const CAUSE_TITLES: Record<Exclude<Skip["cause"], "small">, string> = {
+  "needs-person": "Left for a person",
+  uncertain: "Skipped",
+  "set-aside": "Left alone",
+  shared: "Held by shared values",
+};
+
+/** What is listed, under its title. Changes below the thresholds are only counted. */
+export function listedSkips({ skipped }: EditPlan): { title: string; skips: Skip[] }[] {
+  return Object.entries(CAUSE_TITLES)
+    .map(([cause, title]) => ({ title, skips: skipped.filter((skip) => skip.cause === cause) }))
+    .filter(({ skips }) => skips.length > 0);
+}
+
+/** `cpu request 1 → 300m`. */
+export function describeChange({ field, from, to }: Change): string {
+  return `${fieldName(field)} ${quantityText(field, from)} → ${quantityText(field, to)}`;
+}
+
+export function skipLines(plan: EditPlan): string[] {
+  return listedSkips(plan).flatMap(({ title, skips }) => [
+    `${title}:`,
+    ...skips.map(({ where, subject, reason }) => oneLine(`  ${describeWhere(where)}: ${subject}: ${reason}.`)),
+  ]);
+}
+
+export function describeExtent({ changes, files }: EditPlan): string {
+  return `${counted(new Set(changes.map(({ subject }) => subject)).size, "workload")} in ${counted(files.length, "file")}`;
+}
+
+export function summaryLines(plan: EditPlan, written: boolean): string[] {
+  const { files, found, withoutAdvice, elsewhere, skipped, changes } = plan;
+  const small = skipped.filter(({ cause }) => cause === "small").length;
+  const outcome = written
+    ? `Changed ${describeExtent(plan)}.`
+    : `A change is due for ${describeExtent(plan)}. --write makes it.`;
+  const immutable = changes.some(({ workload }) => workload?.kind === "Job" || workload?.kind === "Pod");
+  return [
+    files.length > 0 ? outcome : "No file needs a change.",
+    immutable && "A Job or a bare Pod takes new resources only when it is created again.",
+    small > 0 && `Below the thresholds: ${counted(small, "workload")}.`,
+    withoutAdvice > 0 && `In the files, but not in the advice: ${counted(withoutAdvice, "workload")}.`,
+    elsewhere > 0 && `Advised to change, but not found in the files: ${counted(elsewhere, "workload")}.`,
+    found === 0 && "No workload was matched. Helm values need manifests.values in the config.",
+  ].filter((line) => line !== false);
+}
