@@ -28,7 +28,7 @@ const STATEMENTS = [
   sql`create table report_runs (
     due_at bigint primary key,
     made_at bigint not null,
-    issues json
+    told json
   )`,
   sql`create table reports (
     id serial primary key,

@@ -1,6 +1,7 @@
 import type { Timeline } from "../analyzer/input.ts";
+import { describePercent } from "../analyzer/wording.ts";
 import type { ResourceField } from "../kubernetes/workload.ts";
-import { counted, percentOf } from "../reports/wording.ts";
+import { counted } from "../reports/wording.ts";
 import { DAY, fromIso, HOUR, toIso } from "../time.ts";
 import { cutFields } from "./adoption.ts";
 import { type Outcome, type Period, TROUBLE_KINDS, type Trouble } from "./outcome.ts";
@@ -60,7 +61,10 @@ const DETECTORS: Record<Trouble["kind"], Detector> = {
   throttling: ({ outcome, after }) => {
     const share = outcome.after.throttledShare ?? 0;
     if (!after || share <= Math.max(THROTTLED_SHARE, 2 * (outcome.before.throttledShare ?? 0))) return false;
-    return { times: hoursWith(after, "throttledPeriods"), evidence: `throttling in ${percentOf(share)} of periods` };
+    return {
+      times: hoursWith(after, "throttledPeriods"),
+      evidence: `throttling in ${describePercent(share)} of periods`,
+    };
   },
 };
 

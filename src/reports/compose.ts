@@ -8,11 +8,14 @@ import { unitKey } from "../kubernetes/workload.ts";
 import { cutFields } from "../outcomes/adoption.ts";
 import type { Freed, Outcome } from "../outcomes/outcome.ts";
 import { openTrouble } from "../outcomes/trouble.ts";
-import { DAY, fromIso, HOUR, type TimeRange, toIso, toWindow, WEEK } from "../time.ts";
+import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../time.ts";
 import type { Entry } from "./entries.ts";
 import { type Baseline, type Issue, issuesOf } from "./issues.ts";
 import { type AdviceRow, type Report, SECTION_ROWS, type Section, TOP_SAVINGS } from "./report.ts";
 import { changedFields, findingLabel } from "./wording.ts";
+
+const LATE_NEWS = 4 * WEEK;
+const WITHHOLDING: ReadonlySet<Issue> = new Set(["short-history", "no-usage-data", "limit-range", "quota"]);
 
 export interface Occasion {
   /** Null for the whole fleet. */
@@ -30,7 +33,10 @@ export function composeReport(entries: readonly Entry[], occasion: Occasion, con
   const awake = entries.filter(({ snoozed }) => !snoozed);
   const troubled = awake.filter(({ item }) => riskOf(item.findings)?.code === "trouble-after-cut");
   const untroubled = awake.filter(({ item }) => riskOf(item.findings)?.code !== "trouble-after-cut");
-  const known = (entry: Entry): Issue[] => baseline?.issues.get(entry.unitId) ?? [];
+  const known = (entry: Entry): Issue[] => baseline?.told.get(entry.unitId)?.issues ?? [];
+  // By what was told and not by time, since a change may be collected long after it was made.
+  const isUntold = ({ unitId }: Entry, { changedAt }: Outcome): boolean =>
+    changedAt > (baseline?.told.get(unitId)?.changedAt ?? toIso(baseline ? since - LATE_NEWS : since));
   const rows = (from: Entry[], rowOf: (entry: Entry) => AdviceRow | undefined, size?: number): Section<AdviceRow> =>
     sectionOf(from.flatMap((entry) => rowOf(entry) ?? []).sort(byImportance), size);
 
@@ -39,9 +45,11 @@ export function composeReport(entries: readonly Entry[], occasion: Occasion, con
     // Trouble that came and went between two reports has not been told yet.
     ...untroubled
       .filter((entry) => !known(entry).includes("trouble-after-cut"))
-      .flatMap(({ outcomes }) => outcomes.filter((outcome) => wasResolvedSince(outcome, since))),
+      .flatMap((entry) => entry.outcomes.filter((one) => wasResolvedSince(one, isUntold(entry, one) ? 0 : since))),
   ];
-  const adopted = awake.flatMap(({ outcomes }) => outcomes.filter((outcome) => isNewlyAdopted(outcome, since)));
+  const adopted = awake.flatMap((entry) =>
+    entry.outcomes.filter((one) => one.adoption !== "unrelated" && isUntold(entry, one)),
+  );
   return {
     id: null,
     team,
@@ -117,8 +125,6 @@ function withheldRow(entry: Entry): AdviceRow | undefined {
   return rowOf(entry, gravest(findings.filter(({ code }) => WITHHOLDING.has(code))) ?? gravest(findings));
 }
 
-const WITHHOLDING: ReadonlySet<Issue> = new Set(["short-history", "no-usage-data", "limit-range", "quota"]);
-
 function newRow(entry: Entry, known: Issue[]): AdviceRow | undefined {
   const fresh = issuesOf(entry.item).filter((issue) => !known.includes(issue));
   if (fresh.length === 0) return undefined;
@@ -135,12 +141,7 @@ function resolvedRow(entry: Entry, known: Issue[]): AdviceRow | undefined {
 }
 
 function wasResolvedSince({ trouble }: Outcome, since: number): boolean {
-  return trouble.some(({ resolvedAt }) => resolvedAt !== null && fromIso(resolvedAt) > since - HOUR);
-}
-
-/** A change in the last report's final day had no figures then, so it is told again. */
-function isNewlyAdopted({ adoption, changedAt }: Outcome, since: number): boolean {
-  return adoption !== "unrelated" && fromIso(changedAt) > since - DAY - HOUR;
+  return trouble.some(({ resolvedAt }) => resolvedAt !== null && fromIso(resolvedAt) > since);
 }
 
 /** A unit's adopted changes since somebody last raised a request against the advice. */

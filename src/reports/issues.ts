@@ -2,14 +2,31 @@ import type { Recommendation } from "../advice/recommendation.ts";
 import { isRisk } from "../advice/risk.ts";
 import type { FindingCode } from "../analyzer/finding-codes.ts";
 import { distinct } from "../collections.ts";
+import type { Entry } from "./entries.ts";
 
 /** What a report asks somebody to act on. */
 export type Issue = FindingCode | "resize";
 
-/** What the last report found, by unit id. A unit with no issue is left out. */
+/** What a report told of one unit. */
+export interface Told {
+  issues: Issue[];
+  /** The time of the last change whose figures were in. */
+  changedAt: string | undefined;
+}
+
+/** The last report, by unit id. A unit with nothing to tell is left out. */
 export interface Baseline {
   at: number;
-  issues: ReadonlyMap<number, Issue[]>;
+  told: ReadonlyMap<number, Told>;
+}
+
+export function baselineOf(entries: readonly Entry[], at: number): Baseline {
+  const told = entries.flatMap(({ unitId, item, outcomes }): [number, Told][] => {
+    const issues = issuesOf(item);
+    const changedAt = outcomes.findLast(({ freed, final }) => freed !== null || final)?.changedAt;
+    return issues.length > 0 || changedAt ? [[unitId, { issues, changedAt }]] : [];
+  });
+  return { at, told: new Map(told) };
 }
 
 export function issuesOf({ status, findings }: Pick<Recommendation, "status" | "findings">): Issue[] {

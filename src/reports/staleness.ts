@@ -1,5 +1,5 @@
-import { DAY, HOUR, MINUTE, toIso } from "../time.ts";
-import { counted } from "./wording.ts";
+import { describeDuration } from "../analyzer/wording.ts";
+import { toIso } from "../time.ts";
 
 export interface Freshness {
   source: string;
@@ -14,15 +14,8 @@ export function staleWarnings({ source, collectedAt, stateAt }: Freshness, now: 
   if (collectedAt === undefined || stateAt === undefined) {
     return [`Nothing has been collected from ${source}, so its workloads are missing here.`];
   }
-  const age = (at: number): string => `${toIso(at)}, ${describeAge(now - at)} before this report`;
+  const age = (at: number): string => `${toIso(at)}, ${describeDuration(now - at)} before this report`;
   if (now - collectedAt > staleAfter) return [`The data from ${source} ends at ${age(collectedAt)}.`];
   if (now - stateAt > staleAfter) return [`In ${source}, kube-state-metrics last reported at ${age(stateAt)}.`];
   return [];
-}
-
-function describeAge(seconds: number): string {
-  if (seconds >= 2 * DAY) return counted(Math.round(seconds / DAY), "day");
-  return seconds >= 2 * HOUR
-    ? counted(Math.round(seconds / HOUR), "hour")
-    : counted(Math.round(seconds / MINUTE), "minute");
 }

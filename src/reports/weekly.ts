@@ -8,7 +8,7 @@ import { composeReport } from "./compose.ts";
 import { routerOf } from "./delivery/destinations.ts";
 import { deliverDue } from "./delivery/outbox.ts";
 import { type Entry, readEntries } from "./entries.ts";
-import { issuesOf } from "./issues.ts";
+import { baselineOf } from "./issues.ts";
 import type { Report } from "./report.ts";
 import { lastDue } from "./schedule.ts";
 import { staleWarnings } from "./staleness.ts";
@@ -34,11 +34,9 @@ async function makeDueReports(context: JobContext): Promise<void> {
   const reports = await composeAll(context, bySource, at);
   // A new installation gets a report to look at, but nobody expects one in their inbox before the scheduled day.
   const destinationsOf = lastRunAt === undefined && at - dueAt > DAY ? () => [] : routerOf(config.reports);
-  const issues = [...bySource.values()].flat().map(({ unitId, item }) => [unitId, issuesOf(item)] as const);
   const written = await writeReportRun(db, {
     dueAt,
-    at,
-    issues: new Map(issues.filter(([, found]) => found.length > 0)),
+    ...baselineOf([...bySource.values()].flat(), at),
     reports: reports.map((report) => ({ report, destinations: destinationsOf(report.team) })),
   });
   if (written) log.info({ reports: reports.length }, "Made the reports");

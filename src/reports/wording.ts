@@ -37,10 +37,6 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function percentOf(share: number): string {
-  return `${Math.round(share * 100)}%`;
-}
-
 const FINDING_LABELS: Partial<Record<FindingCode, string>> = {
   "oom-killed": "OOM killed",
   "trouble-after-cut": "Trouble after a cut",

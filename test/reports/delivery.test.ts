@@ -134,7 +134,7 @@ describe("the outbox", () => {
     const run = {
       dueAt: MONDAY,
       at: MONDAY,
-      issues: new Map(),
+      told: new Map(),
       reports: [{ report, destinations: allDestinations(config.reports) }],
     };
     const written = await Promise.all([writeReportRun(db, run), writeReportRun(db, run)]);

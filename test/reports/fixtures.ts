@@ -67,7 +67,7 @@ export function outcome(given: Partial<Outcome> = {}): Outcome {
 
 export function reportOf(entries: Entry[], given: Partial<Occasion> = {}) {
   const window = { start: MONDAY - WEEK, end: MONDAY };
-  const baseline = { at: MONDAY - WEEK, issues: new Map() };
+  const baseline = { at: MONDAY - WEEK, told: new Map() };
   return composeReport(entries, { team: null, at: MONDAY, window, warnings: [], baseline, ...given }, defaultConfig());
 }
 
@@ -87,6 +87,6 @@ export function fullReport(text: string, containers = 5) {
       ]),
   ];
   const entries = Array.from({ length: containers }, (_, i) => kinds[i % kinds.length]?.(i) as Entry);
-  const issues = new Map(entries.map(({ unitId }) => [unitId, ["resize" as const]]));
-  return reportOf(entries, { team: text, warnings: [text], baseline: { at: MONDAY - WEEK, issues } });
+  const told = new Map(entries.map(({ unitId }) => [unitId, { issues: ["resize" as const], changedAt: undefined }]));
+  return reportOf(entries, { team: text, warnings: [text], baseline: { at: MONDAY - WEEK, told } });
 }

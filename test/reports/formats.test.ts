@@ -1,13 +1,16 @@
 import fc from "fast-check";
 import { chromium } from "playwright-core";
 import { describe, expect, it } from "vitest";
+import type { Outcome } from "../../src/outcomes/outcome.ts";
+import { baselineOf } from "../../src/reports/issues.ts";
 import { REPORT_FORMATS } from "../../src/reports/render/formats.ts";
 import { outlineOf } from "../../src/reports/render/outline.ts";
 import { renderSlack } from "../../src/reports/render/slack.ts";
 import { type Report, reportSchema } from "../../src/reports/report.ts";
+import { WEEK } from "../../src/time.ts";
 import { chromiumPath } from "../support/chromium.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
-import { entry, fullReport, KILLED, outcome, reportOf } from "./fixtures.ts";
+import { entry, fullReport, KILLED, MONDAY, outcome, reportOf } from "./fixtures.ts";
 
 const DASHBOARD = "https://rightsizer.example.com/tools";
 const MARKUP = `=1+1 <!channel> @here <img src=x> "'& [a](b) *c* \`d\`\n# e\u001b[31m`;
@@ -48,7 +51,7 @@ it("tells a week in order of urgency", () => {
 
     - **shop/cart** (Deployment, container app): freed $34 a month
       - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
-      - Adopted on 13 Mar. Freed 1.4 CPU and 1Gi of memory. In 3 days since: no more kills, restarts or replicas.
+      - Adopted on 13 Mar. Freed 1.4 CPU and 1Gi of memory. In 3 days since: nothing got worse.
 
     Amounts are the price of reserved capacity ($117 a month now), not a bill.
     "
@@ -142,10 +145,16 @@ describe("what a report counts", () => {
 
   it("calls neither snoozed nor withheld advice resolved", () => {
     const entries = [{ ...entry(1), snoozed: true }, entry(2, { status: "withheld" }), entry(3, { name: "calm" })];
-    const issues = new Map(entries.map(({ unitId }) => [unitId, ["oom-killed" as const, "resize" as const]]));
-    const report = reportOf(entries, { baseline: { at: 0, issues } });
+    const before = entries.map(({ unitId }) => entry(unitId, { findings: [KILLED] }));
+    const report = reportOf(entries, { baseline: baselineOf(before, MONDAY - WEEK) });
     expect(report.resolved.rows).toMatchObject([{ name: "calm", reason: "OOM killed: cleared" }]);
     expect(report.new.total).toBe(0);
+  });
+
+  it("tells of an adoption until it has told its figures, however late it was collected", () => {
+    const adoptedAfter = (before: Outcome[]) =>
+      reportOf([entry(1, {}, [outcome()])], { baseline: baselineOf([entry(1, {}, before)], MONDAY) }).adopted.total;
+    expect([[], [outcome({ freed: null })], [outcome()]].map(adoptedAfter)).toEqual([1, 1, 0]);
   });
 
   it("drops a saving that was rolled back", () => {

@@ -70,7 +70,7 @@ function bars(title: string, amounts: Amounts, describe: (value: number) => stri
   const longest = Math.max(reserved, recommended, used) || 1;
   const bar = (label: string, value: number, colour: string): Markup => {
     const width = Math.max(1, Math.round((value / longest) * 96));
-    return html`<tr><td width="92" style="padding:2px 0;font-size:12px;color:${MUTED}">${label}</td>
+    return html`<tr><td width="104" style="padding:2px 0;font-size:12px;color:${MUTED}">${label}</td>
 <td><table ${TABLE}><tr><td width="${width}%" height="12" bgcolor="${colour}" style="font-size:0;line-height:0;border-radius:2px">&nbsp;</td><td></td></tr></table></td>
 <td width="88" style="font-size:12px;white-space:nowrap">${describe(value)}</td></tr>`;
   };
@@ -83,15 +83,16 @@ function section(part: Part): Markup {
   const more = moreOf(part);
   return html`<h2 style="margin:${part.urgent ? "2px" : "26px"} 0 6px;font-size:16px;color:${part.urgent ? TONES.bad : INK}">${part.title}</h2>
 ${part.intro !== "" && html`<p style="margin:0;color:${MUTED}">${part.intro}</p>`}
-<table ${TABLE} style="font-size:14px">${part.lines.map(row)}</table>
+<table ${TABLE} style="font-size:14px">${part.lines.map((line) => row(line, part.urgent))}</table>
 ${more !== undefined && html`<p style="margin:4px 0 0;font-size:13px;color:${MUTED}">And ${link(more, part.url)}.</p>`}`;
 }
 
-function row({ name, place, url, badge, tone, values, note }: Line): Markup {
+function row({ name, place, url, badge, tone, values, note }: Line, urgent: boolean): Markup {
+  const chip = urgent ? "background:#ffffff;font-weight:600" : "background:#eef1f6";
   const top = `padding:8px 0 0;border-top:1px solid ${RULE}`;
   const chips = values.map(
     (value) =>
-      html`<span style="display:inline-block;margin:3px 2px 1px 0;padding:1px 7px;border-radius:4px;background:#eef1f6;color:${INK}">${value}</span> `,
+      html`<span style="display:inline-block;margin:3px 2px 1px 0;padding:1px 7px;border-radius:4px;${chip};color:${INK}">${value}</span> `,
   );
   return html`<tr><td valign="top" style="${top}"><b>${link(name, url)}</b> <span style="font-size:12px;color:${MUTED}">${place}</span></td>
 <td valign="top" align="right" width="34%" style="${top};font-weight:600;color:${TONES[tone]}">${badge}</td></tr>

@@ -1,10 +1,12 @@
 // What a report says, in plain text. Each format lays it out and escapes it.
+import { describePercent } from "../../analyzer/wording.ts";
+import { distinct } from "../../collections.ts";
 import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import type { UnitId } from "../../kubernetes/workload.ts";
 import type { Outcome } from "../../outcomes/outcome.ts";
 import { DAY, fromIso } from "../../time.ts";
 import type { AdviceRow, Report, Section } from "../report.ts";
-import { counted, describeChange, describeWayBack, findingLabel, percentOf } from "../wording.ts";
+import { counted, describeChange, describeWayBack, findingLabel } from "../wording.ts";
 import { dashboardLinks, type Links } from "./links.ts";
 import { type Locale, localeOf } from "./locale.ts";
 
@@ -46,13 +48,18 @@ export interface Outline {
 interface Context extends Locale {
   report: Report;
   links: Links;
+  /** Those that its rows are in. */
+  clusters: string[];
 }
 
 const MAIN_LINES = 10;
 const MINOR_LINES = 5;
 
 export function outlineOf(report: Report, publicUrl: string | undefined): Outline {
-  const context = { report, links: dashboardLinks(publicUrl, report), ...localeOf(report) };
+  const { trouble, atRisk, savings, resolved, adopted, withheld } = report;
+  const sections: Section<UnitId>[] = [trouble, atRisk, savings, report.new, resolved, adopted, withheld];
+  const clusters = distinct(sections.flatMap(({ rows }) => rows.map(({ cluster }) => cluster)));
+  const context = { report, clusters, links: dashboardLinks(publicUrl, report), ...localeOf(report) };
   const { money, day, time } = context;
   const { totals, window } = report;
   const title = `Rightsizing report for ${report.team ?? "the whole fleet"}`;
@@ -63,10 +70,11 @@ export function outlineOf(report: Report, publicUrl: string | undefined): Outlin
     `${money(totals.savingsMonthly)} a month to save`,
   ];
   const snoozed = totals.snoozed > 0 ? `, ${totals.snoozed} snoozed` : "";
+  const cluster = clusters.length === 1 && clusters[0] !== "default" ? ` · cluster ${clusters[0]}` : "";
   return {
     title,
     subject: `${title}: ${news.filter(Boolean).join(", ")}`,
-    period: `${day(window.start)} to ${time(window.end)} · ${counted(totals.containers, "container")}${snoozed}`,
+    period: `${day(window.start)} to ${time(window.end)}${cluster} · ${counted(totals.containers, "container")}${snoozed}`,
     warnings: report.warnings,
     figures: [
       { value: String(totals.atRisk), label: "at risk", tone: totals.atRisk > 0 ? "bad" : "plain" },
@@ -124,12 +132,12 @@ function partsOf(context: Context): Part[] {
 
 function identify(
   unit: UnitId & { team: string | null },
-  { report, links }: Context,
+  { report, links, clusters }: Context,
 ): Pick<Line, "name" | "place" | "url"> {
   const place = [
     unit.kind,
     unit.container !== unit.name && `container ${unit.container}`,
-    unit.cluster !== "default" && `cluster ${unit.cluster}`,
+    clusters.length > 1 && `cluster ${unit.cluster}`,
     report.team === null && unit.team !== null && `team ${unit.team}`,
   ];
   return { name: `${unit.namespace}/${unit.name}`, place: place.filter(Boolean).join(", "), url: links.workload(unit) };
@@ -177,13 +185,13 @@ function adoptedLine(outcome: Outcome, context: Context): Line {
     ["OOM kills", before.oomKills, after.oomKills],
     ["restarts", before.restarts, after.restarts],
     ["evictions", before.evictions, after.evictions],
-    ["throttling", percentOf(before.throttledShare ?? 0), percentOf(after.throttledShare ?? 0)],
+    ["throttling", describePercent(before.throttledShare ?? 0), describePercent(after.throttledShare ?? 0)],
     ["mean replicas", Number(before.meanReplicas.toFixed(1)), Number(after.meanReplicas.toFixed(1))],
   ].flatMap(([name, was, is]) => (was === is ? [] : [`${name} ${was} → ${is}`]));
   const note = [
     adopted,
     gains.length > 0 && `Freed ${gains.join(" and ")}.`,
-    `In ${counted(days, "day")} since: ${comparisons.join(", ") || "no more kills, restarts or replicas"}.`,
+    `In ${counted(days, "day")} since: ${comparisons.join(", ") || "nothing got worse"}.`,
   ];
   return {
     ...line,

@@ -25,25 +25,25 @@ export async function findLastRunTime(db: Database): Promise<number | undefined>
 }
 
 export async function findBaseline(db: Database): Promise<Baseline | undefined> {
-  const row = await db.selectFrom("report_runs").selectAll().where("issues", "is not", null).executeTakeFirst();
-  return row && { at: row.made_at, issues: new Map(row.issues) };
+  const row = await db.selectFrom("report_runs").selectAll().where("told", "is not", null).executeTakeFirst();
+  return row && { at: row.made_at, told: new Map(row.told) };
 }
 
 /** Stores the reports together with their deliveries. Resolves to false if this run is stored already. */
-export async function writeReportRun(db: Database, { dueAt, at, issues, reports }: ReportRun): Promise<boolean> {
+export async function writeReportRun(db: Database, { dueAt, at, told, reports }: ReportRun): Promise<boolean> {
   return db.transaction().execute(async (tx) => {
     const run = await tx
       .insertInto("report_runs")
-      .values({ due_at: dueAt, made_at: at, issues: JSON.stringify([...issues]) })
+      .values({ due_at: dueAt, made_at: at, told: JSON.stringify([...told]) })
       .onConflict((conflict) => conflict.doNothing())
       .returning("due_at")
       .executeTakeFirst();
     if (!run) return false;
     await tx
       .updateTable("report_runs")
-      .set({ issues: null })
+      .set({ told: null })
       .where("due_at", "!=", dueAt)
-      .where("issues", "is not", null)
+      .where("told", "is not", null)
       .execute();
     for (const { report, destinations } of reports) {
       const id = await insertReport(tx, dueAt, report);

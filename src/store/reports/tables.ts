@@ -1,7 +1,7 @@
 import type { Generated } from "kysely";
 import type { FindingCode } from "../../analyzer/finding-codes.ts";
 import type { Adoption, Outcome } from "../../outcomes/outcome.ts";
-import type { Issue } from "../../reports/issues.ts";
+import type { Told } from "../../reports/issues.ts";
 import type { Delivery, Report, ReportHead } from "../../reports/report.ts";
 import type { Json } from "../history/tables.ts";
 
@@ -25,8 +25,8 @@ export interface ReportTables {
     ended_at: number | null;
     known_critical: FindingCode[];
   };
-  /** Only the last run keeps its `issues`. */
-  report_runs: { due_at: number; made_at: number; issues: Json<[unitId: number, Issue[]][]> | null };
+  /** Only the last run keeps its `told`. */
+  report_runs: { due_at: number; made_at: number; told: Json<[unitId: number, Told][]> | null };
   reports: {
     id: Generated<number>;
     due_at: number;
