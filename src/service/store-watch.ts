@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { LiveAdvice } from "../api/catalog/live-advice.ts";
 import type { Diagnosis } from "../diagnostics/diagnosis.ts";
@@ -15,6 +16,7 @@ export class StoreWatch {
   reports: ReportState = { troubles: [], deliveries: [] };
   diagnoses: ReadonlyMap<string, Diagnosis> = new Map();
   answers = true;
+  readonly #inTurn = pLimit(1);
   readonly #db: Database;
   readonly #advice: LiveAdvice;
   readonly #log: Logger;
@@ -25,7 +27,12 @@ export class StoreWatch {
     this.#log = log;
   }
 
-  async look(): Promise<void> {
+  /** One at a time, so that an older view never replaces a newer one. */
+  look(): Promise<void> {
+    return this.#inTurn(() => this.#look());
+  }
+
+  async #look(): Promise<void> {
     try {
       const runs = await inTime(readRuns(this.#db));
       // Second, so that a run is never shown as finished before its advice is served.

@@ -24,29 +24,25 @@ export function openApiDocument(routes: readonly Route[]): OpenApiDocument {
   const paths: ZodOpenApiPathsObject = {};
   for (const route of [...routes, ...PROBES])
     paths[route.path] = { ...paths[route.path], [route.method]: operation(route) };
-  return createDocument(
-    {
-      openapi: "3.1.0",
-      info: {
-        title: "rightsizer",
-        version: packageVersion(),
-        description: "CPU and memory recommendations for Kubernetes containers. Later versions may add fields.",
-      },
-      components: {
-        securitySchemes: {
-          apiToken: { type: "http", scheme: "bearer", description: "The value of --api-token." },
-          adminToken: { type: "http", scheme: "bearer", description: "The value of --admin-token." },
-        },
-      },
-      paths,
+  const document = createDocument({
+    openapi: "3.1.0",
+    info: {
+      title: "rightsizer",
+      version: packageVersion(),
+      description: "CPU and memory recommendations for Kubernetes containers. Later versions may add fields.",
     },
-    { override: allowMoreFields },
+    components: {
+      securitySchemes: {
+        apiToken: { type: "http", scheme: "bearer", description: "The value of --api-token." },
+        adminToken: { type: "http", scheme: "bearer", description: "The value of --admin-token." },
+      },
+    },
+    paths,
+  });
+  // A generated client must not break when a reply gains a field.
+  return JSON.parse(JSON.stringify(document), (key, value) =>
+    key === "additionalProperties" && value === false ? undefined : value,
   );
-}
-
-/** A generated client must not break when a reply gains a field. */
-function allowMoreFields({ jsonSchema, io }: { jsonSchema: { additionalProperties?: unknown }; io: string }): void {
-  if (io === "output" && jsonSchema.additionalProperties === false) delete jsonSchema.additionalProperties;
 }
 
 function operation(route: Described): ZodOpenApiOperationObject {

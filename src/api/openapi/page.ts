@@ -21,6 +21,7 @@ const STYLE = html`
   caption { text-align: left; font-weight: 600; }
   td { border-top: 1px solid var(--line); padding: 0.3rem 0.75rem 0.3rem 0; vertical-align: top; }
   td:first-child { width: 45%; }
+  nav td:first-child { width: 68%; }
   small { opacity: 0.75; }`;
 
 /** The document as one page with no script. */
