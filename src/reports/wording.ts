@@ -2,7 +2,7 @@ import type { FindingCode } from "../analyzer/finding-codes.ts";
 import { cpuQuantity, memoryQuantity } from "../kubernetes/quantity.ts";
 import { RESOURCE_FIELDS, type ResourceField, type Resources } from "../kubernetes/workload.ts";
 
-const FIELD_NAMES: Record<ResourceField, string> = {
+export const FIELD_NAMES: Record<ResourceField, string> = {
   cpuRequestCores: "CPU request",
   cpuLimitCores: "CPU limit",
   memoryRequestBytes: "memory request",

@@ -1,0 +1,21 @@
+import type { VNode } from "preact";
+import type { ResourceField, Resources } from "../../kubernetes/workload.ts";
+import { quantityOf } from "../../reports/wording.ts";
+
+interface Props {
+  field: ResourceField;
+  from: Resources;
+  to: Resources | null;
+}
+
+/** `1Gi → 512Mi`, or the value alone if it stays. */
+export function Change({ field, from, to }: Props): VNode {
+  if (!to || to[field] === from[field]) return <span class="change same">{quantityOf(from, field)}</span>;
+  const rises = (to[field] ?? Number.POSITIVE_INFINITY) > (from[field] ?? Number.POSITIVE_INFINITY);
+  return (
+    <span class="change">
+      <span class="from">{quantityOf(from, field)}</span> <span class="arrow">→</span>{" "}
+      <span class={rises ? "to rises" : "to"}>{quantityOf(to, field)}</span>
+    </span>
+  );
+}

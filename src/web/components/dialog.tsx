@@ -1,0 +1,40 @@
+import type { ComponentChildren, VNode } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
+
+interface Props {
+  title: string;
+  onClose(): void;
+  children: ComponentChildren;
+}
+
+/** Open for as long as it is rendered. */
+export function Dialog({ title, onClose, children }: Props): VNode {
+  const element = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => {
+    const dialog = element.current;
+    dialog?.showModal();
+    // Closing, unlike removing, gives the focus back.
+    return () => dialog?.close();
+  }, []);
+  return (
+    <dialog ref={element} class="card padded" aria-label={title} onClose={onClose}>
+      <div class="stack">
+        <h2>{title}</h2>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+export function DialogButtons({ confirm }: { confirm: string }): VNode {
+  return (
+    <>
+      <button type="button" class="button" onClick={({ currentTarget }) => currentTarget.closest("dialog")?.close()}>
+        Cancel
+      </button>
+      <button type="submit" class="button primary">
+        {confirm}
+      </button>
+    </>
+  );
+}

@@ -1,0 +1,23 @@
+import type { ComponentChildren, VNode } from "preact";
+import { Icon } from "./icon.tsx";
+import type { Tone } from "./tag.tsx";
+
+interface Props {
+  tone: Tone;
+  title?: string;
+  action?: ComponentChildren;
+  children: ComponentChildren;
+}
+
+export function Notice({ tone, title, action, children }: Props): VNode {
+  return (
+    <div class={`notice ${tone}`}>
+      <Icon name={tone} />
+      <div>
+        {title && <strong>{title}</strong>}
+        <div>{children}</div>
+      </div>
+      {action}
+    </div>
+  );
+}

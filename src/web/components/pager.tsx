@@ -1,0 +1,52 @@
+import type { VNode } from "preact";
+import { figure } from "../format.ts";
+import type { QueryChanges } from "../routing/links.ts";
+import { changeQuery } from "../routing/route.ts";
+
+export const PAGE_SIZE = 50;
+
+/** The API's cursors only lead forward, so this remembers where each was reached from. */
+const pageBefore = new Map<string, QueryChanges>();
+
+/** The parameters that fetch the page that the address names. */
+export function pageParameters(query: URLSearchParams): QueryChanges {
+  return { limit: String(PAGE_SIZE), cursor: query.get("cursor") };
+}
+
+interface Props {
+  query: URLSearchParams;
+  page: { items: readonly unknown[]; total: number; nextCursor: string | null };
+}
+
+export function Pager({ query, page: { items, total, nextCursor } }: Props): VNode | null {
+  const cursor = query.get("cursor");
+  if (!cursor && !nextCursor) return null;
+  const from = Number(query.get("from")) || 0;
+  const turnTo = (page: QueryChanges): void => {
+    changeQuery(page);
+    scrollTo(0, 0);
+  };
+  const next = (): void => {
+    if (!nextCursor || nextCursor === cursor) return;
+    pageBefore.set(nextCursor, { cursor, from: query.get("from") });
+    turnTo({ cursor: nextCursor, from: String(from + items.length) });
+  };
+  return (
+    <nav class="pager" aria-label="Pages">
+      <span class="muted">
+        {figure(from + 1)}–{figure(from + items.length)} of {figure(total)}
+      </span>
+      <button
+        type="button"
+        class="button"
+        disabled={!cursor}
+        onClick={() => turnTo(pageBefore.get(cursor ?? "") ?? {})}
+      >
+        {!cursor || pageBefore.has(cursor) ? "Previous" : "First"}
+      </button>
+      <button type="button" class="button" disabled={!nextCursor} onClick={next}>
+        Next
+      </button>
+    </nav>
+  );
+}

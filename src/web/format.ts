@@ -1,0 +1,51 @@
+import { describeBytes, describeCores, Gi } from "../kubernetes/quantity.ts";
+import type { ResourceField } from "../kubernetes/workload.ts";
+import { type Locale, localeOf } from "../reports/render/locale.ts";
+import { FIELD_NAMES } from "../reports/wording.ts";
+import { DAY, fromIso, HOUR, MINUTE } from "../time.ts";
+
+export interface Format extends Locale {
+  /** `3 hours ago` or `in 5 minutes`, by the server's clock. */
+  relative(iso: string): string;
+}
+
+const RELATIVE = new Intl.RelativeTimeFormat("en");
+
+export function formatOf(currency: string, now: string): Format {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return { ...localeOf({ currency, timeZone }), relative: (iso) => relative(fromIso(iso) - fromIso(now)) };
+}
+
+function relative(seconds: number): string {
+  const size = Math.abs(seconds);
+  if (size < MINUTE) return seconds > 0 ? "in under a minute" : "just now";
+  if (size < 1.5 * HOUR) return RELATIVE.format(Math.round(seconds / MINUTE), "minute");
+  if (size < 2 * DAY) return RELATIVE.format(Math.round(seconds / HOUR), "hour");
+  return RELATIVE.format(Math.round(seconds / DAY), "day");
+}
+
+/** With decimals only where they matter. */
+export function figure(value: number): string {
+  const size = Math.abs(value);
+  return value.toLocaleString("en-US", { maximumFractionDigits: size < 1 ? 2 : Number(size < 100) });
+}
+
+export function totalCores(cores: number): string {
+  return `${figure(cores)} cores`;
+}
+
+export function totalBytes(bytes: number): string {
+  return Math.abs(bytes) >= 10_240 * Gi ? `${figure(bytes / 1024 / Gi)} TiB` : `${figure(bytes / Gi)} GiB`;
+}
+
+export function measured(field: ResourceField, value: number): string {
+  return field.startsWith("cpu") ? describeCores(value) : describeBytes(value);
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
+export function fieldTitle(field: ResourceField): string {
+  return capitalised(FIELD_NAMES[field]);
+}

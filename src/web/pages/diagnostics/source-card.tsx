@@ -1,0 +1,62 @@
+import type { VNode } from "preact";
+import type { SourceStatus } from "../../../api/schemas/replies.ts";
+import { counted } from "../../../reports/wording.ts";
+import { Card } from "../../components/card.tsx";
+import { Facts } from "../../components/facts.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Tag } from "../../components/tag.tsx";
+import { figure } from "../../format.ts";
+import { useService } from "../../shell/service.ts";
+import { Checks } from "./checks.tsx";
+import { Metrics } from "./metrics.tsx";
+import { Progress } from "./progress.tsx";
+
+const STATES = {
+  waiting: ["plain", "Waiting"],
+  running: ["info", "Collecting"],
+  ok: ["good", "Collected"],
+  failing: ["critical", "Failing"],
+} as const;
+
+/** With `brief`, only what stands in the way of advice. */
+export function SourceCard({ status, brief = false }: { status: SourceStatus; brief?: boolean }): VNode {
+  const { relative, time } = useService();
+  const { source, state, progress, error, failures, advice, lastSuccessAt, lastDurationSeconds, nextRunAt } = status;
+  const { checks = [], metrics = [], address } = status.diagnosis ?? {};
+  const [tone, title] = STATES[state];
+  const busy = state === "running" || state === "waiting";
+  return (
+    <Card title={source} about={address !== source && address} tools={<Tag tone={tone}>{title}</Tag>}>
+      <div class="card-body stack wide">
+        {busy && <Progress of={progress} />}
+        {error && (
+          <Notice
+            tone="critical"
+            title={`The last ${failures > 1 ? counted(failures, "collection") : "collection"} failed`}
+          >
+            {error}
+          </Notice>
+        )}
+        {advice?.notices.map((notice) => (
+          <Notice key={notice} tone="info">
+            {notice}
+          </Notice>
+        ))}
+        {!(brief && busy) && (
+          <Facts
+            of={{
+              "Last success": lastSuccessAt ? relative(lastSuccessAt) : "Never",
+              "Last run took": lastDurationSeconds !== null && `${figure(lastDurationSeconds)} s`,
+              "Next run": nextRunAt && relative(nextRunAt),
+              Containers: advice && figure(advice.containers),
+              "Usage up to": advice && time(advice.window.end),
+              "Cluster state as of": advice && time(advice.stateAt),
+            }}
+          />
+        )}
+      </div>
+      <Checks checks={checks.filter((check) => !brief || check.status !== "ok")} />
+      {!brief && metrics.length > 0 && <Metrics metrics={metrics} />}
+    </Card>
+  );
+}

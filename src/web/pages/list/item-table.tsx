@@ -1,0 +1,71 @@
+import type { VNode } from "preact";
+import type { Item } from "../../../api/schemas/replies.ts";
+import { RESOURCE_FIELDS, unitKey } from "../../../kubernetes/workload.ts";
+import { Change } from "../../components/change.tsx";
+import { FindingTags } from "../../components/finding-tags.tsx";
+import { Saving, savingOf } from "../../components/saving.tsx";
+import { StatusTag } from "../../components/status-tag.tsx";
+import { UnitName } from "../../components/unit-name.tsx";
+import { fieldTitle } from "../../format.ts";
+import { SortHeader, type Sorting } from "./sorting.tsx";
+
+export function ItemTable({ items, sorting }: { items: readonly Item[]; sorting: Sorting }): VNode {
+  return (
+    <table class="items folding">
+      <thead>
+        <tr>
+          <SortHeader by="name" sorting={sorting}>
+            Workload
+          </SortHeader>
+          <SortHeader by="risk" sorting={sorting}>
+            Findings
+          </SortHeader>
+          <SortHeader by="replicas" sorting={sorting} class="number">
+            Pods
+          </SortHeader>
+          <SortHeader by="cpu" sorting={sorting} class="number">
+            CPU request
+          </SortHeader>
+          <th class="number">CPU limit</th>
+          <SortHeader by="memory" sorting={sorting} class="number">
+            Memory request
+          </SortHeader>
+          <th class="number">Memory limit</th>
+          <SortHeader by="saving" sorting={sorting} class="number">
+            Saving a month
+          </SortHeader>
+        </tr>
+      </thead>
+      <tbody>
+        {items.map((item) => (
+          <ItemRow key={unitKey(item)} item={item} />
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function ItemRow({ item }: { item: Item }): VNode {
+  return (
+    <tr>
+      <td class="lead">
+        <UnitName unit={item} />
+      </td>
+      <td class="whole">
+        <div class="tags">
+          {(item.snooze || item.status !== "resize") && <StatusTag item={item} />}
+          <FindingTags findings={item.findings} />
+        </div>
+      </td>
+      <td class="number unfolded-only muted">{item.replicas}</td>
+      {RESOURCE_FIELDS.map((field) => (
+        <td key={field} class="number" data-label={fieldTitle(field)}>
+          <Change field={field} from={item.current} to={item.recommended} />
+        </td>
+      ))}
+      <td class="number corner">
+        <Saving amount={item.snooze ? 0 : savingOf(item)} />
+      </td>
+    </tr>
+  );
+}

@@ -1,0 +1,69 @@
+import type { VNode } from "preact";
+import type { Outcome } from "../../../outcomes/outcome.ts";
+import { changedFields, describeWayBack } from "../../../reports/wording.ts";
+import { Change } from "../../components/change.tsx";
+import { Facts } from "../../components/facts.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Tag } from "../../components/tag.tsx";
+import { UnitName } from "../../components/unit-name.tsx";
+import { fieldTitle, totalBytes, totalCores } from "../../format.ts";
+import { useService } from "../../shell/service.ts";
+import { Comparison } from "./comparison.tsx";
+
+const ADOPTIONS = { followed: "Followed the advice", partly: "Followed it in part", unrelated: "Not from the advice" };
+
+export function OutcomeCard({ outcome }: { outcome: Outcome }): VNode {
+  const { time } = useService();
+  const { from, to, adoption, changedAt, replacedAt } = outcome;
+  const changes = changedFields(from, to).map((field) => [
+    fieldTitle(field),
+    <Change key={field} field={field} from={from} to={to} />,
+  ]);
+  return (
+    <article class="card padded stack outcome">
+      <div class="split">
+        <UnitName unit={outcome} />
+        <div class="tags">
+          <span class="small muted">{time(changedAt)}</span>
+          <Tag tone={adoption === "unrelated" ? "plain" : "info"}>{ADOPTIONS[adoption]}</Tag>
+          {replacedAt && <Tag tone="plain">Changed again since</Tag>}
+        </div>
+      </div>
+      <Trouble outcome={outcome} />
+      <div class="columns">
+        <div class="stack wide">
+          <Facts of={Object.fromEntries(changes)} />
+          <Freed outcome={outcome} />
+        </div>
+        <Comparison outcome={outcome} />
+      </div>
+    </article>
+  );
+}
+
+function Trouble({ outcome: { trouble, goBackTo, to } }: { outcome: Outcome }): VNode | null {
+  if (trouble.length === 0) return null;
+  const open = trouble.some(({ resolvedAt }) => resolvedAt === null);
+  const title = `Trouble after this cut: ${trouble.map(({ evidence }) => evidence).join(", ")}`;
+  return (
+    <Notice tone={open ? "critical" : "plain"} title={title}>
+      {open && goBackTo ? `Go back to ${describeWayBack(goBackTo, to)}.` : "The values have been changed again since."}
+    </Notice>
+  );
+}
+
+function Freed({ outcome: { freed, final } }: { outcome: Outcome }): VNode {
+  const { money } = useService();
+  if (!freed) return <p class="muted">What it frees is known once the new values have run for a day.</p>;
+  const verb = (amount: number): string => (amount < 0 ? "added" : "freed");
+  return (
+    <div>
+      <span class={`stat-value ${freed.monthly > 0 ? "good" : "plain"}`}>{money(Math.abs(freed.monthly))}</span>{" "}
+      <span class="muted">a month {verb(freed.monthly)}</span>
+      <p class="small muted">
+        {totalCores(Math.abs(freed.cpuCores))} {verb(freed.cpuCores)}, {totalBytes(Math.abs(freed.memoryBytes))}{" "}
+        {verb(freed.memoryBytes)}, by the replicas that really ran.{!final && " Still being measured."}
+      </p>
+    </div>
+  );
+}

@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import type { z } from "zod";
+import { unitKey } from "../../../kubernetes/workload.ts";
+import type { outcomeListSchema } from "../../../outcomes/outcome.ts";
+import { useApi } from "../../api/use-api.ts";
+import { DIMENSIONS, DimensionFilter } from "../../components/dimension-filter.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Page } from "../../components/page.tsx";
+import { Pager, pageParameters } from "../../components/pager.tsx";
+import { ViewChoice } from "../../components/view-choice.tsx";
+import { pickQuery, withQuery } from "../../routing/links.ts";
+import { OutcomeCard } from "./outcome-card.tsx";
+
+const VIEWS = {
+  All: {},
+  Trouble: { trouble: "true" },
+  Followed: { adoption: "followed" },
+  "In part": { adoption: "partly" },
+  Unrelated: { adoption: "unrelated" },
+};
+
+export function OutcomesPage({ query }: { query: URLSearchParams }): VNode {
+  const filters = pickQuery(query, [...DIMENSIONS, "name", "adoption", "trouble"]);
+  const list = useApi<z.infer<typeof outcomeListSchema>>(withQuery("outcomes", pageParameters(query), filters));
+  return (
+    <Page title="Outcomes" about="What happened after a container's resources changed, newest first">
+      <div class="filters">
+        <div class="tools">
+          <ViewChoice views={VIEWS} query={query} />
+          <span class="spacer roomy-only" />
+          {DIMENSIONS.map((name) => (
+            <DimensionFilter key={name} name={name} query={query} />
+          ))}
+        </div>
+      </div>
+      <Loaded from={list}>
+        {(page) => (
+          <div class="stack wide">
+            {page.items.length === 0 && (
+              <div class="card">
+                <Empty title={filters.size > 0 ? "No change matches" : "No change seen yet"}>
+                  When a container's requests or limits change, its kills, restarts, throttling and replicas are
+                  compared here.
+                </Empty>
+              </div>
+            )}
+            {page.items.map((outcome) => (
+              <OutcomeCard key={`${outcome.changedAt} ${unitKey(outcome)}`} outcome={outcome} />
+            ))}
+            <Pager query={query} page={page} />
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}

@@ -1,0 +1,78 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { SummaryReply } from "../../../api/schemas/replies.ts";
+import { useApi } from "../../api/use-api.ts";
+import { Bar } from "../../components/capacity-bars.tsx";
+import { Card } from "../../components/card.tsx";
+import { Choice } from "../../components/choice.tsx";
+import { DIMENSIONS, type Dimension } from "../../components/dimension-filter.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Saving } from "../../components/saving.tsx";
+import { capitalised, figure } from "../../format.ts";
+import { withQuery } from "../../routing/links.ts";
+import { useService } from "../../shell/service.ts";
+
+const ROWS = "10";
+
+export function Breakdown({ scope }: { scope: URLSearchParams }): VNode {
+  const { fleet } = useService();
+  const [dimension, setDimension] = useState<Dimension>("namespace");
+  const options = DIMENSIONS.filter((name) => name !== "cluster" || fleet.groups.length > 1).map(
+    (name) => [name, capitalised(name)] as const,
+  );
+  return (
+    <Card
+      title="Where the saving is"
+      about={`The ${ROWS} largest at most, in amounts a month`}
+      tools={<Choice label="Group by" options={options} value={dimension} onChange={setDimension} />}
+    >
+      <Groups key={dimension} dimension={dimension} scope={scope} />
+    </Card>
+  );
+}
+
+function Groups({ dimension, scope }: { dimension: Dimension; scope: URLSearchParams }): VNode {
+  const { money } = useService();
+  const summary = useApi<SummaryReply>(withQuery("summary", { groupBy: dimension, limit: ROWS }, scope));
+  const amount = (value: number): VNode | string => (value > 0 ? money(value) : <span class="faint">–</span>);
+  return (
+    <Loaded from={summary}>
+      {({ groups }) => (
+        <table>
+          <thead>
+            <tr>
+              <th>{capitalised(dimension)}</th>
+              <th class="number roomy-only">Containers</th>
+              <th class="number">At risk</th>
+              <th class="number roomy-only">Reserved</th>
+              <th class="number roomy-only">Increases</th>
+              <th class="number">Saving</th>
+              <td class="bar-cell roomy-only" />
+            </tr>
+          </thead>
+          <tbody>
+            {groups.map(({ key, totals }) => (
+              <tr key={key}>
+                <td>
+                  <a class="row-link" href={withQuery("#/workloads", { [dimension]: key ?? "" }, scope)}>
+                    {key ?? "No team"}
+                  </a>
+                </td>
+                <td class="number roomy-only">{figure(totals.containers)}</td>
+                <td class={`number ${totals.atRisk > 0 ? "error" : "faint"}`}>{totals.atRisk || "–"}</td>
+                <td class="number roomy-only">{amount(totals.currentMonthly)}</td>
+                <td class="number roomy-only">{amount(totals.increasesMonthly)}</td>
+                <td class="number">
+                  <Saving amount={totals.savingsMonthly} />
+                </td>
+                <td class="roomy-only">
+                  <Bar share={totals.savingsMonthly / (groups[0]?.totals.savingsMonthly || 1)} colour="recommended" />
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      )}
+    </Loaded>
+  );
+}

@@ -1,0 +1,41 @@
+import type { VNode } from "preact";
+import type { Totals } from "../../../advice/totals.ts";
+import { percentOf } from "../../../reports/wording.ts";
+import { Stat, Stats } from "../../components/stats.tsx";
+import { figure } from "../../format.ts";
+import { type QueryChanges, withQuery } from "../../routing/links.ts";
+import { useService } from "../../shell/service.ts";
+
+export function Headline({ totals, scope }: { totals: Totals; scope: URLSearchParams }): VNode {
+  const { money } = useService();
+  const { savingsMonthly, increasesMonthly, currentMonthly, atRisk, resize, keep, withheld, snoozed } = totals;
+  const list = (filters: QueryChanges): string => withQuery("#/workloads", filters, scope);
+  const others = Object.entries({ "right already": keep, withheld, snoozed }).filter(([, count]) => count > 0);
+  return (
+    <Stats>
+      <Stat label="Possible saving" value={money(savingsMonthly)} unit="a month" tone="good" href={list({})}>
+        {percentOf(savingsMonthly / (currentMonthly || 1))} of {money(currentMonthly)} in reserved capacity
+      </Stat>
+      <Stat label="Needed increases" value={money(increasesMonthly)} unit="a month" href={list({ order: "asc" })}>
+        For containers that ask for too little
+      </Stat>
+      <Stat
+        label="At risk"
+        value={figure(atRisk)}
+        unit={atRisk === 1 ? "container" : "containers"}
+        tone={atRisk > 0 ? "critical" : "plain"}
+        href={list({ atRisk: "true", sort: "risk" })}
+      >
+        Killed, throttled or growing
+      </Stat>
+      <Stat
+        label="To resize"
+        value={figure(resize)}
+        unit={`of ${figure(totals.containers)}`}
+        href={list({ status: "resize", snoozed: "false" })}
+      >
+        {others.map(([state, count]) => `${figure(count)} ${state}`).join(", ")}
+      </Stat>
+    </Stats>
+  );
+}

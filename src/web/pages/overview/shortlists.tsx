@@ -1,0 +1,91 @@
+import type { ComponentChildren, VNode } from "preact";
+import type { Item, ListReply } from "../../../api/schemas/replies.ts";
+import { unitKey } from "../../../kubernetes/workload.ts";
+import { useApi } from "../../api/use-api.ts";
+import { Card } from "../../components/card.tsx";
+import { Change } from "../../components/change.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { FindingTags } from "../../components/finding-tags.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Saving, savingOf } from "../../components/saving.tsx";
+import { UnitName } from "../../components/unit-name.tsx";
+import { type QueryChanges, withQuery } from "../../routing/links.ts";
+
+const ROWS = "5";
+
+export function AtRisk({ scope }: { scope: URLSearchParams }): VNode {
+  return (
+    <Shortlist
+      title="At risk now"
+      scope={scope}
+      filters={{ atRisk: "true", sort: "risk" }}
+      empty={<Empty title="Nothing is at risk">No OOM kills, throttling or memory growth.</Empty>}
+    >
+      {({ findings }) => (
+        <div class="tags">
+          <FindingTags findings={findings.filter(({ severity }) => severity !== "info")} />
+        </div>
+      )}
+    </Shortlist>
+  );
+}
+
+export function BiggestSavings({ scope }: { scope: URLSearchParams }): VNode {
+  return (
+    <Shortlist
+      title="Biggest savings"
+      scope={scope}
+      filters={{ status: "resize", snoozed: "false", sort: "saving" }}
+      only={(item) => savingOf(item) > 0}
+      empty={<Empty title="Nothing to save">No container reserves more than it needs.</Empty>}
+    >
+      {(item) => (
+        <>
+          <div class="number small roomy-only">
+            <Change field="cpuRequestCores" from={item.current} to={item.recommended} />
+            <br />
+            <Change field="memoryRequestBytes" from={item.current} to={item.recommended} />
+          </div>
+          <div class="number amount">
+            <Saving amount={savingOf(item)} />
+            <div class="small muted">a month</div>
+          </div>
+        </>
+      )}
+    </Shortlist>
+  );
+}
+
+interface Props {
+  title: string;
+  scope: URLSearchParams;
+  filters: QueryChanges;
+  only?(item: Item): boolean;
+  empty: VNode;
+  children(item: Item): ComponentChildren;
+}
+
+function Shortlist({ title, scope, filters, only = () => true, empty, children }: Props): VNode {
+  const list = useApi<ListReply>(withQuery("recommendations", { ...filters, limit: ROWS }, scope));
+  const shown = list.data?.items.filter(only) ?? [];
+  return (
+    <Card title={title} tools={shown.length > 0 && <a href={withQuery("#/workloads", filters, scope)}>See all</a>}>
+      <Loaded from={list}>
+        {() =>
+          shown.length === 0 ? (
+            empty
+          ) : (
+            <ul class="rows">
+              {shown.map((item) => (
+                <li key={unitKey(item)}>
+                  <UnitName unit={item} />
+                  {children(item)}
+                </li>
+              ))}
+            </ul>
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,85 @@
+import type { VNode } from "preact";
+import type { z } from "zod";
+import { localeOf } from "../../../reports/render/locale.ts";
+import type { ReportHead, reportListSchema } from "../../../reports/report.ts";
+import { useApi } from "../../api/use-api.ts";
+import { DimensionFilter } from "../../components/dimension-filter.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Page } from "../../components/page.tsx";
+import { Pager, pageParameters } from "../../components/pager.tsx";
+import { Tag } from "../../components/tag.tsx";
+import { figure } from "../../format.ts";
+import { pickQuery, withQuery } from "../../routing/links.ts";
+
+export function ReportsPage({ query }: { query: URLSearchParams }): VNode {
+  const path = withQuery("reports", pageParameters(query), pickQuery(query, ["team"]));
+  const list = useApi<z.infer<typeof reportListSchema>>(path);
+  return (
+    <Page
+      title="Reports"
+      about="One each week for the whole fleet, and one for each team. Amounts are for a month."
+      tools={<DimensionFilter name="team" query={query} none="Whole fleet" />}
+    >
+      <div class="card">
+        <Loaded from={list}>
+          {(page) =>
+            page.items.length === 0 ? (
+              <Empty title="No report yet">The first is made about a minute after the first collection.</Empty>
+            ) : (
+              <>
+                <table class="folding">
+                  <thead>
+                    <tr>
+                      <th>Report</th>
+                      {COLUMNS.map((title) => (
+                        <th key={title} class="number">
+                          {title}
+                        </th>
+                      ))}
+                    </tr>
+                  </thead>
+                  <tbody>
+                    {page.items.map((report) => (
+                      <ReportRow key={report.id} report={report} />
+                    ))}
+                  </tbody>
+                </table>
+                <Pager query={query} page={page} />
+              </>
+            )
+          }
+        </Loaded>
+      </div>
+    </Page>
+  );
+}
+
+const COLUMNS = ["At risk", "Possible saving", "Needed increases", "Freed so far"] as const;
+
+function ReportRow({ report }: { report: ReportHead }): VNode {
+  const { money, time } = localeOf(report);
+  const { id, team, at, totals, freed, warnings } = report;
+  const cells = {
+    "At risk": <span class={totals.atRisk > 0 ? "error" : undefined}>{figure(totals.atRisk)}</span>,
+    "Possible saving": <span class="saving">{money(totals.savingsMonthly)}</span>,
+    "Needed increases": money(totals.increasesMonthly),
+    "Freed so far": money(freed.monthly),
+  };
+  return (
+    <tr>
+      <td class="whole">
+        <a class="row-link" href={`#/reports/${id}`}>
+          {team === null ? "Whole fleet" : `Team ${team}`}
+        </a>{" "}
+        {warnings.length > 0 && <Tag tone="warning">Stale data</Tag>}
+        <div class="small muted">{time(at)}</div>
+      </td>
+      {COLUMNS.map((title) => (
+        <td key={title} class="number" data-label={title}>
+          {cells[title]}
+        </td>
+      ))}
+    </tr>
+  );
+}

@@ -1,0 +1,64 @@
+import type { HistoryReply, Item, UsageReply } from "../../../api/schemas/replies.ts";
+import { describeBytes, describeCores } from "../../../kubernetes/quantity.ts";
+import type { ResourceField } from "../../../kubernetes/workload.ts";
+import { fromIso } from "../../../time.ts";
+import type { Line, Plot } from "../../charts/plot.ts";
+
+export type SpecChanges = HistoryReply["containers"][number]["specChanges"];
+
+/** The value in force at each time, so that past usage is not judged by today's limit. */
+function settingOver(times: number[], field: ResourceField, item: Item, changes: SpecChanges): Line["values"] {
+  const starts = changes.map(({ at }) => fromIso(at));
+  return times.map((time, step) => {
+    const index = starts.findLastIndex((start) => start <= time);
+    // Today's spec can be newer than the last recorded change.
+    const resources = step === times.length - 1 ? item.current : changes[Math.max(0, index)]?.resources;
+    return (resources ?? item.current)[field];
+  });
+}
+
+/** Undefined if the container has no sample in the range. */
+export function usagePlots(usage: UsageReply, item: Item, changes: SpecChanges): Record<string, Plot> | undefined {
+  const series = usage.containers.find(({ container }) => container === item.container);
+  if (!series || ![series.cpuCores, series.memoryPeakBytes].some(hasValues)) return undefined;
+  const start = fromIso(usage.window.start);
+  const times = series.cpuCores.map((_, index) => start + (index + 1) * usage.stepSeconds);
+
+  const settings = (request: ResourceField, limit: ResourceField): Line[] => {
+    const current = (field: ResourceField): Line["values"] => settingOver(times, field, item, changes);
+    const recommended = (field: ResourceField): Line["values"] => times.map(() => item.recommended?.[field] ?? null);
+    const lines: Line[] = [
+      { label: "Request", colour: "reserved", style: "solid", values: current(request) },
+      { label: "Limit", colour: "reserved", style: "dashed", values: current(limit) },
+      { label: "Recommended request", colour: "recommended", style: "solid", values: recommended(request) },
+      { label: "Recommended limit", colour: "recommended", style: "dashed", values: recommended(limit) },
+    ];
+    return lines.filter(({ values }) => hasValues(values)).map((line) => ({ ...line, stepped: true }));
+  };
+  const used = (values: Line["values"]): Line => ({ label: "Usage", colour: "used", style: "area", values });
+  // Up to ten replicas, usage is the busiest one's, and so the peak itself.
+  const peakDiffers = series.memoryPeakBytes.some((peak, index) => peak !== series.memoryBytes[index]);
+  const peak: Line = { label: "Peak", colour: "peak", style: "solid", values: series.memoryPeakBytes };
+  return {
+    CPU: {
+      times,
+      describe: describeCores,
+      lines: [used(series.cpuCores), ...settings("cpuRequestCores", "cpuLimitCores")],
+    },
+    Memory: {
+      times,
+      describe: describeBytes,
+      binary: true,
+      marks: series.kills.map(({ at }) => fromIso(at)),
+      lines: [
+        used(series.memoryBytes),
+        ...(peakDiffers ? [peak] : []),
+        ...settings("memoryRequestBytes", "memoryLimitBytes"),
+      ],
+    },
+  };
+}
+
+function hasValues(values: Line["values"]): boolean {
+  return values.some((value) => value !== null);
+}

@@ -1,0 +1,57 @@
+import type { VNode } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Item, UsageReply } from "../../../api/schemas/replies.ts";
+import { useApi } from "../../api/use-api.ts";
+import { Chart } from "../../charts/chart.tsx";
+import { Card } from "../../components/card.tsx";
+import { Choice } from "../../components/choice.tsx";
+import { Empty } from "../../components/empty.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { withQuery, workloadPath } from "../../routing/links.ts";
+import { changeQuery } from "../../routing/route.ts";
+import { type SpecChanges, usagePlots } from "./usage-plots.ts";
+
+const RANGES = [
+  ["1", "Day"],
+  ["", "Advice window"],
+  ["30", "30 days"],
+] as const;
+
+interface Props {
+  item: Item;
+  specChanges: SpecChanges | undefined;
+  days: string | null;
+}
+
+export function Usage({ item, specChanges, days }: Props): VNode {
+  const usage = useApi<UsageReply>(withQuery(`${workloadPath(item)}/usage`, { days }));
+  const plots = useMemo(
+    () => usage.data && usagePlots(usage.data, item, specChanges ?? []),
+    [usage.data, item, specChanges],
+  );
+  const choose = (range: string): void => changeQuery({ days: range || null }, "replaceState");
+  return (
+    <Card
+      title="Usage"
+      about="Every five minutes, of the busiest replica (among more than ten, the p90 replica)"
+      tools={<Choice label="Time range" options={RANGES} value={days ?? ""} onChange={choose} />}
+    >
+      <Loaded from={usage}>
+        {() =>
+          plots ? (
+            <div class="columns usage">
+              {Object.entries(plots).map(([title, plot]) => (
+                <div key={title}>
+                  <h3>{title}</h3>
+                  <Chart label={`${title} usage against the current and recommended values`} plot={plot} />
+                </div>
+              ))}
+            </div>
+          ) : (
+            <Empty title="No samples in this range" />
+          )
+        }
+      </Loaded>
+    </Card>
+  );
+}

@@ -1,0 +1,103 @@
+import type { VNode } from "preact";
+import type { HistoryReply, Item, WorkloadReply } from "../../../api/schemas/replies.ts";
+import type { WorkloadId } from "../../../kubernetes/workload.ts";
+import { findingLabel } from "../../../reports/wording.ts";
+import { useApi } from "../../api/use-api.ts";
+import { Choice } from "../../components/choice.tsx";
+import { worstFirst } from "../../components/finding-tags.tsx";
+import { Loaded } from "../../components/loaded.tsx";
+import { Notice } from "../../components/notice.tsx";
+import { Page } from "../../components/page.tsx";
+import { withQuery, workloadPath } from "../../routing/links.ts";
+import { changeQuery } from "../../routing/route.ts";
+import { Apply } from "./apply.tsx";
+import { History } from "./history.tsx";
+import { Queries } from "./queries.tsx";
+import { Rationale } from "./rationale.tsx";
+import { SnoozeButton, SnoozeNotice } from "./snooze.tsx";
+import { Usage } from "./usage.tsx";
+import { Values } from "./values.tsx";
+import { WorkloadFacts } from "./workload-facts.tsx";
+
+function chosenOf(items: readonly Item[], container: string | null): Item | undefined {
+  return (
+    items.find((item) => item.container === container) ??
+    items.find((item) => item.containerType === "container" && !item.injected) ??
+    items[0]
+  );
+}
+
+export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchParams }): VNode {
+  const workload = useApi<WorkloadReply>(workloadPath(id));
+  const history = useApi<HistoryReply>(`${workloadPath(id)}/history`);
+  const items = workload.data?.items ?? [];
+  const item = chosenOf(items, query.get("container"));
+  const past = history.data?.containers.find(({ container }) => container === item?.container);
+  return (
+    <Page
+      title={id.name}
+      trail={
+        <>
+          <a href="#/workloads">Workloads</a> /{" "}
+          <a href={withQuery("#/workloads", { namespace: id.namespace })}>{id.namespace}</a>
+        </>
+      }
+      about={item && <WorkloadFacts item={item} items={items} />}
+      tools={item && !item.snooze && <SnoozeButton item={item} alone={items.length === 1} />}
+    >
+      <Loaded from={workload}>
+        {({ window }) =>
+          item && (
+            <div class="stack wide">
+              {items.length > 1 && <ContainerChoice items={items} chosen={item} />}
+              <div class="stack notices">
+                <SnoozeNotice item={item} />
+                {worstFirst(item.findings).map(({ code, severity, message }) => (
+                  <Notice key={message} tone={severity} title={findingLabel(code)}>
+                    {message}
+                  </Notice>
+                ))}
+              </div>
+              <Values item={item} />
+              <Usage item={item} specChanges={past?.specChanges} days={query.get("days")} />
+              <div class="columns ragged">
+                <Rationale item={item} />
+                <div class="stack wide">
+                  <Apply id={id} />
+                  <History loading={history} past={past} />
+                </div>
+              </div>
+              <Queries item={item} at={window.end} past={past} />
+            </div>
+          )
+        }
+      </Loaded>
+    </Page>
+  );
+}
+
+function ContainerChoice({ items, chosen }: { items: readonly Item[]; chosen: Item }): VNode {
+  const titleOf = ({ container, containerType, injected, findings }: Item): VNode => {
+    const severity = worstFirst(findings)[0]?.severity ?? "info";
+    return (
+      <>
+        {severity !== "info" && <span class={`dot ${severity}`} role="img" aria-label={severity} />}
+        {container}
+        {(injected || containerType !== "container") && (
+          <span class="small muted">{injected ? "injected" : containerType}</span>
+        )}
+      </>
+    );
+  };
+  return (
+    <div class="tools">
+      <span class="muted">Container</span>
+      <Choice
+        label="Container"
+        options={items.map((item) => [item.container, titleOf(item)])}
+        value={chosen.container}
+        onChange={(container) => changeQuery({ container }, "replaceState")}
+      />
+    </div>
+  );
+}

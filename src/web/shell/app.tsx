@@ -1,0 +1,60 @@
+import type { VNode } from "preact";
+import { useEffect, useMemo, useRef } from "preact/hooks";
+import type { DiagnosticsReply, SummaryReply } from "../../api/schemas/replies.ts";
+import { refresh, useApi } from "../api/use-api.ts";
+import { Loaded } from "../components/loaded.tsx";
+import { Notice } from "../components/notice.tsx";
+import { formatOf } from "../format.ts";
+import { AdminDialog } from "./admin-dialog.tsx";
+import { CurrentPage } from "./current-page.tsx";
+import { ServiceContext } from "./service.ts";
+import { SignIn } from "./sign-in.tsx";
+import { StaleNotice } from "./stale-notice.tsx";
+import { TopBar } from "./top-bar.tsx";
+
+const BUSY_POLL_MS = 1500;
+const IDLE_POLL_MS = 20_000;
+
+function pollAfterMs(reply: DiagnosticsReply | undefined): number {
+  const idle = reply?.sources.every(({ nextRunAt }) => nextRunAt !== null && nextRunAt > reply.now);
+  return idle ? IDLE_POLL_MS : BUSY_POLL_MS;
+}
+
+export function App(): VNode {
+  const status = useApi<DiagnosticsReply>("diagnostics", pollAfterMs);
+  const summary = useApi<SummaryReply>("summary?groupBy=cluster", () => IDLE_POLL_MS);
+  const [diagnostics, fleet] = [status.data, summary.data];
+  const service = useMemo(
+    () => diagnostics && fleet && { diagnostics, fleet, ...formatOf(fleet.currency, diagnostics.now) },
+    [diagnostics, fleet],
+  );
+  useRefreshOnChange(status.error ? "away" : diagnostics?.sources.map(({ advice }) => advice?.generation).join());
+
+  if (status.error?.status === 401) return <SignIn />;
+  return (
+    <ServiceContext.Provider value={service}>
+      <TopBar service={service} />
+      <main>
+        {service && status.error && <Notice tone="warning">{status.error.message}</Notice>}
+        <Loaded from={{ data: service, error: status.error ?? summary.error, loading: false }}>
+          {() => (
+            <>
+              <StaleNotice />
+              <CurrentPage />
+            </>
+          )}
+        </Loaded>
+      </main>
+      <AdminDialog />
+    </ServiceContext.Provider>
+  );
+}
+
+/** New advice, or the server's return, reaches an open page without a reload. */
+function useRefreshOnChange(state: string | undefined): void {
+  const seen = useRef(state);
+  useEffect(() => {
+    if (seen.current !== undefined && state !== seen.current && state !== "away") refresh();
+    seen.current = state;
+  }, [state]);
+}

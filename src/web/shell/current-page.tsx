@@ -1,0 +1,66 @@
+import { Fragment, type VNode } from "preact";
+import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
+import { Empty } from "../components/empty.tsx";
+import { Page } from "../components/page.tsx";
+import { DiagnosticsPage } from "../pages/diagnostics/diagnostics-page.tsx";
+import { FirstRun } from "../pages/diagnostics/first-run.tsx";
+import { ListPage } from "../pages/list/list-page.tsx";
+import { OutcomesPage } from "../pages/outcomes/outcomes-page.tsx";
+import { OverviewPage } from "../pages/overview/overview-page.tsx";
+import { ReportPage } from "../pages/reports/report-page.tsx";
+import { ReportsPage } from "../pages/reports/reports-page.tsx";
+import { WorkloadPage } from "../pages/workload/workload-page.tsx";
+import { type Route, route } from "../routing/route.ts";
+import { useShared } from "../shared-value.ts";
+import { useService } from "./service.ts";
+
+function pageFor({ segments, query }: Route, hasAdvice: boolean): VNode {
+  const [section = "", ...rest] = segments;
+  const shape = [section, ...rest.map(() => "*")].join("/");
+  if (!hasAdvice && ["", "workloads"].includes(section)) return <FirstRun />;
+  switch (shape) {
+    case "":
+      return <OverviewPage query={query} />;
+    case "workloads":
+      return <ListPage query={query} />;
+    case "workloads/*/*/*/*": {
+      const [cluster, namespace, kind, name] = rest as [string, string, string, string];
+      return <WorkloadPage id={{ cluster, namespace, kind, name }} query={query} />;
+    }
+    case "reports":
+      return <ReportsPage query={query} />;
+    case "reports/*":
+      return <ReportPage id={rest[0] as string} />;
+    case "outcomes":
+      return <OutcomesPage query={query} />;
+    case "diagnostics":
+      return <DiagnosticsPage />;
+    default:
+      return (
+        <Page title="Page not found">
+          <Empty title="There is nothing at this address">
+            <a href="#/">Go to the overview</a>
+          </Empty>
+        </Page>
+      );
+  }
+}
+
+export function CurrentPage(): VNode {
+  const current = useShared(route);
+  const { fleet } = useService();
+  const [crash, recover] = useErrorBoundary();
+  const shownPath = useRef(current.path);
+
+  useLayoutEffect(() => {
+    if (shownPath.current === current.path) return;
+    shownPath.current = current.path;
+    recover();
+    if (current.fresh) scrollTo(0, 0);
+    // As after a page load, the keyboard and screen readers start again from the top.
+    document.querySelector("h1")?.focus({ preventScroll: true });
+  }, [current, recover]);
+
+  if (crash) return <Empty title="This page could not be shown">Reload it: the server may be newer than it is.</Empty>;
+  return <Fragment key={current.path}>{pageFor(current, fleet.totals.containers > 0)}</Fragment>;
+}

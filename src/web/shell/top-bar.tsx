@@ -1,0 +1,51 @@
+import type { VNode } from "preact";
+import { forgetToken, token } from "../api/token.ts";
+import { Icon } from "../components/icon.tsx";
+import { route } from "../routing/route.ts";
+import { useShared } from "../shared-value.ts";
+import { Brand } from "./brand.tsx";
+import { Freshness } from "./freshness.tsx";
+import type { Service } from "./service.ts";
+import { switchTheme, theme } from "./theme.ts";
+
+const SECTIONS = {
+  "": "Overview",
+  workloads: "Workloads",
+  reports: "Reports",
+  outcomes: "Outcomes",
+  diagnostics: "Diagnostics",
+};
+
+export function TopBar({ service }: { service: Service | undefined }): VNode {
+  const [section = ""] = useShared(route).segments;
+  const dark = useShared(theme) === "dark";
+  const themeLabel = `Switch to the ${dark ? "light" : "dark"} theme`;
+  return (
+    <header class="top-bar">
+      <div class="top-bar-content">
+        <button type="button" class="button skip" onClick={() => document.querySelector("h1")?.focus()}>
+          Skip to the content
+        </button>
+        <Brand />
+        <nav aria-label="Sections">
+          {Object.entries(SECTIONS).map(([path, title]) => (
+            <a key={path} href={`#/${path}`} aria-current={path === section ? "page" : undefined}>
+              {title}
+            </a>
+          ))}
+        </nav>
+        <div class="top-bar-tools">
+          {service && <Freshness />}
+          <button type="button" class="icon-button" onClick={switchTheme} aria-label={themeLabel} title={themeLabel}>
+            <Icon name={dark ? "sun" : "moon"} />
+          </button>
+          {useShared(token) && (
+            <button type="button" class="icon-button" onClick={forgetToken} aria-label="Sign out" title="Sign out">
+              <Icon name="leave" />
+            </button>
+          )}
+        </div>
+      </div>
+    </header>
+  );
+}
