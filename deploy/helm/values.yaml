@@ -39,7 +39,7 @@ secretEnv: {}
 
 # docs/install.md has the measurements behind these.
 resources:
-  requests: { cpu: 100m, memory: 768Mi }
+  requests: { cpu: 100m, memory: 512Mi }
   limits: { memory: 2Gi }
 
 service:
