@@ -7,7 +7,8 @@ export type Operation = { op: "test" | "add" | "remove"; path: string; value?: u
 
 /** Prometheus does not know the order of a pod's containers. The one named as the workload is usually the first. */
 export function inLikelyOrder(items: Advice[]): Advice[] {
-  const rank = ({ container, name }: Advice): number => (container === name ? 0 : name.includes(container) ? 1 : 2);
+  const rank = ({ container, name }: Advice): number =>
+    container === name ? 0 : `-${name}-`.includes(`-${container}-`) ? 1 : 2;
   return items.toSorted((a, b) => rank(a) - rank(b));
 }
 

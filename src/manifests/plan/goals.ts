@@ -107,24 +107,27 @@ export function effectiveValue(use: Use, written: (use: Use) => number | null): 
   }
   const limitField = isCpu(field) ? "cpuLimitCores" : "memoryLimitBytes";
   const hasOwnDefault = current && current[field] !== null && current[field] !== current[limitField];
-  return hasOwnDefault ? current[field] : (written(member.uses[limitField]) ?? current?.[field] ?? null);
+  return hasOwnDefault ? current[field] : effectiveValue(member.uses[limitField], written);
 }
 
 function setGoal(use: Use, value: number | null): void {
   const { field, member } = use;
   if (value === null && !(isLimit(field) && stillSet(use))) return;
   // A CPU limit that runs but is not written down is a default, or somebody has just removed it.
-  const isUnwritten = field === "cpuLimitCores" && use.value === null && sameValue(field, value, valueBefore(use));
+  const isUnwritten =
+    field === "cpuLimitCores" && value !== null && use.value === null && sameValue(field, value, valueBefore(use));
   if (isUnwritten && FIELDS.some((other) => member.uses[other].value !== null)) return;
   use.goal = { value, slot: slotToWrite(use) };
 }
 
 /** Where the value comes from. One that is not set joins its neighbours, and a locked one is overridden from above. */
-function slotToWrite({ writable, member }: Use): Slot {
+function slotToWrite({ writable, member, field }: Use): Slot {
   const last = writable.at(-1) as Use["writable"][number];
   if (member.party.pod.isValues) return (writable[0] ?? last).slot;
   const hasBlock = ({ layer }: typeof last): boolean => locate(layer.document, layer.path).missing.length === 0;
-  const preferred = last.slot.exists ? last : (writable.find(hasBlock) ?? last);
+  // A limit that still runs may have left the base for another overlay's sake, so the base decides on it again.
+  const mayHaveLeft = isLimit(field) && member.advice?.current[field] != null;
+  const preferred = last.slot.exists || mayHaveLeft ? last : (writable.find(hasBlock) ?? last);
   const above = writable.slice(0, writable.indexOf(preferred));
   return ([preferred, ...above].find(({ slot }) => !slot.locked) ?? preferred).slot;
 }

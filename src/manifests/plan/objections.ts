@@ -1,15 +1,6 @@
 import { qosClassOf } from "../../kubernetes/qos.ts";
 import type { Resources } from "../../kubernetes/workload.ts";
-import {
-  fieldName,
-  isBelow,
-  isCpu,
-  quantityText,
-  REQUEST_AND_LIMIT,
-  resourcesFrom,
-  sameValue,
-  sizeOf,
-} from "../fields.ts";
+import { fieldName, isBelow, isCpu, quantityText, REQUEST_AND_LIMIT, resourcesFrom, sameValue } from "../fields.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
 import { type Hold, type Party, type Use, usesOf } from "./model.ts";
@@ -26,6 +17,11 @@ type Writes = Map<Use, Write>;
 
 function valueAfter(use: Use, writes: Writes): number | null {
   return effectiveValue(use, (other) => writtenValue(other, writes));
+}
+
+function valueWanted(use: Use): number | null {
+  const goal = goalOf(use);
+  return goal ? goal.value : valueBefore(use);
 }
 
 function moves(use: Use, writes: Writes): boolean {
@@ -105,11 +101,9 @@ export function faultOf(party: Party, writes: Writes): string | undefined {
       return `${container.name} would get a ${fieldName(requestField)} of ${quantityText(requestField, request)}, above its limit of ${quantityText(limitField, limit)}`;
     }
     for (const use of Object.values(uses)) {
-      const goal = goalOf(use);
-      const after = valueAfter(use, writes);
-      if (!goal || sizeOf(use.field, after) >= sizeOf(use.field, goal.value) || sameValue(use.field, after, goal.value))
-        continue;
-      return `${container.name} would keep a ${fieldName(use.field)} of ${quantityText(use.field, after)}, below its advice`;
+      const [after, needed] = [valueAfter(use, writes), valueWanted(use)];
+      if (!isBelow(use.field, after, needed)) continue;
+      return `${container.name} would get a ${fieldName(use.field)} of ${quantityText(use.field, after)} in place of ${quantityText(use.field, needed)}`;
     }
   }
 
@@ -119,7 +113,7 @@ export function faultOf(party: Party, writes: Writes): string | undefined {
   const classWith = (read: (use: Use) => number | null): string =>
     qosClassOf([...others, ...party.members.map(({ uses }): Resources => resourcesFrom((field) => read(uses[field])))]);
   const before = classWith(valueBefore);
-  const advised = classWith((use) => (goalOf(use) ? (use.goal?.value ?? null) : valueBefore(use)));
+  const advised = classWith(valueWanted);
   const after = classWith((use) => valueAfter(use, writes));
   // Any request is better for a BestEffort pod than none.
   if (after === before || after === advised || before === "BestEffort") return undefined;

@@ -59,10 +59,7 @@ export function planEdit(paths: readonly string[], workloads: Workload[], settin
     ...valuesPods,
     // A mapping says where a workload's values are, whatever manifests there are too.
     ...manifestPods.filter(({ workload }) => !mapped.has(workload)),
-  ].filter(
-    ({ containers }) =>
-      containers.length === 0 || containers.some((c) => c.layers.some((l) => l.document.file.editable)),
-  );
+  ];
 
   const parties = readParties(pods, manifests.anchorKeys);
   const cuts = parties.flatMap((party) => setGoals(party, settings));

@@ -77,7 +77,15 @@ export function findInstances(repository: Repository): Instances {
     });
 
   if (failures.size > 0) throw new ExplainedError(describeFailures([...failures]));
-  return { instances: [...built, ...plain], templates: [...templates].filter((file) => file.editable) };
+  // An overlay elsewhere matters only for what it takes from the given paths.
+  const given = new Set(repository.files);
+  const touchesGiven = ({ object }: Instance): boolean =>
+    object.route.some((path) => given.has(path)) ||
+    object.containers.some(({ layers }) => layers.some(({ document }) => document.file.editable));
+  return {
+    instances: [...built.filter(touchesGiven), ...plain],
+    templates: [...templates].filter((file) => file.editable),
+  };
 }
 
 function describeFailures(failures: string[]): string {
