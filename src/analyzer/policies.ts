@@ -1,3 +1,4 @@
+import { getOrAdd } from "../collections.ts";
 import type { Override, Selector } from "../config/sections/overrides.ts";
 import { ExplainedError } from "../errors.ts";
 import { ceilTo, DAY, HOUR } from "../time.ts";
@@ -50,9 +51,7 @@ export function createPolicies(
     for(workload, container): Policy {
       const matching = overrides.filter((override) => override.matches(workload, container));
       const key = matching.map((override) => override.index).join();
-      const policy = byOverrides.get(key) ?? layered(options, matching);
-      byOverrides.set(key, policy);
-      return policy;
+      return getOrAdd(byOverrides, key, () => layered(options, matching));
     },
     excludes: (workload, container) => exclusions.some((matches) => matches(workload, container)),
     longest: {

@@ -6,7 +6,11 @@ import { RESOURCE_FIELDS } from "../../src/kubernetes/workload.ts";
 import { DAY, HOUR } from "../../src/time.ts";
 import { advisePod, daily, hpa, limitRange, policiesOf, quota, spec } from "./workloads.ts";
 
-const RUNS = { numRuns: Number(process.env.PROPERTY_RUNS ?? 200), seed: Number(process.env.PROPERTY_SEED ?? 1) };
+const RUNS = {
+  endOnFailure: true,
+  numRuns: Number(process.env.PROPERTY_RUNS ?? 200),
+  seed: Number(process.env.PROPERTY_SEED ?? 1),
+};
 const rarely = (arbitrary, otherwise = undefined) =>
   fc.oneof({ arbitrary: fc.constant(otherwise), weight: 3 }, { arbitrary, weight: 1 });
 const cores = fc.oneof(
@@ -225,7 +229,8 @@ describe("for any pod", () => {
 
   it("applied advice is kept, if nothing hid the need", () => {
     const property = fc.property(scenario, (drawn) => {
-      const workload = workloadOf({ ...drawn, ranges: drawn.ranges.slice(0, 2) });
+      // A LimitRange that moves a pod's sums can leave room for a second change.
+      const workload = workloadOf({ ...drawn, ranges: drawn.autoscaler ? [] : drawn.ranges.slice(0, 2) });
       const policies = policiesOf(drawn.settings);
       const calm = { kills: [], throttled: undefined, rss: undefined };
       const before = workload.containers.map((each) => ({ ...each, ...calm }));

@@ -38,19 +38,14 @@ export function timelineOf(usage, days = 7) {
     if (!at(runs, t)) continue;
     const [cores, bytes, pods] = [at(cpu, t) ?? Number.NaN, at(memory, t) * Mi, at(replicas, t)];
     const isSteady = steady && !starts.includes(t) && !starts.includes(t - STEP);
-    const row = {
-      cpuSteady: isSteady ? cores : Number.NaN,
-      memorySteady: isSteady ? bytes : Number.NaN,
-      cpuAll: cores,
-      memoryAll: bytes,
-      memoryPeak: bytes,
-      cpuSum: (at(usage.meanCpu, t) ?? cores) * pods,
-      memorySum: bytes * pods,
-      replicas: pods,
-      continuing: pods,
-      starts: Number(starts.includes(t)),
-    };
-    for (const column of STEP_COLUMNS) steps[column][i] = row[column];
+    steps.cpuSteady[i] = isSteady ? cores : Number.NaN;
+    steps.memorySteady[i] = isSteady ? bytes : Number.NaN;
+    steps.cpuAll[i] = cores;
+    steps.memoryAll[i] = steps.memoryPeak[i] = bytes;
+    steps.cpuSum[i] = (at(usage.meanCpu, t) ?? cores) * pods;
+    steps.memorySum[i] = bytes * pods;
+    steps.replicas[i] = steps.continuing[i] = pods;
+    steps.starts[i] = Number(starts.includes(t));
     if (t % HOUR !== 0) continue;
     const hour = (i + 1) / 12 - 1;
     if (rss !== undefined) hours.rssPeak[hour] = at(rss, t) * Mi;

@@ -9,7 +9,7 @@ import {
   SCALES,
   stagesOf,
 } from "../draft.ts";
-import type { Why } from "../field-draft.ts";
+import type { FieldDraft, Why } from "../field-draft.ts";
 import type { Autoscaler, AutoscalerTarget, ResourceName } from "../input.ts";
 import type { Policy } from "../policies.ts";
 import { shareAtLeast } from "../replicas.ts";
@@ -88,20 +88,11 @@ function keepReplicasFromRising(scaling: Scaling): void {
     report(draft, "hpa-bound", "info", `${text} To reserve less, raise the target.`);
   };
 
-  // Each container gives back the same share of its cut. One with no request today can take any amount.
   const patched = containers.filter(isPatched);
-  const roomOf = (draft: Draft): number => {
-    const { current: before, value } = draft[resource].request;
-    return value === null ? 0 : Math.max(0, (before ?? value + floor) - value);
-  };
-  const room = sum(patched, roomOf);
-  if (exceeds(floor, planned) && room > 0) {
-    const share = Math.min(1, (floor - planned) / room);
-    for (const draft of patched.filter((each) => roomOf(each) > 0)) {
-      const { request } = draft[resource];
-      const need = (request.value ?? 0) + share * roomOf(draft);
-      raise(draft, Math.min(request.settledAbove(need), request.current ?? Number.POSITIVE_INFINITY));
-    }
+  const requests = patched.map((draft) => draft[resource].request);
+  if (exceeds(floor, planned)) {
+    const values = giveBackCuts(requests, floor - planned, policy.tolerance);
+    for (const [i, draft] of patched.entries()) raise(draft, values[i] ?? 0);
   }
 
   // What is left over is shared among later cuts: an injected sidecar's own, and those that a LimitRange forces.
@@ -112,6 +103,24 @@ function keepReplicasFromRising(scaling: Scaling): void {
     if (draft.injected && least > 0) raise(draft, Math.min(request.settledAbove(least), request.current ?? 0));
     request.floor = Math.max(request.floor, Math.min(least, request.value ?? 0));
   }
+}
+
+/** Each request gives back the same share of its cut, to make up `shortfall`. One that is new can take any amount. */
+function giveBackCuts(requests: FieldDraft[], shortfall: number, tolerance: number): number[] {
+  const cutOf = ({ current, value }: FieldDraft): number =>
+    value === null ? 0 : Math.max(0, (current ?? value + shortfall) - value);
+  const cut = requests.filter((request) => cutOf(request) > 0);
+  const room = sum(cut, cutOf);
+  // Otherwise one container's rounding would be shared out as a further cut each time the advice is applied.
+  const slack = sum(cut, ({ current, scale }) =>
+    current ? scale.roundUp(current * (1.001 + tolerance)) - current : 0,
+  );
+  const share = cut.length > 1 && room - shortfall <= slack ? 1 : Math.min(1, shortfall / room);
+  return requests.map((request) => {
+    if (cutOf(request) === 0) return request.value ?? 0;
+    const need = (request.value ?? 0) + share * cutOf(request);
+    return Math.min(request.settledAbove(need), request.current ?? Number.POSITIVE_INFINITY);
+  });
 }
 
 function keepReplicasFromFalling(scaling: Scaling): void {

@@ -3,6 +3,8 @@ import type { Draft } from "../draft.ts";
 import type { Policy } from "../policies.ts";
 import { describeDay, describeDuration, describePercent } from "../wording.ts";
 
+const AUTO_SETTINGS = ["headroomScale", "minHeadroom", "maxHeadroom"] as const;
+
 export function limitAbovePeak({ policy, usage, peak, memory: { limit } }: Draft): void {
   if (!peak || !usage.memory.distribution) return;
   const { median } = usage.memory.distribution;
@@ -20,15 +22,8 @@ export function limitAbovePeak({ policy, usage, peak, memory: { limit } }: Draft
   limit.floor = peak.bytes;
 }
 
-const AUTO_SETTINGS = ["headroomScale", "minHeadroom", "maxHeadroom"] as const;
-
 /** As a share of the peak. A spike that was seen once can be larger next time, and small containers are cheap to pad. */
 function autoHeadroom(peakBytes: number, medianBytes: number, policy: Policy): number {
   const bytes = policy.headroomScale * Math.sqrt(Math.max(0, peakBytes - medianBytes) / Mi) * Mi;
   return Math.max(policy.minHeadroom, Math.min(policy.maxHeadroom, bytes / Math.max(1, peakBytes)));
-}
-
-/** For memory that expands to fill its limit: a peak under some earlier limit is no reason to raise today's. */
-export function forgetEarlierPeaks({ usage, memory: { limit } }: Draft): void {
-  limit.floor = usage.peakBytes ?? 0;
 }

@@ -1,7 +1,6 @@
 import { describeBytes } from "../../kubernetes/quantity.ts";
 import { type Draft, report } from "../draft.ts";
 import { maxOf } from "../statistics.ts";
-import { forgetEarlierPeaks } from "./memory-limit.ts";
 import { rememberedKills } from "./oom-kill.ts";
 
 interface CacheFill {
@@ -29,7 +28,8 @@ export function discountPageCache(draft: Draft): void {
   const { request, limit } = draft.memory;
   const figures = `The working set reached ${describeBytes(fill.peakBytes)}, but RSS only ${describeBytes(fill.rssBytes)}`;
   const why = { rule: "page-cache", settings: ["pageCacheAbove" as const, "pageCacheRssBelow" as const] };
-  forgetEarlierPeaks(draft);
+  // A peak from before the window was cache too, perhaps under a higher limit.
+  limit.floor = fill.peakBytes;
   limit.holdBelow(fill.limitBytes, {
     ...why,
     text: `${figures}. The rest is page cache, which would fill a higher limit too, so it gets no headroom.`,
