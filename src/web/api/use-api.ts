@@ -28,7 +28,6 @@ export function useApi<Reply>(path: string, repeatAfterMs?: (reply: Reply | unde
   const current = useShared(revision);
   const [last, setLast] = useState<{ path?: string; data?: Reply; error?: ApiError }>({});
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new revision asks for the same path again
   useLayoutEffect(() => {
     const abort = new AbortController();
     let timer: ReturnType<typeof setTimeout> | undefined;

@@ -12,7 +12,7 @@ export function Chart({ label, plot }: { label: string; plot: Plot }): VNode {
   const [hidden, setHidden] = useState<readonly string[]>([]);
   const currentTheme = useShared(theme);
 
-  // biome-ignore lint/correctness/useExhaustiveDependencies: the canvas takes the theme's colours when it is made
+  // The canvas takes the theme's colours when it is made.
   useLayoutEffect(() => {
     const element = area.current as HTMLElement;
     const lines = plot.lines.filter((line) => !hidden.includes(line.label));

@@ -11,7 +11,8 @@ interface Props {
 /** `1Gi → 512Mi`, or the value alone if it stays. */
 export function Change({ field, from, to }: Props): VNode {
   if (!to || to[field] === from[field]) return <span class="change same">{quantityOf(from, field)}</span>;
-  const rises = (to[field] ?? Number.POSITIVE_INFINITY) > (from[field] ?? Number.POSITIVE_INFINITY);
+  const unset = field.includes("Limit") ? Number.POSITIVE_INFINITY : 0;
+  const rises = (to[field] ?? unset) > (from[field] ?? unset);
   return (
     <span class="change">
       <span class="from">{quantityOf(from, field)}</span> <span class="arrow">→</span>{" "}

@@ -7,7 +7,7 @@ function freshnessOf({ diagnostics: { sources, store }, fleet, relative }: Servi
   if (sources.some(({ state }) => state === "running")) return ["info", "Collecting"];
   if (sources.some(({ state }) => state === "failing")) return ["critical", "Collection failing"];
   if (!fleet.window) return ["plain", "No data yet"];
-  return [sources.some(({ advice }) => advice?.stale) ? "warning" : "good", `Data from ${relative(fleet.window.end)}`];
+  return [sources.some(({ advice }) => advice?.stale) ? "warning" : "good", `Updated ${relative(fleet.window.end)}`];
 }
 
 export function Freshness(): VNode {

@@ -23,7 +23,7 @@ export function Breakdown({ scope }: { scope: URLSearchParams }): VNode {
   return (
     <Card
       title="Where the saving is"
-      about={`The ${ROWS} largest at most, in amounts a month`}
+      about={`Amounts a month, up to the ${ROWS} largest`}
       tools={<Choice label="Group by" options={options} value={dimension} onChange={setDimension} />}
     >
       <Groups key={dimension} dimension={dimension} scope={scope} />

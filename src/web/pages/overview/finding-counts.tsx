@@ -12,10 +12,10 @@ export function FindingCounts({ counts, scope }: { counts: SummaryReply["finding
   return (
     <Card title="Findings" about="The number of containers with each">
       {rows.length === 0 && <Empty title="No findings" />}
-      <div class="tags card-body">
+      <div class="finding-counts">
         {rows.map(([finding, count]) => (
-          <a key={finding} class="button" href={withQuery("#/workloads", { finding, snoozed: "false" }, scope)}>
-            {findingLabel(finding)} <span class="muted">{figure(count)}</span>
+          <a key={finding} href={withQuery("#/workloads", { finding, snoozed: "false" }, scope)}>
+            {findingLabel(finding)} <span class="number muted">{figure(count)}</span>
           </a>
         ))}
       </div>

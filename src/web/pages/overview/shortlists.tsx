@@ -41,9 +41,10 @@ export function BiggestSavings({ scope }: { scope: URLSearchParams }): VNode {
     >
       {(item) => (
         <>
-          <div class="number small roomy-only">
+          <div class="requests small roomy-only">
+            <span class="muted">CPU</span>
             <Change field="cpuRequestCores" from={item.current} to={item.recommended} />
-            <br />
+            <span class="muted">Memory</span>
             <Change field="memoryRequestBytes" from={item.current} to={item.recommended} />
           </div>
           <div class="number amount">

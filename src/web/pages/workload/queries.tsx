@@ -25,7 +25,7 @@ function LastAnswer({ answer }: { answer: QueryAnswer }): VNode {
   );
 }
 
-export function Queries({ item, at }: { item: Item; at: string; past: Past | undefined }): VNode {
+export function Queries({ item, at, past }: { item: Item; at: string; past: Past | undefined }): VNode {
   const { observed, queries, limitBasis } = item;
   const answer = past?.queryAnswers.at(-1);
   const figures: [string, number | null, (value: number) => string, string][] = [
