@@ -41,6 +41,12 @@ const FINDING_LABELS: Partial<Record<FindingCode, string>> = {
   "oom-killed": "OOM killed",
   "trouble-after-cut": "Trouble after a cut",
   "cpu-throttled": "CPU throttled",
+  "jvm-heap": "JVM heap",
+  "hpa-bound": "Held by an HPA",
+  "hpa-at-max": "HPA at its maximum",
+  "hpa-unknown": "Unknown autoscaler",
+  "limit-range": "LimitRange",
+  "best-effort": "BestEffort",
 };
 
 export function findingLabel(code: FindingCode): string {

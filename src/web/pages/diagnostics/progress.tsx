@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { describePercent } from "../../../analyzer/wording.ts";
 import type { SourceStatus } from "../../../api/schemas/replies.ts";
-import { percentOf } from "../../../reports/wording.ts";
 
 const PHASES = { collecting: "Reading from Prometheus", publishing: "Working out the advice" };
 
@@ -10,7 +10,7 @@ export function Progress({ of: progress }: { of: SourceStatus["progress"] }): VN
     <label class="progress">
       <span class="split">
         {progress ? PHASES[progress.phase] : "Starting"}
-        {share !== undefined && <span class="number muted">{percentOf(share)}</span>}
+        {share !== undefined && <span class="number muted">{describePercent(share)}</span>}
       </span>
       <progress value={share ?? 0} />
     </label>

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
+import { describePercent } from "../../../analyzer/wording.ts";
 import type { Outcome, Period } from "../../../outcomes/outcome.ts";
-import { counted, percentOf } from "../../../reports/wording.ts";
+import { counted } from "../../../reports/wording.ts";
 import { DAY, fromIso, HOUR } from "../../../time.ts";
 import { figure } from "../../format.ts";
 
@@ -8,7 +9,7 @@ const MEASURES: Record<string, (period: Period) => string> = {
   "OOM kills": ({ oomKills }) => figure(oomKills),
   Restarts: ({ restarts }) => figure(restarts),
   Evictions: ({ evictions }) => figure(evictions),
-  Throttled: ({ throttledShare }) => (throttledShare === null ? "–" : percentOf(throttledShare)),
+  Throttled: ({ throttledShare }) => (throttledShare === null ? "–" : describePercent(throttledShare)),
   Replicas: ({ meanReplicas }) => figure(meanReplicas),
 };
 

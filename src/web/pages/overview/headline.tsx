@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Totals } from "../../../advice/totals.ts";
-import { percentOf } from "../../../reports/wording.ts";
+import { describePercent } from "../../../analyzer/wording.ts";
 import { Stat, Stats } from "../../components/stats.tsx";
 import { figure } from "../../format.ts";
 import { type QueryChanges, withQuery } from "../../routing/links.ts";
@@ -14,7 +14,7 @@ export function Headline({ totals, scope }: { totals: Totals; scope: URLSearchPa
   return (
     <Stats>
       <Stat label="Possible saving" value={money(savingsMonthly)} unit="a month" tone="good" href={list({})}>
-        {percentOf(savingsMonthly / (currentMonthly || 1))} of {money(currentMonthly)} in reserved capacity
+        {describePercent(savingsMonthly / (currentMonthly || 1))} of {money(currentMonthly)} in reserved capacity
       </Stat>
       <Stat label="Needed increases" value={money(increasesMonthly)} unit="a month" href={list({ order: "asc" })}>
         For containers that ask for too little
