@@ -27,6 +27,11 @@ export function withCutsUndone({ from, to }: Pick<Change, "from" | "to">): Resou
   return { ...to, ...Object.fromEntries(cutFields(from, to).map((field) => [field, from[field]])) };
 }
 
+/** A request was raised, and not on advice. */
+export function takesCapacityBack({ adoption, from, to }: Outcome): boolean {
+  return adoption === "unrelated" && cutFields(to, from).some((field) => field.includes("Request"));
+}
+
 /** Compares the change with each advice given for the old values in the month before. `history` is oldest first. */
 export function judgeAdoption(change: Change, history: readonly AdviceChange[]): Pick<Outcome, "adoption" | "advised"> {
   const judged = history.flatMap(({ at, current, recommended }, index) => {

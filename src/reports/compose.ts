@@ -5,7 +5,7 @@ import { SEVERITIES } from "../analyzer/finding-codes.ts";
 import { compareText } from "../collections.ts";
 import type { Config } from "../config/config.ts";
 import { unitKey } from "../kubernetes/workload.ts";
-import { cutFields } from "../outcomes/adoption.ts";
+import { takesCapacityBack } from "../outcomes/adoption.ts";
 import type { Freed, Outcome } from "../outcomes/outcome.ts";
 import { openTrouble } from "../outcomes/trouble.ts";
 import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../time.ts";
@@ -146,10 +146,7 @@ function wasResolvedSince({ trouble }: Outcome, since: number): boolean {
 
 /** A unit's adopted changes since somebody last raised a request against the advice. */
 function standing(outcomes: Outcome[]): Outcome[] {
-  const undone = outcomes.findLastIndex(
-    ({ adoption, from, to }) =>
-      adoption === "unrelated" && cutFields(to, from).some((field) => field.includes("Request")),
-  );
+  const undone = outcomes.findLastIndex(takesCapacityBack);
   return outcomes.slice(undone + 1).filter(({ adoption }) => adoption !== "unrelated");
 }
 

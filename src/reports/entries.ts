@@ -1,5 +1,6 @@
 import type { Recommendation } from "../advice/recommendation.ts";
 import { sharesOf, type Totals } from "../advice/totals.ts";
+import { takesCapacityBack } from "../outcomes/adoption.ts";
 import { withTroubleFinding } from "../outcomes/findings.ts";
 import type { Outcome } from "../outcomes/outcome.ts";
 import type { PublishedItem } from "../store/advice/generations.ts";
@@ -13,7 +14,7 @@ export interface Entry {
   item: Omit<Recommendation, "queries" | "rationale" | "limitBasis">;
   snoozed: boolean;
   share: Totals;
-  /** Oldest first. */
+  /** Oldest first: the adopted ones, and the last that took capacity back. */
   outcomes: Outcome[];
 }
 
@@ -25,7 +26,7 @@ export async function readEntries(db: Database, batches: AsyncIterable<Published
     const unitIds = batch.map(({ unitId }) => unitId);
     const byUnit = await readOutcomes(db, unitIds, { start: 0, end: at });
     for (const { unitId, item: given } of batch) {
-      const outcomes = byUnit.get(unitId) ?? [];
+      const outcomes = worthTelling(byUnit.get(unitId) ?? []);
       // Published advice has this finding already, and a scan's does not.
       const findings = given.findings.filter(({ code }) => code !== "trouble-after-cut");
       const { queries, rationale, limitBasis, ...item } = withTroubleFinding({ ...given, findings }, outcomes, at);
@@ -39,4 +40,10 @@ export async function readEntries(db: Database, batches: AsyncIterable<Published
     share,
     outcomes,
   }));
+}
+
+/** A container that another tool resizes may have thousands of outcomes. */
+function worthTelling(outcomes: Outcome[]): Outcome[] {
+  const undoing = outcomes.findLast(takesCapacityBack);
+  return outcomes.filter((outcome) => outcome.adoption !== "unrelated" || outcome === undoing);
 }
