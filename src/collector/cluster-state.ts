@@ -10,7 +10,7 @@ import type { Selection } from "./selection.ts";
 import { readListedWorkloads } from "./snapshot/listed-workloads.ts";
 import { StateReader } from "./snapshot/state-reader.ts";
 import type { ListedState } from "./snapshot/take-snapshots.ts";
-import type { Snapshot } from "./snapshot/types.ts";
+import { type Snapshot, workloadsByKey } from "./snapshot/types.ts";
 
 /** The listings at the window's end, or else the last ones in it. */
 export async function listLatest(reader: Reader, scope: Selection, window: TimeRange): Promise<Listing[]> {
@@ -82,7 +82,15 @@ export async function readClusterStates(input: StateInput): Promise<ClusterState
       group.map(({ clusterLabel }) => clusterLabel),
       at,
     );
-    const listed = await readListedWorkloads({ state, directory, rows, scope, window, podsPerShard });
+    const listed = await readListedWorkloads({
+      state,
+      directory,
+      rows,
+      scope,
+      window,
+      podsPerShard,
+      previous: workloadsByKey(earlier),
+    });
     states.push({ state, listings: group, listed });
   }
   return { states, carried: carried.map((snapshot) => ({ ...snapshot, at: window.end })) };

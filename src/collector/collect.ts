@@ -99,7 +99,7 @@ async function collectWith(
   for (const { state } of states) ledger.noteDataEnds(state.at);
 
   const listed = states.flatMap((state) => state.listed);
-  const running = new Set(listed.filter(({ unfinished }) => unfinished.length > 0).map(({ workload }) => workload));
+  const running = new Set(listed.filter(({ replicas }) => replicas > 0).map(({ workload }) => workload));
   const run: Run = {
     db,
     sourceId,
@@ -139,7 +139,7 @@ async function collectWith(
 
   const suspects = await findSuspects(run, workloads, window, policies);
   await followUp(run, ledger, { name: "rss", layer: fetchRssPeaks }, suspects.nearMemoryLimit, window);
-  const changes = changesLayer(currentResources(workloads));
+  const changes = changesLayer(currentResources(snapshots));
   if (!request.thorough) await followUp(run, ledger, { name: "changes", layer: changes }, suspects.throttled, window);
   await fill(
     run,

@@ -9,7 +9,7 @@ import type { Layer } from "./layers/piece.ts";
 import type { LayerName, Ledger } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import { shardSome } from "./shards.ts";
-import type { WorkloadSnapshot } from "./snapshot/types.ts";
+import { type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./snapshot/types.ts";
 
 export interface Suspects {
   nearMemoryLimit: WorkloadSnapshot[];
@@ -71,8 +71,8 @@ export function withLead({ start, end }: TimeRange): TimeRange {
   return { start: start - 2 * HOUR, end };
 }
 
-export function currentResources(workloads: readonly WorkloadSnapshot[]): (unit: UnitRef) => Resources | undefined {
-  const byKey = new Map(workloads.map((workload) => [workloadKey(workload), workload]));
+export function currentResources(snapshots: readonly Snapshot[]): (unit: UnitRef) => Resources | undefined {
+  const byKey = workloadsByKey(snapshots);
   return ({ workload, container }) =>
     byKey.get(workloadKey(workload))?.containers.find(({ name }) => name === container)?.resources;
 }

@@ -29,9 +29,18 @@ export interface TopOwner {
 /** Once finished, these are only counted. */
 export const ONE_OFF_KINDS: readonly string[] = ["Pod", "Job"];
 
+/** Their pods run until they are replaced. */
+export const LONG_RUNNING_KINDS: readonly string[] = [
+  "Deployment",
+  "StatefulSet",
+  "DaemonSet",
+  "Rollout",
+  "DeploymentConfig",
+];
+
 // A static pod names its node as owner, and a Spark executor its driver: neither shares its owner's spec.
 const NO_OWNER = new Set(["", "<none>", "Node", "Pod"]);
-const LASTING_KINDS = new Set(["Deployment", "StatefulSet", "DaemonSet", "CronJob", "Rollout", "DeploymentConfig"]);
+const LASTING_KINDS = new Set([...LONG_RUNNING_KINDS, "CronJob"]);
 // Unix minutes from 2012 to 2046, which leaves out a date such as 20260301.
 export const SCHEDULED_MINUTES = "(?:2[2-9]|3[0-9])[0-9]{6}";
 const SCHEDULED_JOB = new RegExp(`^(.+)-${SCHEDULED_MINUTES}$`);

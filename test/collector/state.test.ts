@@ -180,3 +180,21 @@ test.each([
   await expect(scan(engine, server)).rejects.toThrow(message);
   await expect(scan(engine, server)).rejects.toThrow(message);
 });
+
+test("a pod that is resized in place shows in the next run", async () => {
+  const resized: StateSeries = [
+    "kube_pod_container_resource_limits",
+    { namespace: "shop", pod: "db-0", container: "app", resource: "memory" },
+    (t) => (t < -HOUR ? Gi : 2 * Gi),
+  ];
+  const workloads = [
+    { name: "db", kind: "StatefulSet", containers: [app({ resources: { cpuRequest: 1 } })] },
+    { name: "web", replicas: 6, containers: [app()] },
+  ];
+  const server = await serve(workloads, {}, [resized]);
+  const engine = await newEngine();
+  expect((await scan(engine, server, { at: server.end - 2 * HOUR })).item("db").current.memoryLimitBytes).toBe(Gi);
+  const later = await scan(engine, server);
+  expect(later.item("db").current.memoryLimitBytes).toBe(2 * Gi);
+  expect(later.item("web").replicas).toBe(6);
+});

@@ -13,7 +13,7 @@ import type { ListedWorkload } from "./listed-workloads.ts";
 import { readNamespaceFacts } from "./namespace-facts.ts";
 import { readStartupSeconds } from "./startup.ts";
 import { objectKey, type StateReader } from "./state-reader.ts";
-import type { Snapshot, WorkloadSnapshot } from "./types.ts";
+import { type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./types.ts";
 
 /** The clusters that were listed at one time, with their workloads that had pods then. */
 export interface ListedState {
@@ -38,7 +38,7 @@ export async function takeSnapshots(
   { state, listings, listed }: ListedState,
 ): Promise<{ snapshots: Snapshot[]; neverRan: number }> {
   const { reader } = run;
-  const previous = new Map(earlier.flatMap(({ facts }) => facts.workloads).map((known) => [workloadKey(known), known]));
+  const previous = workloadsByKey(earlier);
   const clusters = new Map(listings.map((listing) => [reader.clusterName(listing.clusterLabel), listing]));
   const fetch = state.within({ namespaces: run.namespaces });
   const listedKeys = new Set(listed.map(({ workload }) => workloadKey(workload)));
@@ -59,7 +59,13 @@ export async function takeSnapshots(
     readStartupSeconds(state, unmeasured),
   ]);
 
-  const describe = ({ workload, pod, spec }: IdleWorkload, replicas: number): WorkloadSnapshot => {
+  const describe = ({
+    workload,
+    pod,
+    spec,
+    replicas = 0,
+    podSet = "",
+  }: IdleWorkload & Partial<Omit<ListedWorkload, "workload">>): WorkloadSnapshot => {
     const { cluster, namespace, kind, name } = workload;
     const key = workloadKey(workload);
     const [known, jvm] = [previous.get(key), jvms.get(key)];
@@ -70,6 +76,7 @@ export async function takeSnapshots(
       kind,
       name,
       pod,
+      podSet,
       replicas,
       containers: spec.containers,
       podLabels: spec.labels,
@@ -79,10 +86,7 @@ export async function takeSnapshots(
       autoscalers: autoscalers.get(key) ?? [],
     };
   };
-  const workloads = [
-    ...listed.map((entry) => describe(entry, entry.unfinished.length)),
-    ...idle.map((entry) => describe(entry, 0)),
-  ];
+  const workloads = [...listed, ...idle].map(describe);
 
   const snapshots = [...groupBy(workloads, (workload) => objectKey(workload)).values()].map((members): Snapshot => {
     const { cluster, namespace } = members[0] as WorkloadSnapshot;

@@ -1,10 +1,13 @@
 import type { NamespaceFacts, WorkloadFacts } from "../../analyzer/input.ts";
+import { workloadKey } from "../../kubernetes/workload.ts";
 import type { SnapshotRow } from "../../store/history/snapshots.ts";
 import type { Layout } from "../selection.ts";
 
 export interface WorkloadSnapshot extends WorkloadFacts {
   /** The pod whose spec this is. */
   pod: string;
+  /** A fingerprint of the pods that it has, which is empty when it has none. */
+  podSet: string;
   jvmSeenAt: number | null;
 }
 
@@ -19,3 +22,9 @@ export interface NamespaceState {
 }
 
 export type Snapshot = SnapshotRow<NamespaceState>;
+
+export function workloadsByKey(snapshots: readonly Snapshot[]): Map<string, WorkloadSnapshot> {
+  return new Map(
+    snapshots.flatMap(({ facts }) => facts.workloads).map((workload) => [workloadKey(workload), workload]),
+  );
+}
