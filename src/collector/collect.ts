@@ -1,31 +1,31 @@
 import type { Policies } from "../analyzer/policies.ts";
+import { distinct } from "../collections.ts";
 import type { GroupRule } from "../config/sections/groups.ts";
 import type { WorkloadId } from "../kubernetes/workload.ts";
 import type { Source } from "../prometheus/source.ts";
 import type { Database } from "../store/database.ts";
-import { writePods } from "../store/history/pods.ts";
 import { readSnapshots, writeSnapshots } from "../store/history/snapshots.ts";
 import { setCollectedUntil, writeHistory } from "../store/history/sources.ts";
 import { UnitIds } from "../store/history/units.ts";
-import { ceilTo, floorTo, HOUR, STEP, type TimeRange } from "../time.ts";
+import { floorTo, STEP, type TimeRange } from "../time.ts";
 import { mergeRanges } from "../time-ranges.ts";
+import { Backfill, findGaps } from "./backfill.ts";
 import { checkResourceSeries, listLatest, readClusterStates } from "./cluster-state.ts";
 import { Directory } from "./directory.ts";
-import { type Fill, fill, pieceCount } from "./fill.ts";
+import { fill } from "./fill.ts";
 import { currentResources, findSuspects, followUp, withLead } from "./follow-ups.ts";
 import { identifySource } from "./identity.ts";
 import { changesLayer } from "./layers/changes.ts";
-import { fetchCoarsePeaks, fetchRssPeaks } from "./layers/hourly-peaks.ts";
-import { fetchKills } from "./layers/kills.ts";
-import { podRows } from "./layers/pod-sightings.ts";
+import { fetchRssPeaks } from "./layers/hourly-peaks.ts";
+import type { Layer } from "./layers/piece.ts";
 import { fetchUsage } from "./layers/usage.ts";
 import { Ledger } from "./ledger.ts";
 import { Reader } from "./reader.ts";
 import type { Run } from "./run.ts";
-import { PODS_PER_SHARD, shardAll, shardSome } from "./shards.ts";
+import { PODS_PER_SHARD, shardSome } from "./shards.ts";
 import { takeSnapshots } from "./snapshot/take-snapshots.ts";
 import type { NamespaceState, Snapshot } from "./snapshot/types.ts";
-import { ClippedOwnersError, UsageWatch } from "./usage-watch.ts";
+import { ClippedOwnersError } from "./usage-watch.ts";
 
 export interface CollectRequest {
   at: number;
@@ -62,12 +62,9 @@ export async function collect(context: CollectorContext, source: Source, request
   }
 }
 
-async function collectWith(
-  { db, policies, groups }: CollectorContext,
-  reader: Reader,
-  request: CollectRequest,
-): Promise<Collected> {
-  const { namespaces, podsPerShard = PODS_PER_SHARD } = request;
+async function collectWith(context: CollectorContext, reader: Reader, request: CollectRequest): Promise<Collected> {
+  const { db, policies, groups } = context;
+  const { namespaces, thorough, podsPerShard = PODS_PER_SHARD } = request;
   const scope = { namespaces };
   const at = floorTo(request.at, STEP);
   const window = { start: at - policies.longest.windowSeconds, end: at };
@@ -76,16 +73,19 @@ async function collectWith(
   const sourceId = await identifySource(db, reader, namespaces, latest);
   const folding = { clusterLabel: reader.source.clusterLabel, groups };
   const ledger = await Ledger.read(db, { sourceId, namespaces, folding, at });
-  const gaps = findGaps(ledger, window, at - policies.longest.peakSeconds, request.thorough);
+  const gaps = findGaps(ledger, window, at - policies.longest.peakSeconds, thorough);
   const earlier = (await readSnapshots<NamespaceState>(db, sourceId, namespaces)).filter((old) => old.at <= at);
 
   const directory = new Directory(reader, namespaces, groups);
-  const owned = mergeRanges([...Object.values(gaps).flat(), { start: at - STEP, end: at }].map(withLead)).reverse();
-  for (const range of owned)
+  const fetched = { start: gaps.usage[0]?.start ?? at - STEP, end: at };
+  for (const range of mergeRanges(
+    [...Object.values(gaps).flat(), { start: at - STEP, end: at }].map(withLead),
+  ).reverse()) {
     await directory.load(
       range,
       latest.flatMap((listing) => (listing.at === range.end ? listing.pods : [])),
     );
+  }
   const { states, carried } = await readClusterStates({
     reader,
     directory,
@@ -95,7 +95,7 @@ async function collectWith(
     latest,
     earlier,
   });
-  const notices = (await Promise.all(states.map((state) => checkResourceSeries(state, scope)))).flat();
+  const stateNotices = await Promise.all(states.map((state) => checkResourceSeries(state, scope)));
   for (const { state } of states) ledger.noteDataEnds(state.at);
 
   const listed = states.flatMap((state) => state.listed);
@@ -110,119 +110,40 @@ async function collectWith(
     podsPerShard,
     running,
   };
-  const fetched = { start: gaps.usage[0]?.start ?? at - STEP, end: at };
-  const shards = shardAll(directory.workloads, scope, podsPerShard);
-  const progress = progressOf(request, shards, gaps);
-
-  const orphanCount = await fillUsage(run, ledger, { shards, gaps: gaps.usage, window, fetched }, progress);
-  await fill(
-    run,
-    {
-      layer: fetchCoarsePeaks,
-      shards,
-      gaps: gaps.coarsePeaks,
-      record: (tx, stored) => ledger.record(tx, "coarse-peaks", ledger.scopes, stored),
-    },
-    progress,
-  );
-  for (const gap of gaps.kills) {
-    const write = await fetchKills(run, gap);
-    await writeHistory(db, sourceId, (tx) => write(tx).then(() => ledger.record(tx, "kills", ledger.scopes, gap)));
-  }
+  const backfill = new Backfill(run, ledger, gaps, request.onProgress);
+  const orphanCount = await backfill.usage(window, fetched);
+  await backfill.coarsePeaks();
+  await backfill.kills();
 
   const severalClusters = states.flatMap(({ listings }) => listings).length + carried.length > 1;
-  const taken = await Promise.all(
-    states.map((state) => takeSnapshots({ run, window, fetched, groups, earlier, severalClusters }, state)),
-  );
+  const input = { run, window, fetched, groups, earlier, severalClusters };
+  const taken = await Promise.all(states.map((state) => takeSnapshots(input, state)));
   const snapshots = [...taken.flatMap((result) => result.snapshots), ...carried];
-  const workloads = snapshots.flatMap(({ facts }) => facts.workloads);
 
-  const suspects = await findSuspects(run, workloads, window, policies);
+  const suspects = await findSuspects(
+    run,
+    snapshots.flatMap(({ facts }) => facts.workloads),
+    window,
+    policies,
+  );
   await followUp(run, ledger, { name: "rss", layer: fetchRssPeaks }, suspects.nearMemoryLimit, window);
   const changes = changesLayer(currentResources(snapshots));
-  if (!request.thorough) await followUp(run, ledger, { name: "changes", layer: changes }, suspects.throttled, window);
-  await fill(
-    run,
-    {
-      layer: changes,
-      shards,
-      gaps: gaps.changes,
-      record: (tx, stored) => ledger.record(tx, "changes", ledger.scopes, stored),
-    },
-    progress,
-  );
+  if (thorough) await backfill.changes(changes);
+  else await followUp(run, ledger, { name: "changes", layer: changes }, suspects.throttled, window);
 
   await writeHistory(db, sourceId, async (tx) => {
     await writeSnapshots(tx, sourceId, { namespaces, at }, snapshots);
-    if (request.thorough) await setCollectedUntil(tx, sourceId, at);
+    if (thorough) await setCollectedUntil(tx, sourceId, at);
   });
   const neverRan = taken.reduce((count, result) => count + result.neverRan, 0);
-  if (neverRan > 0)
-    notices.push(`Workloads that have had no pod in the stored history, and so no known containers: ${neverRan}.`);
-  if (orphanCount > 0)
-    notices.push(`Pods with usage that kube-state-metrics never listed, and so in no workload: ${orphanCount}.`);
-  return { sourceId, window, snapshots, notices };
+  return { sourceId, window, snapshots, notices: [...stateNotices.flat(), ...omissions(neverRan, orphanCount)] };
 }
 
-type Gaps = Record<"usage" | "coarsePeaks" | "kills" | "changes", TimeRange[]>;
-
-function findGaps(ledger: Ledger, window: TimeRange, peaksSince: number, thorough: boolean): Gaps {
-  const coarse = ledger.missing(["usage", "coarse-peaks"], { start: peaksSince, end: window.start });
-  return {
-    usage: ledger.missing(["usage"], window),
-    coarsePeaks: mergeRanges(coarse.map(({ start, end }) => ({ start: floorTo(start, HOUR), end: ceilTo(end, HOUR) }))),
-    kills: ledger.missing(["kills"], { start: peaksSince, end: window.end }),
-    changes: thorough ? ledger.missing(["changes"], window) : [],
-  };
-}
-
-function progressOf({ onProgress }: CollectRequest, shards: Fill["shards"], gaps: Gaps): () => void {
-  const total = pieceCount(shards, [...gaps.usage, ...gaps.coarsePeaks, ...gaps.changes]);
-  let done = 0;
-  onProgress?.(done, total);
-  return () => onProgress?.(++done, total);
-}
-
-interface UsageFill extends Pick<Fill, "shards" | "gaps"> {
-  window: TimeRange;
-  fetched: TimeRange;
-}
-
-/** Resolves to the number of pods that had usage but no owner. */
-async function fillUsage(
-  run: Run,
-  ledger: Ledger,
-  { shards, gaps, window, fetched }: UsageFill,
-  onPiece: () => void,
-): Promise<number> {
-  const watch = new UsageWatch(run);
-  const hadUsage = gaps[0]?.start !== window.start || gaps[0].end !== window.end;
-  const clusters = [...new Set([...run.running].map((workload) => workload.clusterLabel))];
-  await fill(
-    run,
-    {
-      shards,
-      gaps,
-      async layer(_, piece) {
-        const { write, seen } = await fetchUsage(run, piece);
-        await watch.note(seen, piece);
-        return write;
-      },
-      async record(tx, stored) {
-        // A source with nothing usable may yet be put right, so its emptiness is not recorded.
-        if (!hadUsage && !watch.sawUsage) return;
-        if (stored.end === window.end) ledger.noteDataEnds(watch.dataEnds(clusters, stored));
-        await ledger.record(tx, "usage", ledger.scopes, stored);
-      },
-    },
-    onPiece,
-  );
-  if (!hadUsage && !watch.sawUsage) throw watch.explainNoUsage();
-
-  const unsampled = run.directory.workloads.flatMap(({ pods }) => pods.filter((pod) => !watch.podsWithUsage.has(pod)));
-  const rows = await podRows(run, new Map(unsampled.map((pod) => [pod, fetched])), false);
-  await writeHistory(run.db, run.sourceId, (tx) => writePods(tx, rows));
-  return watch.orphanCount;
+function omissions(neverRan: number, orphans: number): string[] {
+  return [
+    neverRan > 0 && `Workloads that have had no pod in the stored history, and so no known containers: ${neverRan}.`,
+    orphans > 0 && `Pods with usage that kube-state-metrics never listed, and so in no workload: ${orphans}.`,
+  ].filter((notice) => notice !== false);
 }
 
 /** Fetches the window's usage of these workloads again, whatever the ledger says. */
@@ -233,7 +154,7 @@ export async function collectUsageAgain(
   workloads: readonly WorkloadId[],
 ): Promise<void> {
   if (workloads.length === 0) return;
-  const namespaces = [...new Set(workloads.map((workload) => workload.namespace))];
+  const namespaces = distinct(workloads.map((workload) => workload.namespace));
   const reader = new Reader(source);
   const directory = new Directory(reader, namespaces, groups);
   await directory.load(withLead(window));
@@ -249,6 +170,6 @@ export async function collectUsageAgain(
     podsPerShard: PODS_PER_SHARD,
     running: new Set(found),
   };
-  const layer: Fill["layer"] = async (_, piece) => (await fetchUsage(run, piece)).write;
+  const layer: Layer = async (_, piece) => (await fetchUsage(run, piece)).write;
   await fill(run, { layer, shards: shardSome([...run.running], PODS_PER_SHARD), gaps: [window] });
 }

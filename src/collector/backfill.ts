@@ -1,0 +1,103 @@
+import { distinct } from "../collections.ts";
+import { writePods } from "../store/history/pods.ts";
+import { writeHistory } from "../store/history/sources.ts";
+import { ceilTo, floorTo, HOUR, type TimeRange } from "../time.ts";
+import { mergeRanges } from "../time-ranges.ts";
+import { type Fill, fill, pieceCount } from "./fill.ts";
+import { fetchCoarsePeaks } from "./layers/hourly-peaks.ts";
+import { fetchKills } from "./layers/kills.ts";
+import type { Layer } from "./layers/piece.ts";
+import { podRows } from "./layers/pod-sightings.ts";
+import { fetchUsage } from "./layers/usage.ts";
+import type { Ledger } from "./ledger.ts";
+import type { Run } from "./run.ts";
+import { type Shard, shardAll } from "./shards.ts";
+import { UsageWatch } from "./usage-watch.ts";
+
+/** What the store lacks of each layer that is fetched for every workload. */
+export type Gaps = Record<"usage" | "coarse-peaks" | "kills" | "changes", TimeRange[]>;
+
+export function findGaps(ledger: Ledger, window: TimeRange, peaksSince: number, thorough: boolean): Gaps {
+  const coarse = ledger.missing(["usage", "coarse-peaks"], { start: peaksSince, end: window.start });
+  return {
+    usage: ledger.missing(["usage"], window),
+    "coarse-peaks": mergeRanges(
+      coarse.map(({ start, end }) => ({ start: floorTo(start, HOUR), end: ceilTo(end, HOUR) })),
+    ),
+    kills: ledger.missing(["kills"], { start: peaksSince, end: window.end }),
+    changes: thorough ? ledger.missing(["changes"], window) : [],
+  };
+}
+
+/** Fills those gaps, layer by layer, and reports how far it has come. */
+export class Backfill {
+  readonly #run: Run;
+  readonly #ledger: Ledger;
+  readonly #gaps: Gaps;
+  readonly #shards: Shard[];
+  readonly #onPiece: () => void;
+
+  constructor(run: Run, ledger: Ledger, gaps: Gaps, onProgress?: (done: number, total: number) => void) {
+    this.#run = run;
+    this.#ledger = ledger;
+    this.#gaps = gaps;
+    this.#shards = shardAll(run.directory.workloads, { namespaces: run.namespaces }, run.podsPerShard);
+    const total = pieceCount(this.#shards, [...gaps.usage, ...gaps["coarse-peaks"], ...gaps.changes]);
+    let done = 0;
+    this.#onPiece = () => onProgress?.(++done, total);
+    onProgress?.(done, total);
+  }
+
+  /** Resolves to the number of pods that had usage but no owner. */
+  async usage(window: TimeRange, fetched: TimeRange): Promise<number> {
+    const [run, ledger, [firstGap]] = [this.#run, this.#ledger, this.#gaps.usage];
+    const watch = new UsageWatch(run);
+    const isUsable = (): boolean => watch.sawUsage || firstGap?.start !== window.start || firstGap.end !== window.end;
+    const clusters = distinct([...run.running].map((workload) => workload.clusterLabel));
+    const layer: Layer = async (_, piece) => {
+      const { write, seen } = await fetchUsage(run, piece);
+      await watch.note(seen, piece);
+      return write;
+    };
+    await this.#fill("usage", layer, async (tx, stored) => {
+      // A source with nothing usable may yet be put right, so its emptiness is not recorded.
+      if (!isUsable()) return;
+      if (stored.end === window.end) ledger.noteDataEnds(watch.dataEnds(clusters, stored));
+      await ledger.record(tx, "usage", ledger.scopes, stored);
+    });
+    if (!isUsable()) throw watch.explainNoUsage();
+
+    const unsampled = run.directory.workloads.flatMap(({ pods }) =>
+      pods.filter((pod) => !watch.podsWithUsage.has(pod)),
+    );
+    const rows = await podRows(run, new Map(unsampled.map((pod) => [pod, fetched])), false);
+    await writeHistory(run.db, run.sourceId, (tx) => writePods(tx, rows));
+    return watch.orphanCount;
+  }
+
+  coarsePeaks(): Promise<void> {
+    return this.#fill("coarse-peaks", fetchCoarsePeaks);
+  }
+
+  changes(layer: Layer): Promise<void> {
+    return this.#fill("changes", layer);
+  }
+
+  async kills(): Promise<void> {
+    for (const gap of this.#gaps.kills) {
+      const write = await fetchKills(this.#run, gap);
+      await writeHistory(this.#run.db, this.#run.sourceId, async (tx) => {
+        await write(tx);
+        await this.#ledger.record(tx, "kills", this.#ledger.scopes, gap);
+      });
+    }
+  }
+
+  #fill(
+    name: keyof Gaps,
+    layer: Layer,
+    record: Fill["record"] = (tx, stored) => this.#ledger.record(tx, name, this.#ledger.scopes, stored),
+  ): Promise<void> {
+    return fill(this.#run, { layer, record, shards: this.#shards, gaps: this.#gaps[name] }, this.#onPiece);
+  }
+}
