@@ -9,7 +9,7 @@ import { fetchKills } from "./layers/kills.ts";
 import type { Layer } from "./layers/piece.ts";
 import { podRows } from "./layers/pod-sightings.ts";
 import { fetchUsage } from "./layers/usage.ts";
-import type { Ledger } from "./ledger.ts";
+import { type Ledger, LONGEST_DELAY } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import { type Shard, shardAll } from "./shards.ts";
 import { UsageWatch } from "./usage-watch.ts";
@@ -62,7 +62,8 @@ export class Backfill {
     await this.#fill("usage", layer, async (tx, stored) => {
       // A source with nothing usable may yet be put right, so its emptiness is not recorded.
       if (!isUsable()) return;
-      if (stored.end === window.end) ledger.noteDataEnds(watch.dataEnds(clusters, stored));
+      const dataEnds = watch.dataEnds(clusters, stored);
+      if (dataEnds < stored.end && stored.end > window.end - LONGEST_DELAY) ledger.noteDataEnds(dataEnds);
       await ledger.record(tx, "usage", ledger.scopes, stored);
     });
     if (!isUsable()) throw watch.explainNoUsage();

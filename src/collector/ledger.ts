@@ -13,7 +13,7 @@ const EVERYTHING = "";
 /** Samples arrive late, so the last steps before the end of the data are fetched again. */
 const UNSETTLED = 2 * STEP;
 /** How long a cluster that has fallen silent is waited for, in case its samples are only held up. */
-const LONGEST_DELAY = 6 * HOUR;
+export const LONGEST_DELAY = 6 * HOUR;
 
 interface LedgerKey {
   sourceId: number;

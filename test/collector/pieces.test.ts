@@ -4,7 +4,7 @@ import { seeded } from "../../src/demo/simulator/random.ts";
 import { openSource } from "../../src/prometheus/source.ts";
 import { type Grid, type Prometheus, PrometheusError } from "../../src/prometheus/types.ts";
 import { pruneHistory } from "../../src/store/history/prune.ts";
-import { DAY, HOUR, STEP } from "../../src/time.ts";
+import { DAY, floorTo, HOUR, STEP } from "../../src/time.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 import { STORE_KINDS } from "../support/stores.ts";
 import { newEngine, scan } from "./harness.ts";
@@ -72,7 +72,8 @@ test.each([1, 3, 14])("shards of %i pods change nothing", async (podsPerShard) =
 
 test.each([2 * STEP, 2 * HOUR])("samples that arrive %i seconds late are picked up", async (delay) => {
   const engine = await newEngine();
-  const at = server.end - HOUR;
+  // Just after midnight, so that the longer delay spans two days' pieces.
+  const at = floorTo(server.end - 2 * HOUR, DAY) + HOUR;
   await scan(engine, server, { at, faults: without((time) => time > at - delay) });
   expectSameAsAtOnce(await scan(engine, server));
 });

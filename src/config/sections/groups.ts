@@ -18,7 +18,7 @@ const PRESETS = {
   airflow: [{ name: "airflow", labels: ["dag_id", "task_id"] }],
   ci: [
     { name: "gitlab", labels: ["project.runner.gitlab.com/name"] },
-    { name: "github", labels: ["actions.github.com/scale-set-name"] },
+    { name: "github", labels: ["actions.github.com/scale-set-name", "app.kubernetes.io/component"] },
     { name: "tekton", labels: ["tekton.dev/task"] },
     { name: "jenkins", labels: ["jenkins/label"] },
   ],
