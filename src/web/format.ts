@@ -5,20 +5,23 @@ import { FIELD_NAMES } from "../reports/wording.ts";
 import { DAY, fromIso, HOUR, MINUTE } from "../time.ts";
 
 export interface Format extends Locale {
-  /** `3 hours ago` or `in 5 minutes`, by the server's clock. */
-  relative(iso: string): string;
+  /** `3 hours ago`, by the server's clock. */
+  ago(iso: string): string;
+  /** `in 5 minutes`, likewise. */
+  ahead(iso: string): string;
 }
 
 const RELATIVE = new Intl.RelativeTimeFormat("en");
 
 export function formatOf(currency: string, now: string): Format {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
-  return { ...localeOf({ currency, timeZone }), relative: (iso) => relative(fromIso(iso) - fromIso(now)) };
+  const fromNow = (soon: string) => (iso: string) => relative(fromIso(iso) - fromIso(now)) ?? soon;
+  return { ...localeOf({ currency, timeZone }), ago: fromNow("just now"), ahead: fromNow("any moment") };
 }
 
-function relative(seconds: number): string {
+function relative(seconds: number): string | undefined {
   const size = Math.abs(seconds);
-  if (size < MINUTE) return seconds > 0 ? "in under a minute" : "just now";
+  if (size < MINUTE) return undefined;
   if (size < 1.5 * HOUR) return RELATIVE.format(Math.round(seconds / MINUTE), "minute");
   if (size < 2 * DAY) return RELATIVE.format(Math.round(seconds / HOUR), "hour");
   return RELATIVE.format(Math.round(seconds / DAY), "day");

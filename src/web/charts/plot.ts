@@ -44,10 +44,12 @@ export function timeLabel(time: number, parts: "day" | "clock" | "both", daily =
 }
 
 function seriesOf({ style, stepped, values }: Line, stroke: string): uPlot.Series {
+  // A Job's runs are slivers, which a pale fill would hide.
+  const sparse = values.filter((value) => value !== null).length < values.length / 5;
   return {
     stroke,
-    width: values.length > 100 && !stepped ? 1 : 1.75,
-    fill: style === "area" ? stroke.replace(")", ", 0.12)") : undefined,
+    width: values.length > 100 && !stepped ? 1.25 : 1.75,
+    fill: style === "area" ? stroke.replace(")", `, ${sparse ? 0.7 : 0.12})`) : undefined,
     dash: style === "dashed" ? [5, 4].map((length) => length * devicePixelRatio) : undefined,
     paths: stepped ? uPlot.paths.stepped?.({ align: 1 }) : undefined,
     // A short Job leaves samples with no neighbour to draw a line to.

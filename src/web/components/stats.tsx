@@ -6,7 +6,7 @@ export function Stats({ children }: { children: ComponentChildren }): VNode {
 }
 
 interface Props {
-  label: string;
+  label?: string;
   value: ComponentChildren;
   unit?: string;
   tone?: Tone;
@@ -17,7 +17,7 @@ interface Props {
 export function Stat({ label, value, unit, tone = "plain", href, children }: Props): VNode {
   const content = (
     <>
-      <span class="stat-label">{label}</span>
+      {label && <span class="stat-label">{label}</span>}
       <span class="stat-figure">
         <span class={`stat-value ${tone}`}>{value}</span> {unit && <span class="muted">{unit}</span>}
       </span>

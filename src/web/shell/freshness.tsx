@@ -2,12 +2,12 @@ import type { VNode } from "preact";
 import type { Tone } from "../components/tag.tsx";
 import { type Service, useService } from "./service.ts";
 
-function freshnessOf({ diagnostics: { sources, store }, fleet, relative }: Service): [Tone, string] {
+function freshnessOf({ diagnostics: { sources, store }, fleet, ago }: Service): [Tone, string] {
   if (!store.reachable) return ["critical", "Database down"];
   if (sources.some(({ state }) => state === "running")) return ["info", "Collecting"];
   if (sources.some(({ state }) => state === "failing")) return ["critical", "Collection failing"];
   if (!fleet.window) return ["plain", "No data yet"];
-  return [sources.some(({ advice }) => advice?.stale) ? "warning" : "good", `Updated ${relative(fleet.window.end)}`];
+  return [sources.some(({ advice }) => advice?.stale) ? "warning" : "good", `Updated ${ago(fleet.window.end)}`];
 }
 
 export function Freshness(): VNode {

@@ -3,9 +3,9 @@ import { Notice } from "../components/notice.tsx";
 import { useService } from "./service.ts";
 
 export function StaleNotice(): VNode | null {
-  const { diagnostics, relative } = useService();
+  const { diagnostics, ago } = useService();
   const stale = diagnostics.sources.flatMap(({ source, advice }) =>
-    advice?.stale ? [`${source} (${relative(advice.stateAt)})`] : [],
+    advice?.stale ? [`${source} (${ago(advice.stateAt)})`] : [],
   );
   if (stale.length === 0) return null;
   return (

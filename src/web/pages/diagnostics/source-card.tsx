@@ -20,7 +20,7 @@ const STATES = {
 
 /** With `brief`, only what stands in the way of advice. */
 export function SourceCard({ status, brief = false }: { status: SourceStatus; brief?: boolean }): VNode {
-  const { relative, time } = useService();
+  const { ago, ahead, time } = useService();
   const { source, state, progress, error, failures, advice, lastSuccessAt, lastDurationSeconds, nextRunAt } = status;
   const { checks = [], metrics = [], address } = status.diagnosis ?? {};
   const [tone, title] = STATES[state];
@@ -45,9 +45,9 @@ export function SourceCard({ status, brief = false }: { status: SourceStatus; br
         {!(brief && busy) && (
           <Facts
             of={{
-              "Last success": lastSuccessAt ? relative(lastSuccessAt) : "Never",
+              "Last success": lastSuccessAt ? ago(lastSuccessAt) : "never",
               "Last run took": lastDurationSeconds !== null && `${figure(lastDurationSeconds)} s`,
-              "Next run": nextRunAt && relative(nextRunAt),
+              "Next run": nextRunAt && ahead(nextRunAt),
               Containers: advice && figure(advice.containers),
               "Usage up to": advice && time(advice.window.end),
               "Cluster state as of": advice && time(advice.stateAt),

@@ -20,10 +20,10 @@ export function OutcomeCard({ outcome }: { outcome: Outcome }): VNode {
     <Change key={field} field={field} from={from} to={to} />,
   ]);
   return (
-    <article class="card padded stack outcome">
+    <article class="card padded stack wide">
       <div class="split">
         <UnitName unit={outcome} />
-        <div class="tags">
+        <div class="tools">
           <span class="small muted">{time(changedAt)}</span>
           <Tag tone={adoption === "unrelated" ? "plain" : "info"}>{ADOPTIONS[adoption]}</Tag>
           {replacedAt && <Tag tone="plain">Changed again since</Tag>}
@@ -52,13 +52,15 @@ function Trouble({ outcome: { trouble, goBackTo, to } }: { outcome: Outcome }): 
   );
 }
 
-function Freed({ outcome: { freed, final } }: { outcome: Outcome }): VNode {
+function Freed({ outcome: { freed, final, trouble } }: { outcome: Outcome }): VNode {
   const { money } = useService();
   if (!freed) return <p class="muted">What it frees is known once the new values have run for a day.</p>;
   const verb = (amount: number): string => (amount < 0 ? "added" : "freed");
   return (
     <div>
-      <span class={`stat-value ${freed.monthly > 0 ? "good" : "plain"}`}>{money(Math.abs(freed.monthly))}</span>{" "}
+      <span class={`stat-value ${freed.monthly > 0 && trouble.length === 0 ? "good" : "plain"}`}>
+        {money(Math.abs(freed.monthly))}
+      </span>{" "}
       <span class="muted">a month {verb(freed.monthly)}</span>
       <p class="small muted">
         {totalCores(Math.abs(freed.cpuCores))} {verb(freed.cpuCores)}, {totalBytes(Math.abs(freed.memoryBytes))}{" "}

@@ -1,4 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
+import { isRisk } from "../../../advice/risk.ts";
 import type { Item, ListReply } from "../../../api/schemas/replies.ts";
 import { unitKey } from "../../../kubernetes/workload.ts";
 import { useApi } from "../../api/use-api.ts";
@@ -23,7 +24,7 @@ export function AtRisk({ scope }: { scope: URLSearchParams }): VNode {
     >
       {({ findings }) => (
         <div class="tags">
-          <FindingTags findings={findings.filter(({ severity }) => severity !== "info")} />
+          <FindingTags findings={findings.filter(isRisk)} />
         </div>
       )}
     </Shortlist>

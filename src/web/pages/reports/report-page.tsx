@@ -7,7 +7,6 @@ import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Stat, Stats } from "../../components/stats.tsx";
-import { capitalised } from "../../format.ts";
 import { Deliveries } from "./deliveries.tsx";
 import { ReportPart, TONES } from "./report-part.tsx";
 
@@ -38,7 +37,7 @@ export function ReportPage({ id }: { id: string }): VNode {
             ))}
             <Stats>
               {figures.map(({ label, value, tone }) => (
-                <Stat key={label} label={capitalised(label)} value={value} tone={TONES[tone]} />
+                <Stat key={label} value={value} unit={label} tone={TONES[tone]} />
               ))}
             </Stats>
             {parts.map((part) => (

@@ -23,7 +23,7 @@ function adviceEvent({ at, status, current, recommended, findings }: Past["advic
 
 function killEvent({ at, pod, memoryLimitBytes: limit }: Past["kills"][number]): PastEvent {
   const title = limit === null ? "OOM killed" : `OOM killed at a limit of ${describeBytes(limit)}`;
-  return { at, tone: "critical", title, details: [pod] };
+  return { at, tone: "critical", title, details: [`Pod ${pod}`] };
 }
 
 /** Newest first. */

@@ -7,7 +7,7 @@ import { Phrases } from "../../components/phrases.tsx";
 import { useService } from "../../shell/service.ts";
 import { eventsOf, type Past } from "./events.ts";
 
-const FIRST_EVENTS = 5;
+const FIRST_EVENTS = 4;
 const FURTHER_EVENTS = 50;
 
 export function History({ loading, past }: { loading: Loadable<unknown>; past: Past | undefined }): VNode {

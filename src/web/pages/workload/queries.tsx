@@ -40,7 +40,7 @@ export function Queries({ item, at, past }: { item: Item; at: string; past: Past
       about={`These queries give the observed figures when run at ${at}`}
       tools={answer && <LastAnswer answer={answer} />}
     >
-      <div class="card-body columns ragged">
+      <div class="card-body columns">
         {figures.map(([name, value, describe, query]) => (
           <CodeBlock
             key={name}

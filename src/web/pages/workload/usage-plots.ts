@@ -23,9 +23,11 @@ export function usagePlots(usage: UsageReply, item: Item, changes: SpecChanges):
   if (!series || ![series.cpuCores, series.memoryPeakBytes].some(hasValues)) return undefined;
   const start = fromIso(usage.window.start);
   const times = series.cpuCores.map((_, index) => start + (index + 1) * usage.stepSeconds);
+  const firstStep = Math.max(0, series.replicas.findIndex(Boolean));
 
   const settings = (request: ResourceField, limit: ResourceField): Line[] => {
-    const current = (field: ResourceField): Line["values"] => settingOver(times, field, item, changes);
+    const current = (field: ResourceField): Line["values"] =>
+      settingOver(times, field, item, changes).fill(null, 0, firstStep);
     const recommended = (field: ResourceField): Line["values"] => times.map(() => item.recommended?.[field] ?? null);
     const lines: Line[] = [
       { label: "Request", colour: "reserved", style: "solid", values: current(request) },

@@ -12,7 +12,7 @@ import { changeQuery } from "../../routing/route.ts";
 import { type SpecChanges, usagePlots } from "./usage-plots.ts";
 
 const RANGES = [
-  ["1", "Day"],
+  ["1", "Last day"],
   ["", "Advice window"],
   ["30", "30 days"],
 ] as const;

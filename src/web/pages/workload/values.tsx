@@ -13,7 +13,7 @@ export function Values({ item }: { item: Item }): VNode {
           key={field}
           label={fieldTitle(field)}
           value={<Change field={field} from={item.current} to={item.recommended} />}
-          unit={item.recommended?.[field] === item.current[field] ? "stays" : undefined}
+          unit={item.recommended?.[field] === item.current[field] ? "unchanged" : undefined}
         >
           {item.reasons[field]}
         </Stat>

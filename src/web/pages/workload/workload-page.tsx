@@ -19,19 +19,15 @@ import { Usage } from "./usage.tsx";
 import { Values } from "./values.tsx";
 import { WorkloadFacts } from "./workload-facts.tsx";
 
-function chosenOf(items: readonly Item[], container: string | null): Item | undefined {
-  return (
-    items.find((item) => item.container === container) ??
-    items.find((item) => item.containerType === "container" && !item.injected) ??
-    items[0]
-  );
+function isAuxiliary({ injected, containerType }: Item): boolean {
+  return injected || containerType !== "container";
 }
 
 export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchParams }): VNode {
   const workload = useApi<WorkloadReply>(workloadPath(id));
   const history = useApi<HistoryReply>(`${workloadPath(id)}/history`);
-  const items = workload.data?.items ?? [];
-  const item = chosenOf(items, query.get("container"));
+  const items = (workload.data?.items ?? []).toSorted((a, b) => Number(isAuxiliary(a)) - Number(isAuxiliary(b)));
+  const item = items.find(({ container }) => container === query.get("container")) ?? items[0];
   const past = history.data?.containers.find(({ container }) => container === item?.container);
   return (
     <Page
@@ -50,7 +46,7 @@ export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchPa
           item && (
             <div class="stack wide">
               {items.length > 1 && <ContainerChoice items={items} chosen={item} />}
-              <div class="stack notices">
+              <div class="stack">
                 <SnoozeNotice item={item} />
                 {worstFirst(item.findings).map(({ code, severity, message }) => (
                   <Notice key={message} tone={severity} title={findingLabel(code)}>
@@ -60,9 +56,9 @@ export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchPa
               </div>
               <Values item={item} />
               <Usage item={item} specChanges={past?.specChanges} days={query.get("days")} />
-              <div class="columns ragged">
+              <div class="columns">
                 <Rationale item={item} />
-                <div class="stack wide">
+                <div class="stack wide filling">
                   <Apply id={id} />
                   <History loading={history} past={past} />
                 </div>
@@ -77,15 +73,14 @@ export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchPa
 }
 
 function ContainerChoice({ items, chosen }: { items: readonly Item[]; chosen: Item }): VNode {
-  const titleOf = ({ container, containerType, injected, findings }: Item): VNode => {
+  const titleOf = (item: Item): VNode => {
+    const { container, containerType, injected, findings } = item;
     const severity = worstFirst(findings)[0]?.severity ?? "info";
     return (
       <>
         {severity !== "info" && <span class={`dot ${severity}`} role="img" aria-label={severity} />}
         {container}
-        {(injected || containerType !== "container") && (
-          <span class="small muted">{injected ? "injected" : containerType}</span>
-        )}
+        {isAuxiliary(item) && <span class="faint">({injected ? "injected" : containerType})</span>}
       </>
     );
   };
