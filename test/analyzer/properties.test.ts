@@ -235,6 +235,8 @@ describe("for any pod", () => {
       const calm = { kills: [], throttled: undefined, rss: undefined };
       const before = workload.containers.map((each) => ({ ...each, ...calm }));
       const first = advisePod({ ...workload, containers: before }, policies);
+      // An HPA starts to work once every request is set.
+      fc.pre(!drawn.autoscaler || first.every(({ current }) => current.cpuRequestCores && current.memoryRequestBytes));
       // A pod that becomes Guaranteed comes under other rules.
       fc.pre(first[0].qos.recommended !== "Guaranteed" || first[0].qos.current === "Guaranteed");
       const after = before.map((each, i) => ({ ...each, resources: applied(first[i]) }));

@@ -1,6 +1,6 @@
 import { Mi } from "../../kubernetes/quantity.ts";
 import { type Draft, type PodDraft, RESOURCE_NAMES, RESOURCE_TITLES, report, SCALES } from "../draft.ts";
-import { valueAt } from "../statistics.ts";
+import type { ResourceName, Timeline } from "../input.ts";
 
 const SKEW_RATIO = 2;
 const LEAST_GAP = { cpu: 0.05, memory: 64 * Mi };
@@ -9,25 +9,9 @@ const LEAST_STEPS = 12;
 
 /** Replicas share one spec, so one that is busier most of the time sets the size of all. */
 export function reportReplicaSkew(draft: Draft, { workload }: PodDraft): void {
-  const { steps } = draft.usage.window;
   for (const resource of RESOURCE_NAMES) {
-    if (draft.usage[resource].points !== "steady") continue;
-    const busiestByStep = resource === "cpu" ? steps.cpuSteady : steps.memoryPeak;
-    const sums = steps[`${resource}Sum`];
-    const skewed = { steps: 0, busiest: 0, others: 0 };
-    let compared = 0;
-    for (let i = 0; i < sums.length; i++) {
-      const replicas = valueAt(steps.replicas, i);
-      if (!(replicas > 1) || valueAt(steps.starts, i) > 0) continue;
-      const busiest = valueAt(busiestByStep, i);
-      const others = Math.max(0, valueAt(sums, i) - busiest) / (replicas - 1);
-      compared++;
-      if (!(busiest >= Math.max(others * SKEW_RATIO, others + LEAST_GAP[resource]))) continue;
-      skewed.steps++;
-      skewed.busiest += busiest;
-      skewed.others += others;
-    }
-    if (skewed.steps < Math.max(LEAST_STEPS, compared / 2)) continue;
+    const skew = draft.usage[resource].points === "steady" && skewOf(draft.usage.window, resource);
+    if (!skew) continue;
     const { describe } = SCALES[resource];
     const action =
       workload.kind === "DaemonSet"
@@ -37,8 +21,30 @@ export function reportReplicaSkew(draft: Draft, { workload }: PodDraft): void {
       draft,
       "replica-skew",
       "info",
-      `The busiest replica uses ${describe(skewed.busiest / skewed.steps)} of ${RESOURCE_TITLES[resource]} and the others ` +
-        `${describe(skewed.others / skewed.steps)} on average, but all share one spec. ${action}`,
+      `The busiest replica uses ${describe(skew.busiest)} of ${RESOURCE_TITLES[resource]} and the others ` +
+        `${describe(skew.others)} on average, but all share one spec. ${action}`,
     );
   }
+}
+
+/** Means over the skewed steps, if those are most of the steps with several replicas. */
+function skewOf({ steps }: Timeline, resource: ResourceName): { busiest: number; others: number } | undefined {
+  const { replicas, starts } = steps;
+  const [highest, sums] = resource === "cpu" ? [steps.cpuSteady, steps.cpuSum] : [steps.memoryPeak, steps.memorySum];
+  const leastGap = LEAST_GAP[resource];
+  const skewed = { steps: 0, busiest: 0, others: 0 };
+  let compared = 0;
+  for (let i = 0; i < sums.length; i++) {
+    const count = replicas[i] as number;
+    if (!(count > 1) || (starts[i] as number) > 0) continue;
+    const busiest = highest[i] as number;
+    const others = ((sums[i] as number) - busiest) / (count - 1);
+    compared++;
+    if (!(busiest >= others * SKEW_RATIO && busiest >= others + leastGap)) continue;
+    skewed.steps++;
+    skewed.busiest += busiest;
+    skewed.others += Math.max(0, others);
+  }
+  if (skewed.steps < Math.max(LEAST_STEPS, compared / 2)) return undefined;
+  return { busiest: skewed.busiest / skewed.steps, others: skewed.others / skewed.steps };
 }

@@ -2,7 +2,7 @@ import { describeBytes, Mi } from "../../kubernetes/quantity.ts";
 import { DAY, HOUR, STEP, STEPS_PER_DAY } from "../../time.ts";
 import { type Draft, report } from "../draft.ts";
 import type { Timeline } from "../input.ts";
-import { blocksOf, Distribution, maxOf, valueAt } from "../statistics.ts";
+import { blocksOf, Distribution, lowOf, maxOf, valueAt } from "../statistics.ts";
 import { isSample } from "../usage.ts";
 import { describeDuration, describePercent, shortDuration } from "../wording.ts";
 import { cacheFillingLimit } from "./page-cache.ts";
@@ -80,10 +80,4 @@ function dailyClimb(life: Float32Array): number | undefined {
   // In a short life, every comparison can straddle the same step up.
   const isOneStep = changes.length < 2 * BLOCKS_PER_DAY && changesOver(1).some((change) => change > 0.75 * typical);
   return keepsRising && !fallsBack && !isOneStep ? typical : undefined;
-}
-
-function lowOf(block: Float32Array): number {
-  let low = Number.POSITIVE_INFINITY;
-  for (let i = 0; i < block.length; i++) if (valueAt(block, i) < low) low = valueAt(block, i);
-  return Number.isFinite(low) ? low : Number.NaN;
 }

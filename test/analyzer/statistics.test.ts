@@ -1,0 +1,23 @@
+import fc from "fast-check";
+import { expect, it } from "vitest";
+import { Distribution, nthHighest } from "../../src/analyzer/statistics.ts";
+
+it("percentiles and the nth highest equal those of the sorted samples", () => {
+  const column = fc.array(fc.oneof(fc.nat(5), fc.nat(10_000), fc.constant(Number.NaN)), {
+    maxLength: 300,
+    size: "max",
+  });
+  const property = fc.property(column, fc.array(fc.nat(100), { minLength: 1 }), (values, percents) => {
+    const sorted = values.filter((value) => !Number.isNaN(value)).sort((a, b) => a - b);
+    const distribution = Distribution.of(values);
+    if (sorted.length === 0) return distribution === null;
+    for (const percent of percents) {
+      const rank = (percent / 100) * (sorted.length - 1);
+      const expected = sorted[Math.floor(rank)] * (1 - (rank % 1)) + sorted[Math.ceil(rank)] * (rank % 1);
+      expect(distribution.percentile(percent)).toBeCloseTo(expected, 6);
+    }
+    expect(distribution.max).toBe(sorted.at(-1));
+    expect(nthHighest(Float32Array.from(values), 6)).toBe(sorted.at(-6) ?? 0);
+  });
+  fc.assert(property, { seed: 1, numRuns: 300 });
+});
