@@ -12,7 +12,9 @@ export const MEMORY_OF_TROUBLE = 90 * DAY;
 export function withTroubleFinding(item: Recommendation, outcomes: readonly Outcome[], now: number): Recommendation {
   const open = outcomes.findLast((outcome) => openTrouble(outcome, now).length > 0);
   if (open?.goBackTo) {
-    const message = `${history(open, openTrouble(open, now))} Go back to ${describeWayBack(open.goBackTo, open.to)}.`;
+    const action = `Go back to ${describeWayBack(open.goBackTo, open.to)}.`;
+    const why = "Do that first: the recommended values cover only the need seen so far.";
+    const message = `${history(open, openTrouble(open, now))} ${action} ${why}`;
     return { ...item, findings: [{ code: "trouble-after-cut", severity: "critical", message }, ...item.findings] };
   }
   const repeated = outcomes.findLast(
