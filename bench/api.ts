@@ -1,4 +1,4 @@
-// The API at 100 and 10,000 containers on Postgres, beside bare Express. Usage: npm run bench:api [-- SECONDS]
+// The API at 100 and 10,000 containers on Postgres, beside bare Express. Arguments: [SECONDS]
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { createServer } from "node:http";
@@ -10,6 +10,7 @@ import { launchPostgres } from "../test/support/postgres-server.ts";
 import { type Case, casesFor } from "./api/cases.ts";
 import { load, type Throughput } from "./api/load.ts";
 import { startServe, stopProcess } from "./api/service.ts";
+import { printTable } from "./product.ts";
 
 const SECONDS = Number(process.argv[2] ?? 3);
 
@@ -59,7 +60,7 @@ async function measureFleet(containers: number, prometheusUrl: string): Promise<
       pauses.push(await service.longestPauseMs());
     }
     console.log(
-      `${containers} containers: peak RSS ${service.peakRssMib()} MiB; longest pause while loading each of three new generations ${pauses.join(", ")} ms`,
+      `${containers} containers: peak RSS ${service.peakMb()} MB; longest pause while loading each of three new generations ${pauses.join(", ")} ms`,
     );
     return results;
   } finally {

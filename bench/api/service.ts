@@ -1,10 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DiagnosticsReply, SourceStatus } from "../../src/api/schemas/replies.ts";
 import { answersOk, freePort } from "../../src/demo/server-process.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { CLI, metricSum, peakMemoryMb } from "../product.ts";
 
 export interface MeasuredService {
   url: string;
@@ -12,8 +11,7 @@ export interface MeasuredService {
   until(test: (status: SourceStatus) => boolean): Promise<SourceStatus>;
   /** The event loop's longest delay since the last call. It includes the 10 ms between Node's samples. */
   longestPauseMs(): Promise<number>;
-  /** Linux only. */
-  peakRssMib(): number;
+  peakMb(): number;
   stop(): Promise<void>;
 }
 
@@ -25,7 +23,7 @@ export async function stopProcess(child: ChildProcess): Promise<void> {
 export async function startServe(flags: string[]): Promise<MeasuredService> {
   const port = String(await freePort());
   const url = `http://127.0.0.1:${port}`;
-  const args = [packagePath("dist/src/cli/main.js"), "serve", "--port", port, "--log-level", "silent", ...flags];
+  const args = [CLI, "serve", "--port", port, "--log-level", "silent", ...flags];
   const child = spawn(process.execPath, args, { stdio: "inherit" });
   while (!(await answersOk(`${url}/readyz`))) {
     if (child.exitCode !== null) throw new Error("The service did not start.");
@@ -39,12 +37,8 @@ export async function startServe(flags: string[]): Promise<MeasuredService> {
         if (status && test(status)) return status;
       }
     },
-    async longestPauseMs(): Promise<number> {
-      const metrics = await (await fetch(`${url}/metrics`)).text();
-      return Math.round(Number(/^nodejs_eventloop_lag_max_seconds (.*)$/m.exec(metrics)?.[1]) * 1000);
-    },
-    peakRssMib: () =>
-      Math.round(Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${child.pid}/status`, "utf8"))?.[1]) / 1024),
+    longestPauseMs: async () => Math.round(1000 * (await metricSum(url, /^nodejs_eventloop_lag_max_seconds (.*)/gm))),
+    peakMb: () => Math.round(peakMemoryMb(child.pid)),
     stop: () => stopProcess(child),
   };
 }
