@@ -44,7 +44,15 @@ describe.each([
   test("it holds what it needs and no more", () => {
     const installed = join(project, "node_modules/rightsizer");
     const top = readdirSync(installed).filter((name) => name !== "node_modules");
-    expect(top).toEqual(["CHANGELOG.md", "LICENSE", "README.md", "dist", "package.json", "queries"]);
+    expect(top).toEqual([
+      "CHANGELOG.md",
+      "LICENSE",
+      "README.md",
+      "config.schema.json",
+      "dist",
+      "package.json",
+      "queries",
+    ]);
     const built = readdirSync(join(installed, "dist"), { recursive: true });
     expect(built.filter((path) => /\.(tsx?|map)$|\.test\.|(^|\/)\./.test(path))).toEqual([]);
     expect(existsSync(join(project, "node_modules/typescript"))).toBe(false);
