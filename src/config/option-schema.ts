@@ -7,7 +7,7 @@ export const pathSchema = z.string().min(1).meta({ "x-path": true });
 
 /** An option as the config file holds it. The value is parsed just as the flag's is. */
 export function optionSchema(option: Option): z.ZodType {
-  const scalar = z.union([z.string(), z.number(), z.boolean()], "must be a single value").meta({
+  const scalar = z.union([z.string(), z.number(), z.boolean()], { error: describeNonScalar }).meta({
     "x-option": true,
     ...(isPath(option) && { "x-path": true }),
     ...(option.type.choices && { examples: [...option.type.choices] }),
@@ -28,6 +28,10 @@ export function optionSchema(option: Option): z.ZodType {
       ? given.map((text, index) => parse(text, context, [index]))
       : splitList(option, String(given)).map((text) => parse(text, context)),
   );
+}
+
+function describeNonScalar({ input }: { input?: unknown }): string {
+  return input === undefined || input === null ? "is missing" : "must be a single value";
 }
 
 type OptionShape<Table extends OptionTable> = {
