@@ -1,4 +1,5 @@
 #!/usr/bin/env node
+import { readBuiltDefaults } from "../config/built-defaults.ts";
 import { globalOptions } from "../config/common-options.ts";
 import type { ConfigFile } from "../config/load.ts";
 import { resolveOptions } from "../config/resolve.ts";
@@ -25,7 +26,7 @@ async function run(): Promise<number> {
 }
 
 async function readConfig(file: string | undefined, running: Command): Promise<ConfigFile> {
-  if (file === undefined) return { config: (await import("../config/config.ts")).defaultConfig(), options: {} };
+  if (file === undefined) return { config: readBuiltDefaults(), options: {} };
   const { loadConfig } = await import("../config/load.ts");
   const tables = COMMANDS.map(({ options }) => options);
   return loadConfig(file, tables, running.options);

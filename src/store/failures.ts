@@ -28,7 +28,7 @@ export function describeStore(connection: StoreConnection): string {
 export function explainFailure(connection: StoreConnection, error: unknown): StoreUnavailableError {
   const otherwise =
     "dataDir" in connection
-      ? "The process that held the folder has stopped: run the command again."
+      ? "The process that held the folder has stopped, or has cut this one off: run the command again."
       : "Check --database-url, and that the server is up.";
   // Node reports a host with several addresses as one error with no message.
   const cause = messageOf(error) || codeOf(error);

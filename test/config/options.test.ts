@@ -3,8 +3,9 @@ import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/config-reference.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { scanOptions } from "../../src/cli/scan-options.ts";
+import { readBuiltDefaults } from "../../src/config/built-defaults.ts";
 import { globalOptions } from "../../src/config/common-options.ts";
-import { sectionsSchema } from "../../src/config/config.ts";
+import { defaultConfig, sectionsSchema } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
 import { packagePath } from "../../src/package-root.ts";
 import { serviceOptions } from "../../src/service/options.ts";
@@ -47,4 +48,8 @@ test.each(COMMANDS)("$name has valid defaults, and no option with a name that is
 
 test.each(Object.entries(generatedFiles()))("%s is current", (path, text) => {
   expect(readFileSync(packagePath(path), "utf8") === text, "run `npm run generate`").toBe(true);
+});
+
+test("the defaults that the build saved are the schema's", () => {
+  expect(readBuiltDefaults()).toEqual(defaultConfig());
 });

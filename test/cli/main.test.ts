@@ -1,0 +1,62 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { COMMANDS } from "../../src/cli/commands.ts";
+import { flagOf, variableOf } from "../../src/config/option.ts";
+import { packageVersion } from "../../src/package-root.ts";
+import { tempDir } from "../support/cleanup.ts";
+import { runCli } from "../support/cli.ts";
+
+test("--version prints the version", async () => {
+  expect(await runCli(["--version"])).toEqual({ code: 0, stdout: `${packageVersion()}\n`, stderr: "" });
+});
+
+test("with no command, the help goes to stderr and it fails", async () => {
+  expect(await runCli([])).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("Commands:") });
+});
+
+test.each(COMMANDS)("the help of $name shows each flag and variable in 100 columns", async ({ name, options }) => {
+  const { code, stdout } = await runCli([name, "--help"], { env: { RIGHTSIZER_DATABASE_URL: "hunter2" } });
+  expect(code).toBe(0);
+  for (const key of Object.keys(options))
+    expect(stdout).toMatch(new RegExp(`${flagOf(key)} .*\n +${variableOf(key)}\\b`));
+  expect(stdout.split("\n").filter((line) => line.length > 100)).toEqual([]);
+  expect(stdout).not.toContain("hunter2");
+});
+
+test("--help loads no library but commander", async () => {
+  const { stderr } = await runCli(["--help"], { env: { NODE_DEBUG: "esm" } });
+  const libraries = [...stderr.matchAll(/\/node_modules\/((?:@[\w-]+\/)?[\w.-]+)/g)].map(([, name]) => name);
+  expect([...new Set(libraries)]).toEqual(["commander"]);
+});
+
+test.each([
+  [["scna"], /unknown command 'scna'\n\(Did you mean scan\?\)/],
+  [["scan"], /No Prometheus is set/],
+  [["scan", "--namspace", "a"], /Did you mean --namespace\?.*\nSee `rightsizer scan --help`/],
+  [["scan", "--output", "xml"], /--output must be one of table, json, yaml, csv, not "xml"/],
+  [["scan", "--data-dir", "--publish"], /--data-dir needs a value/],
+  [["scan", "--at", "2099-01-01T00:00:00Z"], /--at 2099-01-01T00:00:00Z is in the future/],
+  [["scan", "--publish", "--namespace", "a"], /--publish .* cannot be used with --namespace/],
+  [["scan", "--config", "missing.yaml"], /Cannot read the config file missing.yaml/],
+  [["explain", "checkout"], /NAMESPACE\/NAME/],
+  [["scan", "--prometheus-tokn=hunter2"], /unknown option '--prometheus-tokn'/],
+  [["scan", "-thunter2"], /unknown option '-t'/],
+  [["scan", "--prometheus-token", "Bearer", "hunter2"], /too many arguments/],
+  [["scan", "--prometheus-header", "hunter2"], /--prometheus-header must be a name, a colon and a value/],
+  [["scan", "--at", "postgres://me:hunter2@db/x"], /postgres:\/\/\*\*\*@db/],
+  [["scan", "--at", `postgres://me:hunter2${"x".repeat(100)}@db/x`], /--at must be/],
+  [["http://me:hunter2@prometheus"], /unknown command/],
+])("%j fails with the cause, and no stack or secret", async (args, expected) => {
+  const { code, stdout, stderr } = await runCli(args);
+  expect([code, stdout]).toEqual([1, ""]);
+  expect(stderr).toMatch(expected);
+  expect(stderr).not.toMatch(/hunter2|\n +at /);
+});
+
+test("the config file is found by its variable, and --no-NAME overrides it", async () => {
+  const env = { RIGHTSIZER_CONFIG: join(tempDir(), "c.yaml") };
+  writeFileSync(env.RIGHTSIZER_CONFIG, "publish: true\nnamespace: shop\n");
+  expect((await runCli(["scan"], { env })).stderr).toMatch(/cannot be used with --namespace/);
+  expect((await runCli(["scan", "--no-publish"], { env })).stderr).toMatch(/No Prometheus is set/);
+});
