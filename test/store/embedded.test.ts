@@ -81,6 +81,8 @@ test("SIGKILL at any stage leaves a folder that opens, with every commit in it",
     while (!existsSync(join(dataDir, stage)) && !writer.output.stdout.includes("committed")) await sleep(2);
     expect((await writer.stop("SIGKILL")).stderr).toBe("");
   }
+  // As left by a kill between creating the file and writing it.
+  writeFileSync(join(dataDir, "pglite/postmaster.pid"), "");
   let committed = 0;
   for (const delayMs of [0, 70, 250]) {
     const writer = startStoreProcess("write", { dataDir });

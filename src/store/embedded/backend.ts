@@ -1,4 +1,4 @@
-import { chmodSync, closeSync, fsyncSync, openSync, readFileSync } from "node:fs";
+import { chmodSync, closeSync, fsyncSync, openSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { PGlite } from "@electric-sql/pglite";
@@ -41,6 +41,8 @@ export async function startBackend(dataDir: string, onFatal: (reason: string) =>
   }
   // Kubernetes's fsGroup opens a volume's folders to the group, which Postgres refuses.
   chmodSync(folder, 0o700);
+  // The socket is the lock. Postgres's own would stop every start if a kill had left it half written.
+  rmSync(join(folder, "postmaster.pid"), { force: true });
 
   const postgres: PGlite = await PGlite.create(folder, {
     startParams: [...PGlite.defaultStartParams, ...SETTINGS.flatMap((setting) => ["-c", setting])],
