@@ -51,7 +51,9 @@ test("a service admits guests, refuses a second service, and stops without waiti
   const guest = await openStore({ dataDir });
   await expect(openStore({ dataDir }, { exclusive: true })).rejects.toThrow(/is in use by another `rightsizer serve`/);
   await service.close();
-  await expect(rowsOf(guest, sql`select 1`)).rejects.toThrow(/has stopped, or has cut this one off: run the command again/);
+  await expect(rowsOf(guest, sql`select 1`)).rejects.toThrow(
+    /has stopped, or has cut this one off: run the command again/,
+  );
   await guest.close();
 });
 
