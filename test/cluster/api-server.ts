@@ -2,10 +2,10 @@ import { type ChildProcess, spawn, spawnSync } from "node:child_process";
 import { generateKeyPairSync, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { freePort } from "../../src/demo/server-process.ts";
 
 const HOST = "127.0.0.1";
 const START_MS = 180_000;
@@ -16,14 +16,6 @@ export interface ApiServer {
   /** Gives kubectl's output, or throws its message. */
   kubectl(args: string[], input?: string): string;
   stop(): Promise<void>;
-}
-
-async function freePorts(count: number) {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, HOST));
-  await Promise.all(servers.map((server) => once(server, "listening")));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), "close")));
-  return ports;
 }
 
 function writeKubeconfig(folder: string, server: string, token: string) {
@@ -46,7 +38,7 @@ function writeKubeconfig(folder: string, server: string, token: string) {
  */
 export async function startApiServer(): Promise<ApiServer> {
   const folder = mkdtempSync(join(tmpdir(), "rightsizer-apiserver-"));
-  const [clientPort, peerPort, port] = await freePorts(3);
+  const [clientPort, peerPort, port] = await Promise.all([freePort(), freePort(), freePort()]);
   const [clientUrl, peerUrl] = [`http://${HOST}:${clientPort}`, `http://${HOST}:${peerPort}`];
   const token = randomUUID();
   const [keyFile, tokenFile, logFile] = [join(folder, "key.pem"), join(folder, "tokens.csv"), join(folder, "log")];
@@ -59,6 +51,7 @@ export async function startApiServer(): Promise<ApiServer> {
     KUBECACHEDIR: join(folder, "cache"),
   };
 
+  // A file, since a pipe would fill up and stall the server while a test waits for kubectl.
   const log = openSync(logFile, "a");
   const children: ChildProcess[] = [];
   let failure: string | undefined;

@@ -52,7 +52,7 @@ async function loadAdvice(request: AdviceRequest): Promise<LoadedAdvice> {
   return fetchAdvice({ url: from, token, namespace: onlyNamespace, staleBefore: now - options.maxAge });
 }
 
-async function scanNow({ options, config, onlyNamespace }: AdviceRequest): Promise<LoadedAdvice> {
+async function scanNow({ options, config, now, onlyNamespace }: AdviceRequest): Promise<LoadedAdvice> {
   if (options.prometheusUrl === undefined && config.sources.length === 0) {
     throw new ExplainedError(
       "Say where the advice comes from: --from with a saved scan or a service's URL, or --prometheus-url.",
@@ -62,7 +62,11 @@ async function scanNow({ options, config, onlyNamespace }: AdviceRequest): Promi
   const namespace = onlyNamespace ? [onlyNamespace] : options.namespace;
   return withScan({ options: { ...options, namespace }, config }, async (scan) => {
     const items: LoadedAdvice["items"] = [];
-    for await (const batch of scan.items()) items.push(...batch);
+    const { listSnoozes } = await import("../../store/reports/snoozes.ts");
+    const snoozes = new Map((await listSnoozes(scan.store.db, now)).map((snooze) => [unitKey(snooze), snooze]));
+    for await (const batch of scan.items()) {
+      items.push(...batch.map((item) => ({ ...item, snooze: snoozes.get(unitKey(item)) })));
+    }
     return { items, endOf: () => scan.window.end };
   });
 }

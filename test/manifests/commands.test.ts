@@ -1,0 +1,143 @@
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect, it } from "vitest";
+import { parse, stringify } from "yaml";
+import { app as simulatedApp } from "../../src/demo/simulator/shapes.ts";
+import { workloadPatchSchema } from "../../src/manifests/patch/schema.ts";
+import { DAY, toIso } from "../../src/time.ts";
+import { END, pod } from "../api/fleet.ts";
+import { serveItems } from "../api/published.ts";
+import { runCli } from "../support/cli.ts";
+import { startPrometheus } from "../support/prometheus.ts";
+import { freshStoreArgs } from "../support/stores.ts";
+import { advice, app, deployment, finding, repository, words } from "./support.ts";
+
+const [NOW, LESS] = ["1 1Gi - 2Gi", "300m 512Mi - 896Mi"];
+const scanOf = (items: object[], more = {}) => ({ window: { end: toIso(Date.now() / 1000) }, items, ...more });
+
+function project(scan: object | string = scanOf([advice(NOW, LESS)]), files = {}) {
+  const text = typeof scan === "string" ? scan : JSON.stringify(scan);
+  const cwd = repository({ scan: text, "k8s/web.yaml": deployment(app(NOW)), ...files });
+  const read = (name = "k8s/web.yaml") => readFileSync(join(cwd, name), "utf8");
+  return {
+    cwd,
+    read,
+    values: () => words(parse(read()).spec.template.spec.containers[0].resources),
+    run: (...args: string[]) => runCli(args, { cwd }),
+    edit: (...args: string[]) => runCli(["edit", "k8s", "--from", "scan", ...args], { cwd }),
+  };
+}
+
+describe("edit", () => {
+  it("prints a diff that Git applies, and --check fails until then", async () => {
+    const odd = `\ufeff${deployment(app(NOW), "{name: api, namespace: shop}").trimEnd().replaceAll("\n", "\r\n")}`;
+    const { cwd, edit, values } = project(scanOf([advice(NOW, LESS), advice(NOW, LESS, { name: "api" })]), {
+      "k8s/é b.yaml": odd,
+    });
+    const { code, stdout, stderr } = await edit("--check");
+    expect([code, stderr, values()]).toEqual([
+      1,
+      "A change is due for 2 workloads in 2 files. --write makes it.\n",
+      NOW,
+    ]);
+    execFileSync("git", ["apply"], { cwd, input: stdout, stdio: "pipe" });
+    expect(values()).toBe(LESS);
+    expect(await edit("--check")).toEqual({ code: 0, stdout: "", stderr: "No file needs a change.\n" });
+  });
+
+  it("writes from a scan in YAML, and describes the change in Markdown", async () => {
+    const reasons = { ...advice(NOW, LESS).reasons, cpuRequestCores: "<b>@all</b> [x](y)" };
+    const { edit, values } = project(stringify(scanOf([advice(NOW, "300m 1Gi - 2Gi", { reasons })])));
+    expect((await edit("--write", "--output", "markdown")).stdout).toBe(`## Resource changes from rightsizer
+
+1 workload in 1 file.
+
+| Workload | Container | Change | Why | File |
+|---|---|---|---|---|
+| Deployment shop/web | app | cpu request 1 → 300m | \\<b\\>@\u2060all\\</b\\> \\[x\\](y) | k8s/web.yaml |
+`);
+    expect(values()).toBe("300m 1Gi - 2Gi");
+  });
+
+  it("gives GitHub one line for each annotation", async () => {
+    const cluster = "a,b\n::error::100%";
+    const items = [advice(NOW, "2 1Gi - 3Gi", { cluster }), advice("1", "10m", { name: "api", ...finding("idle") })];
+    const { edit } = project(scanOf(items), { "k8s/api.yaml": deployment(app("1"), "{name: api, namespace: shop}") });
+    expect((await edit("--check", "--output", "github")).stdout.split("\n")).toEqual([
+      "::error file=k8s/web.yaml,line=9,title=Resize Deployment shop/web in a%2Cb %3A%3Aerror%3A%3A100%25%2C container app::cpu request 1 → 2: p90%0Amemory limit 2Gi → 3Gi: peak",
+      expect.stringMatching(
+        /^::notice file=k8s\/api.yaml,line=3,title=Left for a person::Deployment shop\/api: app is idle/,
+      ),
+      "",
+    ]);
+  });
+
+  it.each([
+    [
+      "stale advice",
+      { ...scanOf([advice(NOW, LESS)]), window: { end: toIso(Date.now() / 1000 - 9 * DAY) } },
+      "The advice is stale",
+    ],
+    ["a cut file", '{"window": {', "is not valid JSON"],
+    ["another file", "a: 1\n", "is not advice"],
+    ["no workloads", scanOf([]), "no workloads"],
+    ["one page", scanOf([advice(NOW, LESS)], { nextCursor: "x" }), "one page of several"],
+    ["a failed source", scanOf([advice(NOW, LESS)], { failures: [{ source: "eu" }] }), "incomplete: eu failed"],
+    ["a container twice", scanOf([advice(NOW, LESS), advice(NOW, NOW)]), "twice"],
+    ["a request above its limit", scanOf([advice(NOW, "1 3Gi - 2Gi")]), "items[0]: Kubernetes would refuse"],
+  ])("exits with 2 for %s", async (_, scan, message) => {
+    const { edit, values } = project(scan);
+    expect(await edit("--write")).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
+    expect(values()).toBe(NOW);
+  });
+
+  it("makes a scan of its own", async () => {
+    const prometheus = await startPrometheus({
+      workloads: [{ namespace: "shop", name: "web", containers: [simulatedApp()] }],
+      install: { scrape: 60 },
+    });
+    const { run, read } = project("", { "k8s/web.yaml": deployment(app("3 4Gi - 8Gi")) });
+    const result = await run("edit", "k8s", "--write", ...prometheus.args, ...(await freshStoreArgs()));
+    expect(result.stderr).toContain("Changed 1 workload in 1 file.");
+    // 200m + 5%, rounded up to a multiple of 25m
+    expect(read()).toMatch(/cpu: 225m.*# rightsizer: cpu request: p90 20\dm over 7d \+ 5%/);
+  });
+});
+
+describe("patch", () => {
+  it("keeps stdout to the form asked for", async () => {
+    const injected = advice(NOW, LESS, { container: "istio-proxy", injected: true });
+    const { run } = project(scanOf([advice(NOW, LESS), injected, advice(NOW, LESS, { kind: "Job", name: "once" })]));
+    const patch = await run("patch", "shop/web", "--from", "scan");
+    expect(parse(patch.stdout).spec.template.spec.containers.map(({ name }) => name)).toEqual(["app"]);
+    expect(patch.stderr).toContain("sidecar.istio.io/proxyCPU: 300m");
+    expect(words(parse((await run("patch", "shop/once", "--from", "scan")).stdout).resources)).toBe(LESS);
+    expect(await run("patch", "shop/once", "--from", "scan", "--output", "kubectl")).toMatchObject({
+      stdout: "",
+      stderr: expect.stringContaining("cpu: 300m"),
+    });
+  });
+});
+
+it("reads every page from a service, with its token, and leaves what is snoozed there", async () => {
+  const fleet = [...Array.from({ length: 1000 }, (_, i) => pod({ name: `a${i}` })).flat(), ...pod({})];
+  const [apiToken, adminToken] = ["r".repeat(32), "w".repeat(32)];
+  const { url } = await serveItems(fleet, { apiToken, adminToken });
+  const { run, values } = project();
+  const from = ["edit", "k8s", "--from", url, "--max-age", "3650d"];
+  const refused = await run(...from, "--api-token", "wrong-secret");
+  expect(refused).toMatchObject({ code: 2, stderr: expect.stringContaining("answered 401. Check its token") });
+  expect(refused.stderr).not.toContain("wrong-secret");
+  expect((await run(...from, "--api-token", apiToken, "--check")).code).toBe(1);
+
+  const path = `${url}/api/v1/recommendations/default/shop/Deployment/web`;
+  const headers = { authorization: `Bearer ${adminToken}`, "content-type": "application/json" };
+  const getPatch = async () => workloadPatchSchema.parse(await (await fetch(`${path}/patch`, { headers })).json());
+  expect((await getPatch()).kubectl).toContain('"cpu":"300m"');
+  expect((await fetch(`${path}x/patch`, { headers })).status).toBe(404);
+  const body = JSON.stringify({ reason: "sale", until: toIso(END + DAY) });
+  expect((await fetch(`${path}/snoozes`, { method: "POST", headers, body })).ok).toBe(true);
+  expect(await getPatch()).toMatchObject({ patch: null, notes: [expect.stringContaining("snoozed")] });
+  expect(values()).toBe(NOW);
+});
