@@ -16,59 +16,71 @@ export function larger(a: number, b: number): number {
   return b > a || Number.isNaN(a) ? b : a;
 }
 
-/** One column: takes each pod's value at a step, and gives the value that stands for all of them. */
+/** The pods' values at one step. */
 class Replicas {
-  readonly #busiest: Float64Array;
-  readonly #all: number[][] | undefined;
+  readonly #values: Float64Array;
+  #count = 0;
+  #highest = Number.NaN;
+  #sum = 0;
 
-  constructor(stepCount: number, mayBeMany: boolean) {
-    this.#busiest = new Float64Array(stepCount).fill(Number.NaN);
-    this.#all = mayBeMany ? Array.from({ length: stepCount }, () => []) : undefined;
+  constructor(podCount: number) {
+    this.#values = new Float64Array(podCount);
   }
 
-  add(step: number, value: number): void {
+  get highest(): number {
+    return this.#highest;
+  }
+
+  get sum(): number {
+    return this.#count > 0 ? this.#sum : Number.NaN;
+  }
+
+  add(value: number): void {
     if (Number.isNaN(value)) return;
-    this.#busiest[step] = larger(this.#busiest[step] as number, value);
-    this.#all?.[step]?.push(value);
+    this.#values[this.#count++] = value;
+    this.#highest = larger(this.#highest, value);
+    this.#sum += value;
   }
 
-  result(): Float64Array {
-    this.#all?.forEach((values, step) => {
-      if (values.length > MANY_REPLICAS) this.#busiest[step] = p90(values);
-    });
-    return this.#busiest;
+  /** The value that stands for all of them. */
+  typical(alwaysBusiest: boolean): number {
+    if (alwaysBusiest || this.#count <= MANY_REPLICAS) return this.#highest;
+    const sorted = this.#values.subarray(0, this.#count).sort();
+    const rank = 0.9 * (sorted.length - 1);
+    const below = sorted[Math.floor(rank)] as number;
+    return below + ((sorted[Math.ceil(rank)] as number) - below) * (rank - Math.floor(rank));
+  }
+
+  clear(): void {
+    this.#count = 0;
+    this.#highest = Number.NaN;
+    this.#sum = 0;
   }
 }
 
-function p90(values: number[]): number {
-  const sorted = Float64Array.from(values).sort();
-  const rank = 0.9 * (sorted.length - 1);
-  const [below, above] = [sorted[Math.floor(rank)] as number, sorted[Math.ceil(rank)] as number];
-  return below + (above - below) * (rank - Math.floor(rank));
-}
-
-/** Folds a unit's pods into one value a step, exactly as the `check-*` queries do. NaN where no pod reported. */
+/** Folds a unit's pods into one value a step, exactly as the `check-*` queries do. A step with no pod is left alone. */
 export function foldPods(
   pods: readonly PodSeries[],
-  stepCount: number,
   alwaysBusiest: boolean,
-): Record<StepColumn, Float64Array> {
-  const mayBeMany = !alwaysBusiest && pods.length > MANY_REPLICAS;
-  const column = (): Replicas => new Replicas(stepCount, mayBeMany);
-  const [cpuSteady, cpuAll, memorySteady, memoryAll] = [column(), column(), column(), column()];
-  const memoryPeak = new Replicas(stepCount, false);
-  const blank = (): Float64Array => new Float64Array(stepCount).fill(Number.NaN);
-  const sums = { cpuSum: blank(), memorySum: blank(), replicas: blank(), continuing: blank(), starts: blank() };
+  into: Record<StepColumn, Float32Array>,
+): void {
+  const column = (): Replicas => new Replicas(pods.length);
+  const columns = [column(), column(), column(), column(), column()] as const;
+  const [cpuRate, cpuSteady, cpuAll, memorySteady, memoryAll] = columns;
 
-  for (const pod of pods) {
-    let ranBefore = reports(pod, LEAD_STEPS - 1);
-    for (let step = 0; step < stepCount; step++) {
-      const now = step + LEAD_STEPS;
-      if (!reports(pod, now)) {
-        ranBefore = false;
-        continue;
-      }
-      let [rate, steadyRate, runningRate] = [Number.NaN, Number.NaN, Number.NaN];
+  for (let step = 0; step < into.replicas.length; step++) {
+    const now = step + LEAD_STEPS;
+    let replicas = 0;
+    let continuing = 0;
+    let starts = 0;
+    for (const pod of pods) {
+      if (!reports(pod, now)) continue;
+      replicas++;
+      if (reports(pod, now - 1)) continuing++;
+
+      let rate = Number.NaN;
+      let steadyRate = Number.NaN;
+      let runningRate = Number.NaN;
       for (const series of pod.cpu) {
         const value = series.rate[now] as number;
         if (Number.isNaN(value)) continue;
@@ -77,45 +89,44 @@ export function foldPods(
         if (steady) steadyRate = larger(steadyRate, value);
         runningRate = larger(runningRate, steady ? value : larger(value, series.slope?.[now] ?? value));
       }
-      let [memory, steadyMemory, started] = [Number.NaN, Number.NaN, 0];
+      cpuRate.add(rate);
+      cpuSteady.add(steadyRate);
+      cpuAll.add(runningRate);
+
+      let memory = Number.NaN;
+      let steadyMemory = Number.NaN;
+      let started = false;
       for (const series of pod.memory) {
         const value = series[now] as number;
         if (Number.isNaN(value)) continue;
         memory = larger(memory, value);
         if (!Number.isNaN(series[step])) steadyMemory = larger(steadyMemory, value);
-        else if (Number.isNaN(series[now - 1])) started = 1;
+        else if (Number.isNaN(series[now - 1])) started = true;
       }
-      cpuSteady.add(step, steadyRate);
-      cpuAll.add(step, runningRate);
-      memorySteady.add(step, steadyMemory);
-      memoryAll.add(step, memory);
-      memoryPeak.add(step, memory);
-      addTo(sums.cpuSum, step, rate);
-      addTo(sums.memorySum, step, memory);
-      addTo(sums.replicas, step, 1);
-      addTo(sums.continuing, step, Number(ranBefore));
-      addTo(sums.starts, step, started);
-      ranBefore = true;
+      memorySteady.add(steadyMemory);
+      memoryAll.add(memory);
+      if (started) starts++;
     }
+    if (replicas === 0) continue;
+
+    into.cpuSteady[step] = cpuSteady.typical(alwaysBusiest);
+    into.cpuAll[step] = cpuAll.typical(alwaysBusiest);
+    into.cpuSum[step] = cpuRate.sum;
+    into.memorySteady[step] = memorySteady.typical(alwaysBusiest);
+    into.memoryAll[step] = memoryAll.typical(alwaysBusiest);
+    into.memoryPeak[step] = memoryAll.highest;
+    into.memorySum[step] = memoryAll.sum;
+    into.replicas[step] = replicas;
+    into.continuing[step] = continuing;
+    into.starts[step] = starts;
+    for (const each of columns) each.clear();
   }
-  return {
-    cpuSteady: cpuSteady.result(),
-    cpuAll: cpuAll.result(),
-    memorySteady: memorySteady.result(),
-    memoryAll: memoryAll.result(),
-    memoryPeak: memoryPeak.result(),
-    ...sums,
-  };
 }
 
 function reports(pod: PodSeries, index: number): boolean {
   for (const series of pod.memory) if (!Number.isNaN(series[index])) return true;
   for (const series of pod.cpu) if (!Number.isNaN(series.rate[index])) return true;
   return false;
-}
-
-function addTo(sums: Float64Array, index: number, value: number): void {
-  if (!Number.isNaN(value)) sums[index] = (sums[index] || 0) + value;
 }
 
 /** The highest value at each index. `series` must not be empty. */
@@ -126,6 +137,10 @@ export function maxAcross(series: readonly Float64Array[]): Float64Array {
 /** The sum at each index, or NaN where none has a value. `series` must not be empty. */
 export function sumAcross(series: readonly Float64Array[]): Float64Array {
   const sums = new Float64Array(series[0]?.length ?? 0).fill(Number.NaN);
-  for (const values of series) for (let i = 0; i < values.length; i++) addTo(sums, i, values[i] as number);
+  for (const values of series) {
+    values.forEach((value, i) => {
+      if (!Number.isNaN(value)) sums[i] = (sums[i] || 0) + value;
+    });
+  }
   return sums;
 }

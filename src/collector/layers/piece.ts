@@ -1,4 +1,4 @@
-import type { HourColumn, StepColumn } from "../../analyzer/input.ts";
+import { type HourColumn, STEP_COLUMNS, type StepColumn } from "../../analyzer/input.ts";
 import { getOrAdd } from "../../collections.ts";
 import type { Grid, Labels } from "../../prometheus/types.ts";
 import type { Database } from "../../store/database.ts";
@@ -30,9 +30,11 @@ export function hoursOf({ start, end }: TimeRange): Grid {
 
 /** The times of a series' first and last values. */
 export function spanOf(values: Float64Array, grid: Grid): TimeRange | undefined {
-  const first = values.findIndex((value) => !Number.isNaN(value));
-  if (first < 0) return undefined;
-  const last = values.findLastIndex((value) => !Number.isNaN(value));
+  let first = 0;
+  let last = values.length - 1;
+  while (first <= last && Number.isNaN(values[first])) first++;
+  if (first > last) return undefined;
+  while (Number.isNaN(values[last])) last--;
   return { start: grid.start + (first + 1) * grid.step, end: grid.start + (last + 1) * grid.step };
 }
 
@@ -70,8 +72,15 @@ export class ChunkUpdates {
     this.#range = range;
   }
 
-  setSteps(unit: UnitRef, column: StepColumn, values: Float64Array): void {
-    stepColumn(this.#chunkOf(unit), column).set(values, (this.#range.start % DAY) / STEP);
+  /** The piece's part of each step column, to be written into. */
+  stepsOf(unit: UnitRef): Record<StepColumn, Float32Array> {
+    const [chunk, { start, end }] = [this.#chunkOf(unit), this.#range];
+    const first = (start % DAY) / STEP;
+    const columns = STEP_COLUMNS.map((name) => [
+      name,
+      stepColumn(chunk, name).subarray(first, first + (end - start) / STEP),
+    ]);
+    return Object.fromEntries(columns);
   }
 
   /** `values` are those of `hoursOf` the piece. */

@@ -1,4 +1,4 @@
-import { type HourColumn, STEP_COLUMNS } from "../../analyzer/input.ts";
+import type { HourColumn } from "../../analyzer/input.ts";
 import { groupBy } from "../../collections.ts";
 import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
@@ -57,8 +57,7 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
       cpu: ofPod.filter(({ isCpu }) => isCpu).map((rate) => ({ rate: rate.values, slope: slopes.get(rate) })),
       memory: ofPod.filter(({ isCpu }) => !isCpu).map(({ values }) => values),
     }));
-    const columns = foldPods(series, (range.end - range.start) / STEP, unit.workload.kind === "StatefulSet");
-    for (const column of STEP_COLUMNS) updates.setSteps(unit, column, columns[column]);
+    foldPods(series, unit.workload.kind === "StatefulSet", updates.stepsOf(unit));
   }
   PERIOD_METRICS.forEach(([column], i) => {
     for (const unit of throttling[i] ?? []) updates.setHours(unit, column, sumOverContainers(unit));
@@ -126,6 +125,11 @@ function unsteadySpan(values: Float64Array, grid: Grid): TimeRange | undefined {
   return first < 0 ? undefined : { start: grid.start + first * STEP, end: grid.start + (last + 1) * STEP };
 }
 
-function identity({ __name__, ...labels }: Labels): string {
-  return JSON.stringify(Object.entries(labels).sort());
+/** Functions differ in whether they keep the metric's name. */
+function identity(labels: Labels): string {
+  const names = Object.keys(labels).filter((name) => name !== "__name__");
+  return names
+    .sort()
+    .map((name) => `${name}=${labels[name]}`)
+    .join();
 }

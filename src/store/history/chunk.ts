@@ -1,4 +1,4 @@
-import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import type { HourColumn, StepColumn } from "../../analyzer/input.ts";
 import { STEPS_PER_DAY } from "../../time.ts";
 
@@ -40,6 +40,9 @@ const TWINS = [
 const HOURS_OFFSET = Object.keys(STEP_SLOT).length * STEPS_PER_DAY;
 const LENGTH = HOURS_OFFSET + Object.keys(HOUR_SLOT).length * HOURS_PER_DAY;
 
+// As small as deflate's, in under half the time.
+const FAST_BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 14 } };
+
 export function emptyChunk(): Chunk {
   return new Float32Array(LENGTH).fill(Number.NaN);
 }
@@ -76,7 +79,7 @@ function xorTwins(words: Uint32Array): void {
   }
 }
 
-/** The floats' bytes are grouped by significance, since the high ones barely change and deflate well. */
+/** The floats' bytes are grouped by significance, since the high ones barely change and compress well. */
 export function encodeChunk(chunk: Chunk): Buffer {
   const words = new Uint32Array(chunk.slice().buffer);
   xorTwins(words);
@@ -88,12 +91,12 @@ export function encodeChunk(chunk: Chunk): Buffer {
     planes[2 * LENGTH + i] = word >>> 16;
     planes[3 * LENGTH + i] = word >>> 24;
   }
-  return deflateRawSync(planes, { level: 1, windowBits: 12, memLevel: 5 });
+  return brotliCompressSync(planes, FAST_BROTLI);
 }
 
 export function decodeChunk(version: number, data: Buffer): Chunk {
   if (version !== CHUNK_VERSION) throw new Error(`The store holds a timeline of unknown version ${version}.`);
-  const planes = inflateRawSync(data, { windowBits: 12 });
+  const planes = brotliDecompressSync(data);
   const words = new Uint32Array(LENGTH);
   for (let i = 0; i < LENGTH; i++) {
     words[i] =

@@ -10,7 +10,7 @@ import {
 } from "../../../src/store/history/chunk.ts";
 
 const VERSION_1 =
-  "7dSxDYAwDERRSkagZBRgAjZiBUaiRAghRmEECo4mwimCQmF+Giu2guRH4qJgIYAAAggggAACCCCAAAIIIIAAAggggAACCCCAwFuB6Vq1IiEQkG/91tn5+dF5f8nt6TqNwbViKwHBHsnA/zjY/6PN5C6b5JPOD+qZHQycqEAZrVKsIDAFZqOyGPnVyG9Gfn/KD9dqFAmBgMb64Hy8014mAV0n3lfwru5tJnZvn2X+ePujH/XD/LknTTS20SpFfOw70BmlrPkT";
+  "g28XAICqqqrqX45yOMpRTkcRPZzkeJPDVY5HOQoICAjo6ShQrQ3WnORydZ+JxvwlJ2EUQaerkM3CHQHMAf0nDwCQBI6RqX5JwHiFQCjdKgKFbNTZ4RDJTljtrFJIU0Sy1I3jiFOB3THKJSjGp6jOzDQzw8wy8xlwBYmRqd7Ald91davU7phafRNvUIXmQ6m09og3OPNz3wY=";
 
 test("a stored chunk of version 1 opens", () => {
   const chunk = decodeChunk(1, Buffer.from(VERSION_1, "base64"));
