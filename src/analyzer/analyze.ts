@@ -10,7 +10,7 @@ import { type Member, membersOf } from "./members.ts";
 import { adviceOf, type ContainerAdvice } from "./output.ts";
 import type { Policies } from "./policies.ts";
 import { protectAutoscalers } from "./rules/autoscaler.ts";
-import { admitContainer } from "./rules/container-admission.ts";
+import { admitContainer, meetMinimums } from "./rules/container-admission.ts";
 import { fitCpuLimitToRequest, keepInjectedCpuLimit, keepOrRemoveCpuLimit } from "./rules/cpu-limit.ts";
 import { coverGrowth } from "./rules/growth.ts";
 import { keepUnmeasuredCpu, respectShortHistory } from "./rules/history.ts";
@@ -71,7 +71,9 @@ function decide(input: WorkloadInput, members: Member[], refused: ReadonlyMap<st
       draft.findings.push(refusal);
       withhold(draft, refusal.code, "no safe value would be admitted");
     }
-    if (!draft.withheld) settleValues(draft);
+    if (draft.withheld) continue;
+    settleValues(draft);
+    meetMinimums(draft, pod);
   }
   // These bound the pod's sums, which rounding would move, so they work on settled values.
   protectAutoscalers(pod);

@@ -1,12 +1,9 @@
+import { counted } from "../counted.ts";
 import { DAY, HOUR, MINUTE, toIso } from "../time.ts";
 
 export function describePercent(share: number): string {
   const percent = share * 100;
-  return `${Number(percent.toFixed(percent < 10 ? 1 : 0))}%`;
-}
-
-export function countOfThings(count: number, thing: string): string {
-  return `${count} ${thing}${count === 1 ? "" : "s"}`;
+  return `${Number(percent.toFixed(percent < 10 || (percent > 99 && percent < 100) ? 1 : 0))}%`;
 }
 
 function inUnits(seconds: number): [count: number, unit: string] {

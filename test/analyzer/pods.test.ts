@@ -129,6 +129,11 @@ describe("admission", () => {
     );
   });
 
+  it("takes a multiple of the request after its minimum", () => {
+    const advice = advise(limited, within("Container", "cpu", { min: 0.5 }), policiesOf({ cpuLimit: 2 }));
+    expect(advice.recommended).toEqual(spec(0.5, 1, 320, 384));
+  });
+
   it("gives up headroom to a maximum, but withholds rather than go below a need", () => {
     const max = within("Container", "memory", { max: 2 * Gi });
     const capped = advise({ ...limited, memory: 1900 }, max);

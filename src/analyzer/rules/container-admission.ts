@@ -7,6 +7,17 @@ import { exceeds } from "../scales.ts";
 
 const LEAST_HEADROOM = 0.1;
 
+/** Runs before the rules that work from the requests: a pod's sum under an HPA, and a CPU limit that is a multiple. */
+export function meetMinimums(draft: Draft, { namespace }: PodDraft): void {
+  for (const resource of RESOURCE_NAMES) {
+    const { min } = boundsOf(namespace, "Container", resource);
+    const { request } = draft[resource];
+    if (!min || request.value === null) continue;
+    raiseRequest(draft, resource, min.value, min);
+    request.floor = Math.max(request.floor, min.value);
+  }
+}
+
 /** Moves the values into what the namespace admits. Gives a finding if no safe value passes. */
 export function admitContainer(draft: Draft, { namespace }: PodDraft): Finding | undefined {
   if (namespace.limitRanges.length === 0 && namespace.quotas.length === 0) return undefined;

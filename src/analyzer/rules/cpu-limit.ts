@@ -8,7 +8,8 @@ export function keepOrRemoveCpuLimit({ policy, injected, cpu: { limit } }: Draft
   if (limit.current === null) {
     step(null, "There is no CPU limit. One would only throttle, so usage does not call for it.", "none added");
   } else if (policy.cpuLimit !== "remove" || injected) {
-    step(limit.current, `The CPU limit is ${limit.describe()}. Usage does not lower it.`, "kept");
+    const outcome = pod.qos === "Guaranteed" ? "" : " Usage does not lower it.";
+    step(limit.current, `The CPU limit is ${limit.describe()} today.${outcome}`, "kept");
   } else {
     const keeper = whatNeedsCpuLimit(pod);
     if (keeper) step(limit.current, `The policy removes CPU limits, but ${keeper} needs one.`, `${keeper} needs it`);
