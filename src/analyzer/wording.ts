@@ -14,7 +14,7 @@ function inUnits(seconds: number): [count: number, unit: string] {
 
 /** `7 days` */
 export function describeDuration(seconds: number): string {
-  return countOfThings(...inUnits(seconds));
+  return counted(...inUnits(seconds));
 }
 
 /** `7d` */

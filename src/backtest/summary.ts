@@ -1,4 +1,5 @@
-import { countOfThings, describeDuration, describePercent } from "../analyzer/wording.ts";
+import { describeDuration, describePercent } from "../analyzer/wording.ts";
+import { counted } from "../counted.ts";
 import { describeBytes, describeCores } from "../kubernetes/quantity.ts";
 import { DAY, HOUR, toIso } from "../time.ts";
 import type { Backtest } from "./backtest.ts";
@@ -37,7 +38,7 @@ export function summaryLines(backtest: Backtest): string[] {
   const { scored, trials } = backtest;
   const span = describeDuration(scored.end - scored.start);
   return [
-    `Advice as of ${toIso(scored.start)}, scored on the next ${span} for ${countOfThings(trials.length, "container")}.`,
+    `Advice as of ${toIso(scored.start)}, scored on the next ${span} for ${counted(trials.length, "container")}.`,
     "",
     ...tableLines(totalsOf(trials)),
     ...breachLines(backtest),

@@ -2,6 +2,8 @@ import type { FindingCode } from "../analyzer/finding-codes.ts";
 import { cpuQuantity, memoryQuantity } from "../kubernetes/quantity.ts";
 import { RESOURCE_FIELDS, type ResourceField, type Resources } from "../kubernetes/workload.ts";
 
+export { counted } from "../counted.ts";
+
 export const FIELD_NAMES: Record<ResourceField, string> = {
   cpuRequestCores: "CPU request",
   cpuLimitCores: "CPU limit",
@@ -31,10 +33,6 @@ export function describeWayBack(from: Resources, to: Resources): string {
   return changedFields(from, to)
     .map((field) => `${FIELD_NAMES[field]} ${quantityOf(from, field)}`)
     .join(", ");
-}
-
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString("en-US")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
 const FINDING_LABELS: Partial<Record<FindingCode, string>> = {

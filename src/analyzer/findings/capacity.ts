@@ -1,8 +1,8 @@
+import { counted } from "../../counted.ts";
 import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import { isPatched, type PodDraft, plannedTotal, podTotal, report, SCALES } from "../draft.ts";
 import type { ResourceName } from "../input.ts";
 import { exceeds } from "../scales.ts";
-import { countOfThings } from "../wording.ts";
 
 export function reportQuotaOverruns(pod: PodDraft): void {
   // An idle CronJob needs room for its next run, which the quota does not count yet.
@@ -18,7 +18,7 @@ export function reportQuotaOverruns(pod: PodDraft): void {
     const { describe } = SCALES[resource];
     const message =
       `ResourceQuota ${name} has ${describe(Math.max(0, left))} of ${describe(hard)} left for ${quotaOn}, and this advice ` +
-      `takes ${describe(added)} for ${countOfThings(Math.max(1, replicas), "pod")}. Raise the quota first, or new pods will be refused.`;
+      `takes ${describe(added)} for ${counted(Math.max(1, replicas), "pod")}. Raise the quota first, or new pods will be refused.`;
     for (const draft of pod.containers.filter(isPatched)) {
       const { value, current: before } = draft[resource][side];
       if ((value ?? 0) > (before ?? 0)) report(draft, "quota", "critical", message);

@@ -1,7 +1,8 @@
+import { counted } from "../../counted.ts";
 import { DAY } from "../../time.ts";
 import { type Draft, fieldsOf, type PodDraft, report, withhold } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
-import { countOfThings, describeDuration } from "../wording.ts";
+import { describeDuration } from "../wording.ts";
 import { killFloor } from "./oom-kill.ts";
 import { presentMemoryTie } from "./qos.ts";
 
@@ -40,7 +41,7 @@ export function respectShortHistory(draft: Draft, pod: PodDraft): void {
     report(draft, "short-history", "info", `${span}, and advice needs ${needed}. Look again when it has run longer.`);
     raiseOnlyForKill(draft, pod, `under ${needed} of history`);
   } else if (usage.spanSeconds < reachable(policy.trustedHistory) || usage.daysWithSamples < trustedDays) {
-    const seen = `${span} and fall on ${countOfThings(usage.daysWithSamples, "day")}`;
+    const seen = `${span} and fall on ${counted(usage.daysWithSamples, "day")}`;
     const needed = `${describeDuration(reachable(policy.trustedHistory))} and fall on ${trustedDays}`;
     lowerNothing(draft, seen);
     report(

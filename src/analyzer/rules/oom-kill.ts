@@ -1,10 +1,11 @@
+import { counted } from "../../counted.ts";
 import { describeBytes } from "../../kubernetes/quantity.ts";
 import { ceilTo, HOUR, STEP } from "../../time.ts";
 import { type Draft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 import type { OomKill } from "../input.ts";
 import { peakBetween } from "../usage.ts";
-import { countOfThings, describeDay, describeDuration, describePercent } from "../wording.ts";
+import { describeDay, describeDuration, describePercent } from "../wording.ts";
 
 interface Kill {
   at: number;
@@ -81,7 +82,7 @@ export function coverKills(draft: Draft): void {
     draft,
     "oom-killed",
     isCovered ? "warning" : "critical",
-    `OOM-killed ${countOfThings(recent.length, "time")} in ${describeDuration(draft.policy.window)}, last on ` +
+    `OOM-killed ${counted(recent.length, "time")} in ${describeDuration(draft.policy.window)}, last on ` +
       `${describeDay(last.at)} with ${last.limitBytes === null ? "no known limit" : `a limit of ${describeBytes(last.limitBytes)}`}. ` +
       (isCovered ? `Today's limit is ${limit.describe(limit.current)}: watch for another kill.` : remedy),
   );
