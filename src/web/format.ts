@@ -1,3 +1,4 @@
+import { getOrAdd } from "../collections.ts";
 import { describeBytes, describeCores, Gi } from "../kubernetes/quantity.ts";
 import type { ResourceField } from "../kubernetes/workload.ts";
 import { type Locale, localeOf } from "../reports/render/locale.ts";
@@ -12,11 +13,14 @@ export interface Format extends Locale {
 }
 
 const RELATIVE = new Intl.RelativeTimeFormat("en");
+/** Kept, so that a chart that is memoised on `money` is not drawn anew with each tick of the clock. */
+const locales = new Map<string, Locale>();
 
 export function formatOf(currency: string, now: string): Format {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  const locale = getOrAdd(locales, currency, () => localeOf({ currency, timeZone }));
   const fromNow = (soon: string) => (iso: string) => relative(fromIso(iso) - fromIso(now)) ?? soon;
-  return { ...localeOf({ currency, timeZone }), ago: fromNow("just now"), ahead: fromNow("any moment") };
+  return { ...locale, ago: fromNow("just now"), ahead: fromNow("any moment") };
 }
 
 function relative(seconds: number): string | undefined {

@@ -6,9 +6,15 @@ export interface Route {
   path: string;
   segments: string[];
   query: URLSearchParams;
-  /** Reached by a link, not by the back or forward button. */
-  fresh: boolean;
+  /** Where to scroll to once the page is drawn, if anywhere. */
+  scrollTop?: number;
 }
+
+// The browser would restore the position too early, while the page before is still on show.
+history.scrollRestoration = "manual";
+/** By the id that each history entry has as its state. */
+const scrollTops = new Map<number, number>();
+let entryId: number = history.state;
 
 function decoded(segment: string): string {
   try {
@@ -18,20 +24,21 @@ function decoded(segment: string): string {
   }
 }
 
-function readRoute(): Route {
+function arrive(): Route {
+  scrollTops.set(entryId, scrollY);
+  entryId = history.state ?? Math.random();
+  history.replaceState(entryId, "");
   const [path = "", ...rest] = (location.hash || "#/").split("?");
-  const fresh = history.state === null;
-  if (fresh) history.replaceState("seen", "");
   const segments = path.slice(1).split("/").filter(Boolean).map(decoded);
-  return { path, segments, query: new URLSearchParams(rest.join("?")), fresh };
+  return { path, segments, query: new URLSearchParams(rest.join("?")) };
 }
 
-export const route = new SharedValue(readRoute());
-addEventListener("hashchange", () => (route.value = readRoute()));
+export const route = new SharedValue(arrive());
+addEventListener("hashchange", () => (route.value = { ...arrive(), scrollTop: scrollTops.get(entryId) ?? 0 }));
 
 /** Starts at the first page again, unless the changes name another. */
 export function changeQuery(changes: QueryChanges, how: "pushState" | "replaceState" = "pushState"): void {
   const { path, query } = route.value;
-  history[how]("seen", "", withQuery(path, { cursor: null, from: null, ...changes }, query));
-  route.value = readRoute();
+  history[how](null, "", withQuery(path, { cursor: null, from: null, ...changes }, query));
+  route.value = arrive();
 }

@@ -53,13 +53,13 @@ export function CurrentPage(): VNode {
   const shownPath = useRef(current.path);
 
   useLayoutEffect(() => {
+    if (current.scrollTop !== undefined) scrollTo(0, current.scrollTop);
     if (shownPath.current === current.path) return;
     shownPath.current = current.path;
     recover();
-    if (current.fresh) scrollTo(0, 0);
     // As after a page load, the keyboard and screen readers start again from the top.
     document.querySelector("h1")?.focus({ preventScroll: true });
-  }, [current, recover]);
+  }, [current]);
 
   if (crash) return <Empty title="This page could not be shown">Reload it: the server may be newer than it is.</Empty>;
   return <Fragment key={current.path}>{pageFor(current, fleet.totals.containers > 0)}</Fragment>;

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Check } from "../../../diagnostics/diagnosis.ts";
 import { Icon } from "../../components/icon.tsx";
+import { Prose } from "../../components/prose.tsx";
 import { capitalised } from "../../format.ts";
 
 const WORST_FIRST = ["error", "warning", "info", "ok"];
@@ -18,10 +19,10 @@ export function Checks({ checks }: { checks: readonly Check[] }): VNode {
             <span class="unseen">: {status}</span>
           </strong>
           <div>
-            {message}
+            <Prose text={message} />
             {fix && (
               <p class="muted">
-                <b>To fix it:</b> {fix}
+                <b>To fix it:</b> <Prose text={fix} />
               </p>
             )}
           </div>

@@ -4,6 +4,7 @@ import { counted } from "../../../reports/wording.ts";
 import { Card } from "../../components/card.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { Prose } from "../../components/prose.tsx";
 import { Tag } from "../../components/tag.tsx";
 import { figure } from "../../format.ts";
 import { useService } from "../../shell/service.ts";
@@ -34,12 +35,12 @@ export function SourceCard({ status, brief = false }: { status: SourceStatus; br
             tone="critical"
             title={`The last ${failures > 1 ? counted(failures, "collection") : "collection"} failed`}
           >
-            {error}
+            <Prose text={error} />
           </Notice>
         )}
         {advice?.notices.map((notice) => (
           <Notice key={notice} tone="info">
-            {notice}
+            <Prose text={notice} />
           </Notice>
         ))}
         {!(brief && busy) && (

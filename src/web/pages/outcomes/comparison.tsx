@@ -10,7 +10,7 @@ const MEASURES: Record<string, (period: Period) => string> = {
   Restarts: ({ restarts }) => figure(restarts),
   Evictions: ({ evictions }) => figure(evictions),
   Throttled: ({ throttledShare }) => (throttledShare === null ? "–" : describePercent(throttledShare)),
-  Replicas: ({ meanReplicas }) => figure(meanReplicas),
+  "Mean replicas": ({ meanReplicas }) => figure(meanReplicas),
 };
 
 function lengthOf({ start, end }: Period): string {
@@ -24,24 +24,16 @@ export function Comparison({ outcome: { before, after } }: { outcome: Outcome })
       <thead>
         <tr>
           <td />
-          {Object.keys(MEASURES).map((title) => (
-            <th key={title} class="number">
-              {title}
-            </th>
-          ))}
+          <th class="number">{lengthOf(before)} before</th>
+          <th class="number">{lengthOf(after)} after</th>
         </tr>
       </thead>
       <tbody>
-        {Object.entries({ before, after }).map(([side, period]) => (
-          <tr key={side}>
-            <th scope="row">
-              {lengthOf(period)} {side}
-            </th>
-            {Object.entries(MEASURES).map(([title, describe]) => (
-              <td key={title} class={`number ${describe(period) === describe(before) ? "muted" : "differs"}`}>
-                {describe(period)}
-              </td>
-            ))}
+        {Object.entries(MEASURES).map(([title, describe]) => (
+          <tr key={title}>
+            <th scope="row">{title}</th>
+            <td class="number muted">{describe(before)}</td>
+            <td class={`number ${describe(after) === describe(before) ? "muted" : "differs"}`}>{describe(after)}</td>
           </tr>
         ))}
       </tbody>

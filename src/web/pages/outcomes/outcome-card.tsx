@@ -30,7 +30,7 @@ export function OutcomeCard({ outcome }: { outcome: Outcome }): VNode {
         </div>
       </div>
       <Trouble outcome={outcome} />
-      <div class="columns">
+      <div class="columns uneven">
         <div class="stack wide">
           <Facts of={Object.fromEntries(changes)} />
           <Freed outcome={outcome} />

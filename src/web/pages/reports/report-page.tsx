@@ -37,7 +37,9 @@ export function ReportPage({ id }: { id: string }): VNode {
             ))}
             <Stats>
               {figures.map(({ label, value, tone }) => (
-                <Stat key={label} value={value} unit={label} tone={TONES[tone]} />
+                <Stat key={label} value={value} tone={TONES[tone]}>
+                  {label}
+                </Stat>
               ))}
             </Stats>
             {parts.map((part) => (

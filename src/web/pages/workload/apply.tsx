@@ -8,6 +8,7 @@ import { Choice } from "../../components/choice.tsx";
 import { CodeBlock } from "../../components/code-block.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { Prose } from "../../components/prose.tsx";
 import { workloadPath } from "../../routing/links.ts";
 
 type Block = Parameters<typeof CodeBlock>[0];
@@ -49,7 +50,7 @@ export function Apply({ id }: { id: WorkloadId }): VNode {
           <div class="card-body stack">
             {notes.map((note) => (
               <Notice key={note} tone="info">
-                {note}
+                <Prose text={note} />
               </Notice>
             ))}
             {forms.get(form ?? "")?.map((block) => (

@@ -8,6 +8,7 @@ import { worstFirst } from "../../components/finding-tags.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
+import { Prose } from "../../components/prose.tsx";
 import { withQuery, workloadPath } from "../../routing/links.ts";
 import { changeQuery } from "../../routing/route.ts";
 import { Apply } from "./apply.tsx";
@@ -50,7 +51,7 @@ export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchPa
                 <SnoozeNotice item={item} />
                 {worstFirst(item.findings).map(({ code, severity, message }) => (
                   <Notice key={message} tone={severity} title={findingLabel(code)}>
-                    {message}
+                    <Prose text={message} />
                   </Notice>
                 ))}
               </div>

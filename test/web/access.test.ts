@@ -1,0 +1,88 @@
+import { expect, test } from "vitest";
+import { pod } from "../api/fleet.ts";
+import { serveItems } from "../api/published.ts";
+import { button, expectText, link, useBrowser } from "./browser.ts";
+
+const open = useBrowser();
+const TOKENS = { apiToken: "reader-0123456789", adminToken: "writer-0123456789" };
+const WORKLOAD = "#/workloads/default/shop/Deployment/web";
+
+async function enter(page, label: string, token: string) {
+  await page.getByLabel(label, { exact: true }).fill(token);
+  await page.keyboard.press("Enter");
+}
+
+async function snooze(page, reason: string) {
+  await button(page, "Snooze").click();
+  await page.getByLabel("Reason").fill(reason);
+  await page.getByLabel("Until").fill("2026-04-10");
+  await button(page.getByRole("dialog"), "Snooze").click();
+}
+
+test("it asks for the token, and then shows the page that was linked to", async () => {
+  const { url } = await serveItems(pod({}), TOKENS);
+  const page = await open(`${url}/${WORKLOAD}`);
+  for (const wrong of ["wrong", "“reader”"]) {
+    await enter(page, "API token", wrong);
+    await expectText(page.getByRole("alert")).toContain("The token is not valid");
+  }
+  await enter(page, "API token", ` ${TOKENS.apiToken} `);
+  await expectText(page.locator("h1")).toBe("web");
+  await page.reload();
+  await expectText(page.locator("h1")).toBe("web");
+  expect(await page.evaluate(() => localStorage.length)).toBe(0);
+
+  await button(page, "Sign out").click();
+  await page.getByLabel("Remember it").check();
+  await enter(page, "API token", TOKENS.apiToken);
+  await expectText(page.locator("h1")).toBe("web");
+  const otherTab = await page.context().newPage();
+  await otherTab.goto(url);
+  await expectText(otherTab.locator("h1")).toBe("Overview");
+});
+
+test("a write asks for the admin token, and then goes ahead", async () => {
+  const { url } = await serveItems(pod({}), TOKENS);
+  const page = await open(`${url}/${WORKLOAD}`);
+  await page.getByLabel("Remember it").check();
+  await enter(page, "API token", TOKENS.apiToken);
+  await snooze(page, "Launch");
+  const question = page.getByRole("dialog", { name: "admin token" });
+  await button(question, "Cancel").click();
+  expect(await page.getByLabel("Reason").inputValue()).toBe("Launch");
+
+  await button(page.getByRole("dialog", { name: "Snooze web" }), "Snooze").click();
+  await enter(page, "Admin token", TOKENS.apiToken);
+  await expectText(question.getByRole("alert")).toBe("This is not the admin token.");
+  await enter(page, "Admin token", TOKENS.adminToken);
+  await page.getByText("Snoozed until 10 Apr 2026").waitFor();
+  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain(TOKENS.adminToken);
+
+  await link(page, "Diagnostics").first().click();
+  await button(page, "Collect now").click();
+  await page.getByText("A collection was asked for.").waitFor();
+  await button(page, "Collect now").click();
+  await expectText(page.getByRole("alert")).toContain("Try again in");
+});
+
+test("a snoozed container leaves the totals until the snooze is ended", async () => {
+  const { url, get } = await serveItems(pod({}, { container: "proxy" }));
+  const page = await open(url, { timezoneId: "America/New_York" });
+  const saving = link(page, /^Possible saving/);
+  await expectText(saving).toContain("$68");
+
+  await link(page, "web / proxy").click();
+  await snooze(page, "Sized for <b>April</b>");
+  await page.getByText("Sized for <b>April</b>").waitFor();
+  expect((await get("/api/v1/snoozes")).items).toMatchObject([{ container: "proxy", until: "2026-04-10T04:00:00Z" }]);
+  await page.goBack();
+  await expectText(saving).toContain("$34");
+
+  await link(page, "Workloads").click();
+  await page.getByRole("radio", { name: "Snoozed" }).check();
+  await link(page, "web / proxy").click();
+  await button(page, "End the snooze").click();
+  await button(page, /^Snooze/).waitFor();
+  await link(page, "Overview").click();
+  await expectText(saving).toContain("$68");
+});

@@ -1,0 +1,42 @@
+import { expect, test } from "vitest";
+import { app } from "../../src/demo/simulator/shapes.ts";
+import { startGate, startTestService } from "../service/harness.ts";
+import { startPrometheus } from "../support/prometheus.ts";
+import { freshStoreOptions } from "../support/stores.ts";
+import { button, expectText, useBrowser } from "./browser.ts";
+
+const open = useBrowser();
+const workloads = [{ namespace: "shop", name: "web", containers: [app()] }];
+
+async function serve(prometheusUrl: string) {
+  return startTestService({ ...(await freshStoreOptions("postgres")), prometheusUrl });
+}
+
+test("it shows progress while the first collection runs", async () => {
+  const gate = await startGate();
+  gate.mode = "hang";
+  const page = await open((await serve(gate.url)).url);
+  await expectText(page.locator("h1")).toBe("Collecting the first data");
+  expect(await page.getByRole("progressbar").count()).toBe(1);
+});
+
+test("it says why a collection failed, and shows the advice without a reload once one works", async () => {
+  const gate = await startGate((await startPrometheus({ days: 2, workloads })).url);
+  gate.mode = "refuse";
+  const service = await serve(gate.url);
+  const page = await open(service.url);
+  await expectText(page.locator("main")).toMatch(/No advice yet.*collection failed.*401/s);
+  gate.mode = "pass";
+  await button(page, "Collect now").click();
+  await expectText(page.locator("main")).toMatch(/Overview\s+1 container/);
+
+  await service.stop();
+  await page.getByRole("link", { name: "Outcomes" }).click();
+  await expectText(page.getByRole("alert")).toContain("The server does not answer");
+});
+
+test("with no data, it gives the doctor's reason and the fix", async () => {
+  const prometheus = await startPrometheus({ days: 1, workloads, install: { drop: /^kube_/ } });
+  const page = await open((await serve(prometheus.url)).url);
+  await expectText(page.locator("main")).toMatch(/No advice yet.*To fix it:.*kube-state-metrics/s);
+});
