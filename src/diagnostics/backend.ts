@@ -1,5 +1,7 @@
 import { type Cloud, cloudOf } from "../prometheus/address.ts";
+import { promql } from "../prometheus/promql.ts";
 import type { Source } from "../prometheus/source.ts";
+import { PrometheusError } from "../prometheus/types.ts";
 import type { Diagnosis } from "./diagnosis.ts";
 
 const MANAGED: Record<Cloud, string> = {
@@ -19,7 +21,7 @@ function plainText(value: unknown): string | undefined {
   return typeof value === "string" && /^[\w .+-]{1,60}$/.test(value) ? value : undefined;
 }
 
-export async function identifyServer(source: Source): Promise<Server> {
+export async function identifyServer(source: Source, at: number): Promise<Server> {
   const cloud = cloudOf(new URL(source.prometheus.address));
   if (cloud) return { backend: { name: MANAGED[cloud], version: null }, retention: undefined };
 
@@ -34,7 +36,17 @@ export async function identifyServer(source: Source): Promise<Server> {
     (isPrometheus ? "Prometheus" : flags && "query.replica-label" in flags ? "Thanos" : undefined);
   const retention = isPrometheus ? plainText(runtime?.storageRetention) : undefined;
   if (name) return { backend: { name, version: plainText(build?.version) ?? null }, retention };
-  // VictoriaMetrics claims an old version of Prometheus, so it is known by an endpoint of its own.
-  const isVictoriaMetrics = (await source.status("top_queries")) !== undefined;
-  return { backend: isVictoriaMetrics ? { name: "VictoriaMetrics", version: null } : null, retention };
+  return {
+    backend: (await isVictoriaMetrics(source, at)) ? { name: "VictoriaMetrics", version: null } : null,
+    retention,
+  };
+}
+
+async function isVictoriaMetrics({ prometheus }: Source, at: number): Promise<boolean> {
+  try {
+    return (await prometheus.query(promql("doctor-metricsql"), at)).length > 0;
+  } catch (error) {
+    if (error instanceof PrometheusError) return false;
+    throw error;
+  }
 }

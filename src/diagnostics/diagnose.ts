@@ -51,7 +51,7 @@ export function unreadable(address: string, at: number, { message }: ExplainedEr
 async function examine(source: Source, { at, namespaces }: DiagnosisRequest): Promise<Diagnosis> {
   const reader = new Reader(source);
   const seen = await observe(reader, { namespaces }, floorTo(at, STEP));
-  const server = await identifyServer(source);
+  const server = await identifyServer(source, seen.at);
   const labels = distinct([...seen.usage, ...seen.owners].map(({ cluster }) => cluster)).sort();
   const clusters = (labels.length > 0 ? labels : [""]).map((label) => ({ label, name: reader.clusterName(label) }));
 

@@ -31,7 +31,7 @@ export function judgeHistory({ historyDays: days }: Observations, { retention }:
   const seen = `Usage goes back ${reach}${retention ? `, and retention is ${retention}` : ""}.`;
   if (days >= 30) return ok("history", seen);
   const fix =
-    "Keep rightsizer's store, which gathers 35 days if it runs before the server forgets. Or raise retention: --storage.tsdb.retention.time=31d.";
+    "Keep rightsizer's store, which gathers 35 days if it runs before the server forgets. Or let the server keep 31 days (Prometheus: --storage.tsdb.retention.time=31d).";
   if (days >= 7) return { id: "history", status: "info", message: `${seen} A first run may miss a monthly peak.`, fix };
   const cost = days === 0 ? "advice is withheld until there is a day" : "nothing is lowered until there are 6 days";
   const message =

@@ -67,6 +67,7 @@ const ifAnyOf =
     metrics.some(evidence.has) ? "yes" : otherwise;
 
 const maybe = (): Expectation => "maybe";
+const maybeIfJobs = ({ hasOwnerKind }: Evidence): Expectation => (hasOwnerKind("Job") ? "maybe" : "no");
 const ifCpuLimits = ({ hasCpuLimits }: Evidence): Expectation => (hasCpuLimits ? "yes" : "no");
 
 const HPA_METRICS = [`kube_${HPA}_info`, `kube_${HPA}_spec_target_metric`, `kube_${HPA}_spec_max_replicas`] as const;
@@ -95,7 +96,7 @@ export const METRICS: readonly MetricFacts[] = [
   fromState(KILL_REASON, "pods", "important", "OOM kills go unseen, and a limit that killed may be advised again",
     { expected: ifAnyOf(["kube_pod_container_status_last_terminated_timestamp"], "maybe") }),
   fromState("kube_pod_container_status_terminated_reason", "pods", "important", "OOM kills of Jobs go unseen",
-    { expected: maybe }),
+    { expected: maybeIfJobs }),
   fromState("kube_pod_container_status_restarts_total", "pods", "important", "repeated OOM kills cannot be told apart"),
   fromKubelet(PERIODS, "important", "CPU throttling goes unseen", { expected: ifCpuLimits }),
   fromKubelet("container_cpu_cfs_throttled_periods_total", "important", "CPU throttling goes unseen",
@@ -122,7 +123,7 @@ export const METRICS: readonly MetricFacts[] = [
   fromState("kube_job_owner", "jobs", "important", "a Job is traced to its CronJob by name alone",
     { subject: "job_name", expected: ifOwnedBy("Job", "no") }),
   fromState("kube_cronjob_info", "cronjobs", "important", "a CronJob that is idle cannot be told from a deleted one",
-    { subject: "cronjob", expected: (evidence) => (evidence.hasOwnerKind("Job") ? "maybe" : "no") }),
+    { subject: "cronjob", expected: maybeIfJobs }),
   fromState("kube_replicationcontroller_owner", "replicationcontrollers", "important",
     "each revision of a DeploymentConfig is a workload of its own",
     { subject: "replicationcontroller", expected: ifOwnedBy("ReplicationController", "no") }),

@@ -14,6 +14,8 @@ export interface Address {
 
 const PASTED_API = /\/api\/v1(\/(query|query_range|series|labels|write|remote_write|push|read))?$/;
 const PASTED_PAGE = /\/(graph|query|targets|alerts|vmui|classic\/graph)$/;
+const AWS_HOST =
+  /(?:^|\.)aps-workspaces(?:-fips)?\.([a-z]+(?:-[a-z]+)+-\d)\.(?:(?:vpce\.)?amazonaws\.com(?:\.cn)?|api\.aws)$/;
 const QUERY_PARAMETER = /^(query|time|start|end|step|match\[\]|g\d+\..*)$/;
 
 /** No message quotes the URL, which may hold a password. */
@@ -38,10 +40,16 @@ export function parseAddress(text: string): Address {
   };
 }
 
-export function cloudOf({ hostname }: URL): Cloud | undefined {
-  if (/(^|\.)aps-workspaces(-fips)?\..*\.(amazonaws\.com(\.cn)?|api\.aws)$/.test(hostname)) return "aws";
+/** The cloud whose credentials this URL gets unasked, so only hosts that no customer of that cloud can register. */
+export function cloudOf({ protocol, hostname }: URL): Cloud | undefined {
+  if (protocol !== "https:") return undefined;
+  if (AWS_HOST.test(hostname)) return "aws";
   if (hostname === "monitoring.googleapis.com") return "google";
   return /\.prometheus\.monitor\.azure\.(com|us|cn)$/.test(hostname) ? "azure" : undefined;
+}
+
+export function awsRegionOf({ hostname }: URL): string | undefined {
+  return AWS_HOST.exec(hostname)?.[1];
 }
 
 export function isLoopback({ hostname }: URL): boolean {

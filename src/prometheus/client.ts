@@ -52,6 +52,8 @@ export class PrometheusClient implements Prometheus {
   readonly #calls = new Set<AbortController>();
   #hints: [string, string][];
   #wasUp = false;
+  /** Since the last success, when the server first said that a query which cannot be split timed out. */
+  #stalledAt: number | undefined;
 
   constructor(settings: SourceSettings, address: Address, { signal, onRequest }: ClientHooks) {
     this.address = address.base;
@@ -99,7 +101,7 @@ export class PrometheusClient implements Prometheus {
   }
 
   /** One attempt at `/api/v1/status/NAME`, which many backends lack or guard. */
-  async status(name: string): Promise<Record<string, unknown> | undefined> {
+  async status(name: "buildinfo" | "flags" | "runtimeinfo"): Promise<Record<string, unknown> | undefined> {
     const request = { method: "GET" as const, endpoint: `status/${name}`, parameters: [] };
     try {
       return Object(
@@ -176,6 +178,7 @@ export class PrometheusClient implements Prometheus {
         });
         if (method === "GET") this.#getOnly.add(endpoint);
         this.#wasUp = true;
+        this.#stalledAt = undefined;
         return more;
       } catch (fault) {
         if (signal.aborted || !(fault instanceof Fault)) throw fault;
@@ -194,8 +197,11 @@ export class PrometheusClient implements Prometheus {
         return patience.renew();
       case "shrink-or-wait":
         // Time-outs are slow to learn from, so the cut is deep.
-        if (!job.shrink?.(8) && fault.kind === "too-large") throw fault;
-        break;
+        if (job.shrink?.(8) || fault.kind !== "too-large") break;
+        // The caller may ask for fewer series, but not for ever if nothing gets through.
+        this.#stalledAt ??= performance.now();
+        if ((performance.now() - this.#stalledAt) / 1000 < this.#retryForSeconds / 2) throw fault;
+        throw this.#failAll(new PrometheusError("unreachable", `${fault.message} Smaller queries time out too.`));
       case "wait":
       case "wait-briefly":
         break;

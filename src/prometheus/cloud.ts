@@ -1,10 +1,10 @@
 import { ExplainedError, messageOf } from "../errors.ts";
-import type { Cloud } from "./address.ts";
+import { awsRegionOf, type Cloud } from "./address.ts";
 import { FORM_TYPE, quoteSafely, type Signer } from "./credentials.ts";
 import { PrometheusError } from "./types.ts";
 
 async function awsSigner(server: URL, givenRegion: string | undefined): Promise<Signer> {
-  const region = givenRegion ?? /aps-workspaces(?:-fips)?\.([a-z0-9-]+)\./.exec(server.hostname)?.[1];
+  const region = givenRegion ?? awsRegionOf(server);
   if (!region) throw new ExplainedError(`The URL ${server.origin} names no AWS region. Set --prometheus-aws-region.`);
   const [{ default: aws4 }, { defaultProvider }] = await Promise.all([
     import("aws4"),

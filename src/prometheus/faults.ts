@@ -76,9 +76,11 @@ const TOO_LARGE = new RegExp(
   "i",
 );
 const TIMED_OUT = /query timed out|timeout exceeded|deadline[ _]?exceeded|-search\.maxQueryDuration/i;
+/** It waited for its turn, not for its own work. */
+const QUEUED = /in query queue|-search\.maxConcurrentRequests/;
 const GATEWAY_TIMEOUTS = [408, 504, 524];
-/** The engine's remarks on an expression, as opposed to a store that did not answer. */
-const HARMLESS_WARNING = /^PromQL (info|warning)/;
+/** The engine's remarks on an expression, and an old Thanos's way of saying that it holds nothing for that time. */
+const HARMLESS_WARNING = /^(PromQL (info|warning)|No StoreAPIs matched for this query$)/;
 
 function secondsToWait(retryAfter: string | undefined): number {
   return Number(retryAfter) || (Date.parse(retryAfter ?? "") - Date.now()) / 1000 || 0;
@@ -113,7 +115,7 @@ export function faultOfReply(reply: Reply): Fault | undefined {
     return new Fault("unauthorized", status === 403 ? "use-get" : "none", `${said}. ${advice}`);
   }
   if (status === 413 || status === 414 || TOO_LARGE.test(reason)) return new Fault("too-large", "shrink", `${said}.`);
-  if (status !== 429 && (envelope?.errorType === "timeout" || TIMED_OUT.test(reason))) {
+  if (status !== 429 && !QUEUED.test(reason) && (envelope?.errorType === "timeout" || TIMED_OUT.test(reason))) {
     return new Fault("too-large", "shrink-or-wait", `${said}.`);
   }
   if (GATEWAY_TIMEOUTS.includes(status)) return new Fault("unreachable", "shrink-or-wait", `${said}.`);

@@ -1,0 +1,174 @@
+import { readFileSync } from "node:fs";
+import { beforeAll, describe, expect, test } from "vitest";
+import type { Install, Labels, Scenario } from "../../src/demo/simulator/scenario.ts";
+import { app } from "../../src/demo/simulator/shapes.ts";
+import { diagnose } from "../../src/diagnostics/diagnose.ts";
+import { CHECK_IDS, type Diagnosis, diagnosisSchema } from "../../src/diagnostics/diagnosis.ts";
+import { METRICS } from "../../src/diagnostics/metric-catalog.ts";
+import { packagePath } from "../../src/package-root.ts";
+import { openSource } from "../../src/prometheus/source.ts";
+import { DAY, HOUR, toIso } from "../../src/time.ts";
+import { FAULTS, startFaultyProxy, writeTempFile } from "../prometheus/servers.ts";
+import { runCli } from "../support/cli.ts";
+import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { hasVictoriaMetrics } from "../support/victoria-metrics.ts";
+
+const limited = app({ resources: { cpuRequest: 1, cpuLimit: 2, memoryRequest: 2 ** 30 } });
+const workloads = [
+  { namespace: "shop", name: "web", replicas: 3, containers: [limited], hpa: { target: 70, min: 1, max: 9 } },
+  { namespace: "data", kind: "StatefulSet", name: "db", containers: [app()] },
+];
+
+const start = (install: Install & { backend?: "victoriametrics" } = {}, more: Partial<Scenario> = {}) =>
+  startPrometheus({ workloads, install: { scrape: 60, ...install }, ...more });
+
+async function examine({ url, end }: TestPrometheus, { at = end, namespaces = [] as string[], ...settings } = {}) {
+  return diagnosisSchema.parse(await diagnose(openSource({ prometheusUrl: url, ...settings }), { at, namespaces }));
+}
+
+const troubles = ({ checks }: Diagnosis) => checks.filter(({ status }) => status === "warning" || status === "error");
+const check = (id: string, status: string, message: RegExp, fix = /./) => ({
+  id,
+  status,
+  message: expect.stringMatching(message),
+  fix: expect.stringMatching(fix),
+});
+const relabelUsage = (change: (labels: Labels) => Labels): Install => ({
+  relabel: (name, labels) => (name.startsWith("container_") ? { ...labels, ...change(labels) } : labels),
+});
+
+describe("a healthy source", () => {
+  let healthy: TestPrometheus;
+  beforeAll(async () => {
+    healthy = await start();
+  });
+
+  test("is described, from instant queries alone", async () => {
+    const proxy = await startFaultyProxy(healthy.url, () => undefined);
+    expect(await examine({ ...healthy, url: proxy.url })).toMatchObject({
+      status: "ok",
+      backend: { name: "Prometheus" },
+      clusters: ["default"],
+      historyDays: 7,
+      scrapeIntervalSeconds: 60,
+      pods: { withUsage: 4, withOwner: 4, usageWithoutOwner: 0, ownerWithoutUsage: 0 },
+    });
+    expect(proxy.calls.filter(({ path }) => /query_range|series/.test(path))).toEqual([]);
+  });
+
+  test("is judged in a namespace, unless that has no pods", async () => {
+    expect(await examine(healthy, { namespaces: ["data"] })).toMatchObject({ status: "ok", pods: { withUsage: 1 } });
+    expect(troubles(await examine(healthy, { namespaces: ["dta"] }))).toEqual([
+      check("namespace", "error", /none in dta/),
+    ]);
+  });
+
+  test("that fell silent is judged at its last data", async () => {
+    const diagnosis = await examine(healthy, { at: healthy.end + 5 * HOUR });
+    expect(troubles(diagnosis).map(({ id }) => id)).toEqual(["freshness", "freshness"]);
+    expect(diagnosis.pods?.withUsage).toBe(4);
+  });
+
+  test("is reported by the command beside one that is not, with no secret", async () => {
+    const locked = await startFaultyProxy(healthy.url, () => FAULTS["401"]);
+    const sources = [
+      { name: "east", url: healthy.url },
+      { name: "west", url: locked.url, token: "s3cret" },
+      { name: "north", url: healthy.url, caFile: "absent.pem" },
+    ];
+    const args = ["doctor", "--config", writeTempFile(JSON.stringify({ sources })), "--at", toIso(healthy.end)];
+    const { code, stdout, stderr } = await runCli([...args, "--output", "json"]);
+    expect(code).toBe(1);
+    expect(JSON.parse(stdout).sources.map(({ status }: Diagnosis) => status)).toEqual(["ok", "error", "error"]);
+    expect(stdout + stderr).not.toContain("s3cret");
+    expect(await runCli([...args, "--source-name", "east"])).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("is fit for advice"),
+    });
+  });
+});
+
+test.each<[string, Install, object[]]>([
+  [
+    "no cAdvisor",
+    { drop: /^container_/ },
+    [
+      check("missing-metric", "error", /^container_cpu_usage/, /metrics\/cadvisor/),
+      check("missing-metric", "error", /^container_memory_working/),
+    ],
+  ],
+  [
+    "no ReplicaSet owners",
+    { drop: /replicaset_owner/ },
+    [check("missing-metric", "error", /Deployments/, /replicasets in --resources/)],
+  ],
+  [
+    "an allow-list",
+    { drop: /throttled|autoscaler_info/ },
+    [
+      check("missing-metric", "warning", /throttling goes unseen/),
+      check("missing-metric", "warning", /autoscaler cannot be linked/),
+    ],
+  ],
+  ["scrapes every four minutes", { scrape: 240 }, [check("scrape-interval", "error", /240s/, /scrape_interval/)]],
+  [
+    "old label names",
+    relabelUsage(({ pod, container }) => ({
+      pod: undefined,
+      container: undefined,
+      pod_name: pod,
+      container_name: container,
+    })),
+    [check("label-layout", "error", /pod_name/, /Copy those labels/)],
+  ],
+  [
+    "a cluster label on one side",
+    relabelUsage(() => ({ cluster: "east" })),
+    [check("cluster-label", "error", /east on cAdvisor.*absent/)],
+  ],
+  [
+    "a namespace with no owners",
+    {
+      relabel: (name, labels) =>
+        name === "kube_pod_owner" && labels.namespace === "data" ? { ...labels, pod: "other" } : labels,
+    },
+    [check("usage-without-owner", "warning", /^1 of 4 .*data\/db-0/)],
+  ],
+  [
+    "a node that is not scraped",
+    relabelUsage(({ namespace }) => (namespace === "data" ? { container: undefined } : {})),
+    [check("owner-without-usage", "warning", /^1 of 4 .*data\/db-0/)],
+  ],
+])("finds %s, and nothing else", async (_, install, expected) => {
+  expect(troubles(await examine(await start(install)))).toEqual(expected);
+});
+
+test("reads exported labels and duplicates without complaint", async () => {
+  const prometheus = await start({ honorLabels: false, copies: [{}, { service: "leftover" }] });
+  const diagnosis = await examine(prometheus, { namespaces: ["shop"] });
+  expect(diagnosis).toMatchObject({ status: "ok", pods: { withOwner: 3, usageWithoutOwner: 0 } });
+  expect(diagnosis.checks).toContainEqual(check("duplicates", "info", /cAdvisor and kube-state-metrics/));
+});
+
+test("finds short history, and clusters under another label", async () => {
+  const prometheus = await start({ copies: [{ k8s_cluster: "east" }, { k8s_cluster: "west" }] }, { days: 2 });
+  expect(troubles(await examine(prometheus))).toEqual([
+    check("history", "warning", /at least a day/),
+    check("cluster-label", "error", /mixed/, /--cluster-label k8s_cluster/),
+  ]);
+  const settings = { clusterLabel: "k8s_cluster", at: prometheus.end - DAY / 2 };
+  expect((await examine(prometheus, settings)).clusters).toEqual(["east", "west"]);
+});
+
+test.skipIf(!hasVictoriaMetrics)("knows VictoriaMetrics", async () => {
+  expect(await examine(await start({ backend: "victoriametrics" }))).toMatchObject({
+    status: "ok",
+    backend: { name: "VictoriaMetrics" },
+  });
+});
+
+test("the docs cover every check and metric", () => {
+  const read = (page: string) => readFileSync(packagePath(`docs/${page}.md`), "utf8");
+  expect(CHECK_IDS.filter((id) => !read("troubleshooting").includes(`### ${id}\n`))).toEqual([]);
+  expect(METRICS.map(({ name }) => name).filter((name) => !read("sources").includes(`\`${name}\``))).toEqual([]);
+});

@@ -1,0 +1,13 @@
+// Preloaded into commands that sign in to a cloud, whose libraries would otherwise be free to try a metadata address.
+import { Socket } from "node:net";
+
+const { connect } = Socket.prototype;
+
+Socket.prototype.connect = function (...args) {
+  const [{ host }] = args.flat();
+  if (host !== "127.0.0.1") {
+    console.error(`Refused to connect to ${host}`);
+    process.exit(99);
+  }
+  return connect.apply(this, args);
+};
