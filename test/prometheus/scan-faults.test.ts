@@ -73,7 +73,7 @@ test("a scan rides out faults that pass", async () => {
 
 describe.each(STORE_KINDS)("on %s", (kind) => {
   test("each lasting fault fails a scan with its cause, and the next scan is clean", async () => {
-    const random = seeded(`faults ${kind}`);
+    const random = seeded(kind.length);
     const store = await freshStoreArgs(kind);
     let fault: { from: number; spoil: Spoiler } | undefined;
     const proxy = await startFaultyProxy(real.url, ({ index }) => fault && index >= fault.from && fault.spoil);
@@ -95,7 +95,7 @@ describe.each(STORE_KINDS)("on %s", (kind) => {
   test.each([1, 2])(
     "scans killed at random points leave a store that gives the clean answer: seed %i",
     async (seed) => {
-      const random = seeded(`kills ${kind} ${seed}`);
+      const random = seeded(seed);
       const store = await freshStoreArgs(kind);
       const proxy = await startFaultyProxy(real.url, () => undefined);
       // The first dies while the store is being made, and the others some way into collecting.
