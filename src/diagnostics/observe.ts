@@ -66,7 +66,7 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
 
   const owners = await pods({ file: "doctor-pods", metric: OWNER });
   for (const { labels } of owners) reader.noteLayout(labels);
-  const [usage, running, counts, cpuLimits, scrapes, examples, historyDays] = await Promise.all([
+  const [usage, running, counts, cpuLimits, scrapes, usageExample, historyDays] = await Promise.all([
     pods({ file: "doctor-usage", ...USAGE }),
     pods({ file: "doctor-pods", metric: PHASE, matchers: matcher("phase", "=", "Running") }),
     Promise.all(
@@ -76,11 +76,10 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
     ),
     countSeries(reader, { metric: LIMITS, matchers: matcher("resource", "=", "cpu") }, scope, at),
     reader.instant({ file: "doctor-scrapes", metric: CPU, matchers: OF_CONTAINERS }, scope, at),
-    reader.instant({ file: "doctor-example", metric: MEMORY }, ALL, at),
+    findExample(reader, scope, at),
     probeHistory(reader, asked),
   ]);
-  const fewestScrapes = Math.min(...scrapes.map(({ value }) => value));
-  const usageExample = examples[0]?.labels;
+  const fewestScrapes = Math.min(...scrapes.map(({ value }) => Math.ceil(value)));
   return {
     at,
     silent,
@@ -112,6 +111,15 @@ async function findSilent(reader: Reader, scope: Selection, at: number): Promise
     if (last >= 0) silent.push({ metric: query.metric, lastSeen: grid.start + (last + 1) * HOUR });
   }
   return silent;
+}
+
+/** A series with an image is a container's, and shows more than one of a pod or of the node. */
+async function findExample(reader: Reader, scope: Selection, at: number): Promise<Labels | undefined> {
+  for (const matchers of [matcher("image", "!=", ""), ""]) {
+    const [example] = await reader.instant({ file: "doctor-example", metric: MEMORY, matchers }, scope, at);
+    if (example) return example.labels;
+  }
+  return undefined;
 }
 
 async function probeHistory(reader: Reader, at: number): Promise<number> {

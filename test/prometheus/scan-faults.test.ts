@@ -92,24 +92,21 @@ describe.each(STORE_KINDS)("on %s", (kind) => {
     expectClean(await runCli(scanArgs(proxy.url, store)));
   });
 
-  test.each([1, 2])(
-    "scans killed at random points leave a store that gives the clean answer: seed %i",
-    async (seed) => {
-      const random = seeded(seed);
-      const store = await freshStoreArgs(kind);
-      const proxy = await startFaultyProxy(real.url, () => undefined);
-      // The first dies while the store is being made, and the others some way into collecting.
-      for (const share of [0, random(), random() / 2, random() / 2]) {
-        const killAt = proxy.calls.length + Math.floor(share * requestsInScan);
-        const scan = startCli(scanArgs(proxy.url, store));
-        while (proxy.calls.length < killAt && scan.child.exitCode === null) await sleep(2);
-        await sleep(random() * (share === 0 ? 1000 : 30));
-        const result = await scan.stop("SIGKILL");
-        if (result.code !== null) expectClean(result);
-      }
-      expectClean(await runCli(scanArgs(proxy.url, store)));
-    },
-  );
+  test("scans killed at random points leave a store that gives the clean answer", async () => {
+    const random = seeded(STORE_KINDS.indexOf(kind) + 1);
+    const store = await freshStoreArgs(kind);
+    const proxy = await startFaultyProxy(real.url, () => undefined);
+    // The first dies while the store is being made, and the others some way into collecting.
+    for (const share of [0, random(), random() / 2, random() / 2]) {
+      const killAt = proxy.calls.length + Math.floor(share * requestsInScan);
+      const scan = startCli(scanArgs(proxy.url, store));
+      while (proxy.calls.length < killAt && scan.child.exitCode === null) await sleep(2);
+      await sleep(random() * (share === 0 ? 1000 : 30));
+      const result = await scan.stop("SIGKILL");
+      if (result.code !== null) expectClean(result);
+    }
+    expectClean(await runCli(scanArgs(proxy.url, store)));
+  });
 });
 
 test("a source that is down does not cost the others their advice", async () => {

@@ -14,9 +14,15 @@ import { runCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 import { freshStoreArgs, openTestStore, STORE_KINDS } from "../support/stores.ts";
 
+// StatefulSets, so that two simulations have the same pods and pass for one cluster.
 const workloads = [
-  { namespace: "shop", name: "web", containers: [app({ memory: once(-3 * DAY, 900 * Mi, flat(300 * Mi)) })] },
-  { namespace: "shop", name: "cart", containers: [app()] },
+  {
+    namespace: "shop",
+    kind: "StatefulSet",
+    name: "web",
+    containers: [app({ memory: once(-3 * DAY, 900 * Mi, flat(300 * Mi)) })],
+  },
+  { namespace: "shop", kind: "StatefulSet", name: "cart", containers: [app()] },
 ];
 const install = { scrape: 60 };
 let whole: TestPrometheus;
