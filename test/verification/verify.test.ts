@@ -4,6 +4,7 @@ import { createPolicies } from "../../src/analyzer/policies.ts";
 import { policyOptions } from "../../src/analyzer/policy-options.ts";
 import { defaultConfig } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
+import type { Install } from "../../src/demo/simulator/scenario.ts";
 import { app, flat, once } from "../../src/demo/simulator/shapes.ts";
 import { Mi } from "../../src/kubernetes/quantity.ts";
 import { openSource } from "../../src/prometheus/source.ts";
@@ -14,7 +15,7 @@ import { runCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 import { freshStoreArgs, openTestStore, STORE_KINDS } from "../support/stores.ts";
 
-// StatefulSets, so that two simulations have the same pods and pass for one cluster.
+// StatefulSets with fixed uids, so that two simulations have the same pods and pass for one cluster.
 const workloads = [
   {
     namespace: "shop",
@@ -24,7 +25,7 @@ const workloads = [
   },
   { namespace: "shop", kind: "StatefulSet", name: "cart", containers: [app()] },
 ];
-const install = { scrape: 60 };
+const install: Install = { scrape: 60, relabel: (_, labels) => ({ ...labels, uid: labels.uid && labels.pod }) };
 let whole: TestPrometheus;
 
 beforeAll(async () => {
