@@ -76,25 +76,22 @@ await once(refusing.listen(0, "127.0.0.1"), "listening");
 const refusingUrl = `http://127.0.0.1:${(refusing.address() as AddressInfo).port}`;
 const [small, large] = [await measureFleet(100, refusingUrl), await measureFleet(10_000, refusingUrl)];
 
-console.log(
-  "\n| Request | KB | At 100, /s | At 10,000, /s | p99, ms | Slower by | Bare Express, /s | Share of it | Goals |",
+printTable(
+  large.map(({ name, judged, service, bare }, index) => {
+    const atHundred = small[index]?.service.perSecond ?? 0;
+    const [slower, share] = [atHundred / service.perSecond, service.perSecond / bare.perSecond];
+    const met = slower <= 2 && share >= 0.2;
+    if (judged && !met) process.exitCode = 1;
+    return {
+      Request: name,
+      KB: service.meanBytes / 1000,
+      "At 100, /s": atHundred,
+      "At 10,000, /s": service.perSecond,
+      "p99, ms": service.p99Ms,
+      "Times slower": slower,
+      "Bare Express, /s": bare.perSecond,
+      "Share of it": share,
+      Goals: `${met ? "met" : "missed"}${judged ? "" : " (not judged)"}`,
+    };
+  }),
 );
-console.log("|---|--:|--:|--:|--:|--:|--:|--:|---|");
-for (const [index, { name, judged, service, bare }] of large.entries()) {
-  const atHundred = small[index]?.service.perSecond ?? 0;
-  const [slower, share] = [atHundred / service.perSecond, service.perSecond / bare.perSecond];
-  const met = slower <= 2 && share >= 0.2;
-  if (judged && !met) process.exitCode = 1;
-  const cells = [
-    name,
-    (service.meanBytes / 1000).toFixed(1),
-    atHundred.toFixed(0),
-    service.perSecond.toFixed(0),
-    service.p99Ms.toFixed(1),
-    slower.toFixed(2),
-    bare.perSecond.toFixed(0),
-    share.toFixed(2),
-    `${met ? "met" : "missed"}${judged ? "" : " (not judged)"}`,
-  ];
-  console.log(`| ${cells.join(" | ")} |`);
-}

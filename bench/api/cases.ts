@@ -11,7 +11,7 @@ export interface Case {
 const LIST = "/api/v1/recommendations";
 const VARIED = 1000;
 
-/** The varied cases have too many URLs for the reply cache at 10,000 containers, or spell each one differently. */
+/** The varied cases go round up to a thousand URLs. The varied lists overflow the reply cache, so each is made anew. */
 export function casesFor(items: readonly Recommendation[]): Case[] {
   const varied = (pathOf: (item: Recommendation, i: number) => string): string[] =>
     Array.from({ length: VARIED }, (_, i) => pathOf(items[(i * 7919) % items.length] as Recommendation, i));
@@ -36,7 +36,7 @@ export function casesFor(items: readonly Recommendation[]): Case[] {
       paths: varied(({ namespace }) => `/api/v1/summary?namespace=${namespace}`),
     },
     {
-      name: "search, each one new",
+      name: "search, varied",
       judged: false,
       paths: varied(({ name }, i) => `${LIST}?q=${name}&${sort(i)}&limit=20&${distinct(i)}`),
     },

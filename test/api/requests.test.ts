@@ -94,6 +94,16 @@ describe("without a token", () => {
     expect(reply.headers["access-control-allow-origin"]).toBeUndefined();
   });
 
+  test.each([
+    ["application/json", "{", 400],
+    ["application/json", "", 400],
+    ["application/json", `"${"a".repeat(70_000)}"`, 413],
+    ["text/plain", "{}", 415],
+  ])("bad body %# is a problem document", async (type, body, status) => {
+    const reply = await fetch(`${url}${WEB}/snoozes`, { method: "POST", headers: { "content-type": type }, body });
+    expect(await reply.json()).toMatchObject({ status });
+  });
+
   test("a collection can be asked for once a minute, and not by another website", async () => {
     const post = (headers = {}) => send(url, "/api/v1/collections", { method: "POST", headers });
     expect((await post({ origin: "https://elsewhere.example" })).status).toBe(403);

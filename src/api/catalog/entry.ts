@@ -28,7 +28,10 @@ const ENTRIES_BETWEEN_YIELDS = 500;
 /** A generation's entries by workload. It works in small pieces, so requests are answered meanwhile. */
 export async function loadWorkloads(db: Database, generation: Generation): Promise<Entry[][]> {
   const entries: Unshared[] = [];
-  for await (const rows of readPublished(db, generation)) entries.push(...rows.map((row) => toEntry(row, generation)));
+  for await (const rows of readPublished(db, generation)) {
+    const bodies = pack(rows.map(({ json }) => json.slice(0, -1) + NOT_SNOOZED));
+    entries.push(...rows.map((row, index) => toEntry(row, bodies[index] as Buffer, generation)));
+  }
   const workloads: Entry[][] = [];
   const grouped = groupBy(entries, (entry) => entry.workloadId).values();
   for (const batch of batches(grouped, ENTRIES_BETWEEN_YIELDS, (workload) => workload.length)) {
@@ -66,14 +69,22 @@ export function jsonWithItems(fields: object, entries: readonly Entry[]): Buffer
   return Buffer.concat([...parts, Buffer.from("]}")]);
 }
 
+/** In one allocation, which goes back to the system with its generation. Thousands of small ones would not. */
+function pack(texts: string[]): Buffer[] {
+  const bytes = Buffer.allocUnsafeSlow(texts.reduce((size, text) => size + Buffer.byteLength(text), 0));
+  let end = 0;
+  return texts.map((text) => {
+    const start = end;
+    end += bytes.write(text, start);
+    return bytes.subarray(start, end);
+  });
+}
+
 function withShares(workload: Unshared[]): Entry[] {
   return [...sharesOf(workload)].map(([entry, share]) => Object.assign(entry, { share }));
 }
 
-function toEntry(
-  { unitId, workloadId, item, json }: PublishedItem & { json: string },
-  generation: Generation,
-): Unshared {
+function toEntry({ unitId, workloadId, item }: PublishedItem, json: Buffer, generation: Generation): Unshared {
   const { cluster, namespace, kind, name, container, team } = item;
   return {
     unitId,
@@ -97,6 +108,6 @@ function toEntry(
     snooze: null,
     key: [namespace, name, kind, cluster, container, unitId].join("\0"),
     searchText: [`${namespace}/${name}`, container, kind, cluster, team ?? ""].join(" ").toLowerCase(),
-    json: Buffer.from(json.slice(0, -1) + NOT_SNOOZED),
+    json,
   };
 }
