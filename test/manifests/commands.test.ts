@@ -6,7 +6,7 @@ import { parse, stringify } from "yaml";
 import { app as simulatedApp } from "../../src/demo/simulator/shapes.ts";
 import { workloadPatchSchema } from "../../src/manifests/patch/schema.ts";
 import { DAY, toIso } from "../../src/time.ts";
-import { END, pod } from "../api/fleet.ts";
+import { END, pod, publishItems } from "../api/fleet.ts";
 import { serveItems } from "../api/published.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
@@ -139,5 +139,17 @@ it("reads every page from a service, with its token, and leaves what is snoozed 
   const body = JSON.stringify({ reason: "sale", until: toIso(END + DAY) });
   expect((await fetch(`${path}/snoozes`, { method: "POST", headers, body })).ok).toBe(true);
   expect(await getPatch()).toMatchObject({ patch: null, notes: [expect.stringContaining("snoozed")] });
+  expect(values()).toBe(NOW);
+});
+
+it("lowers nothing that is shared with a cluster whose source has gone stale", async () => {
+  const { db, startReplica } = await serveItems(pod({ cluster: "old" }));
+  await publishItems(db, pod({ cluster: "new" }), { key: "second", end: Math.floor(Date.now() / 1000) });
+  const { run, values } = project();
+  const result = await run("edit", "k8s", "--write", "--from", (await startReplica()).url);
+  expect(result).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining("in old, so that is not lowered: its advice is stale"),
+  });
   expect(values()).toBe(NOW);
 });

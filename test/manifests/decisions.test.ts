@@ -60,6 +60,22 @@ describe("matching", () => {
     expect(outcome(deployment(`${app(NOW)}  args: ["{{ .Name }}"]\n`), [advice(NOW, LESS)]).values).toEqual([LESS]);
   });
 
+  it("follows a Rollout's workloadRef to the Deployment beside it", () => {
+    const rollout =
+      "kind: Rollout\nmetadata: {name: front, namespace: shop}\nspec: {workloadRef: {kind: Deployment, name: web}}\n";
+    const beside = (other: string | null, path = "rollout.yaml") =>
+      edit({ [path]: rollout, "web.yaml": deployment(app(NOW)) }, [
+        advice(NOW, LESS, { kind: "Rollout", name: "front" }),
+        advice(NOW, other),
+      ]);
+    expect(beside(null).read("web.yaml")).toContain("cpu: 300m");
+    expect(beside(NOW).files).toEqual([]);
+    expect(beside(null, "far/rollout.yaml")).toMatchObject({
+      files: [],
+      reasons: expect.stringContaining("workloadRef"),
+    });
+  });
+
   it("skips a pod with pod-level resources", () => {
     const result = outcome(`${deployment(app(NOW))}      resources: {limits: {cpu: 1}}\n`, [advice(NOW, LESS)]);
     expect(result).toMatchObject({ values: [NOW], reasons: expect.stringContaining("pod-level") });

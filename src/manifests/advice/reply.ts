@@ -1,11 +1,14 @@
 import { z } from "zod";
 import { recommendationSchema } from "../../advice/recommendation.ts";
+import { optionSchema } from "../../config/option-schema.ts";
 import { describePath } from "../../config/read-yaml.ts";
+import { instant } from "../../config/value-types.ts";
 import { ExplainedError } from "../../errors.ts";
+import { toIso } from "../../time.ts";
 import { FIELDS, isCpu, isLimit, REQUEST_AND_LIMIT } from "../fields.ts";
 import type { Advice } from "./workloads.ts";
 
-const time = z.iso.datetime({ offset: true });
+const time = optionSchema({ type: instant, help: "" }) as z.ZodType<number>;
 
 /** Only what is used is checked, so that advice from a later version still loads. */
 const adviceSchema: z.ZodType<Advice> = recommendationSchema
@@ -24,7 +27,7 @@ const adviceSchema: z.ZodType<Advice> = recommendationSchema
   })
   .extend({
     findings: z.array(z.object({ code: z.string(), severity: z.string() })),
-    snooze: z.object({ until: time }).nullish(),
+    snooze: z.object({ until: time.transform(toIso) }).nullish(),
   })
   .refine(isApplicable, "Kubernetes would refuse its recommended values");
 
@@ -52,7 +55,7 @@ const replySchema = z.object({
 /** A saved scan, or a page from the API. */
 export type Reply = z.output<typeof replySchema>;
 
-export function parseReply(data: unknown, origin: string): Reply & { window: { end: string } } {
+export function parseReply(data: unknown, origin: string): Reply & { window: { end: number } } {
   const result = replySchema.safeParse(data);
   if (!result.success) {
     const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];

@@ -2,7 +2,6 @@ import { createReadStream } from "node:fs";
 import { parse } from "yaml";
 import { codeOf, ExplainedError, messageOf } from "../../errors.ts";
 import { Mi } from "../../kubernetes/quantity.ts";
-import { fromIso } from "../../time.ts";
 import { isJson } from "../yaml/text.ts";
 import { parseReply } from "./reply.ts";
 import type { LoadedAdvice } from "./workloads.ts";
@@ -25,7 +24,7 @@ export async function readSavedScan(file: string): Promise<LoadedAdvice> {
       `${origin} is incomplete: ${failures.map(({ source }) => source).join(", ")} failed. Scan again.`,
     );
   }
-  return { items, endOf: () => fromIso(window.end) };
+  return { items, endOf: () => window.end };
 }
 
 async function readText(file: string, origin: string): Promise<string> {

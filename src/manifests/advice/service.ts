@@ -3,7 +3,6 @@ import { groupBy } from "../../collections.ts";
 import { codeOf, ExplainedError } from "../../errors.ts";
 import { Mi } from "../../kubernetes/quantity.ts";
 import type { WorkloadId } from "../../kubernetes/workload.ts";
-import { fromIso } from "../../time.ts";
 import { parseReply } from "./reply.ts";
 import type { Advice, LoadedAdvice } from "./workloads.ts";
 
@@ -35,7 +34,7 @@ export async function fetchAdvice({ url, token, namespace, staleBefore }: Servic
     page = await get("", { limit: PAGE_SIZE, namespace, cursor: page.nextCursor });
     items.push(...page.items);
   }
-  const oldest = fromIso(page.window.end);
+  const oldest = page.window.end;
   if (oldest >= staleBefore) return { items, endOf: () => oldest };
 
   // The list's window is that of its oldest source, and one source that is down must not stop the others.
@@ -44,7 +43,7 @@ export async function fetchAdvice({ url, token, namespace, staleBefore }: Servic
   for (const [scope, inScope] of groupBy(items, scopeOf)) {
     const { cluster, namespace, kind, name } = inScope[0] as Advice;
     const { window } = await get(`/${[cluster, namespace, kind, name].map(encodeURIComponent).join("/")}`);
-    ends.set(scope, fromIso(window.end));
+    ends.set(scope, window.end);
   }
   return { items, endOf: (workload) => ends.get(scopeOf(workload)) ?? oldest };
 }

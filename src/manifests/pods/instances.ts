@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { getOrAdd } from "../../collections.ts";
+import { getOrAdd, groupBy } from "../../collections.ts";
 import { ExplainedError } from "../../errors.ts";
 import { isKustomization, type Repository } from "../repository/repository.ts";
 import { type SourceFile, UnreadableFile } from "../repository/source-file.ts";
@@ -14,6 +14,8 @@ export interface Instance {
   object: PodObject;
   /** False for a base, or a file that its folder's kustomization leaves out: it counts only if nothing else fits. */
   isDeployed: boolean;
+  /** A Deployment that holds a Rollout's pod template, and usually has no pods of its own. */
+  isTemplateHolder?: boolean;
 }
 
 export interface Instances {
@@ -83,9 +85,37 @@ export function findInstances(repository: Repository): Instances {
     object.route.some((path) => given.has(path)) ||
     object.containers.some(({ layers }) => layers.some(({ document }) => document.file.editable));
   return {
-    instances: [...built.filter(touchesGiven), ...plain],
+    instances: followWorkloadRefs([...built, ...plain]).filter(touchesGiven),
     templates: [...templates].filter((file) => file.editable),
   };
+}
+
+/** Gives each Rollout with a `workloadRef` the containers of the Deployment that is deployed with it. */
+function followWorkloadRefs(instances: Instance[]): Instance[] {
+  const keyOf = ({ namespace, route }: PodObject, name: string): string =>
+    [namespace, name, route.length > 1 ? route[0] : dirname(route[0] as string)].join("\0");
+  const deployments = groupBy(
+    instances.filter(({ object }) => object.kind === "Deployment"),
+    ({ object }) => keyOf(object, object.name),
+  );
+  for (const instance of instances) {
+    const { object } = instance;
+    if (!object.workloadRef) continue;
+    const [holder, rival] = deployments.get(keyOf(object, object.workloadRef)) ?? [];
+    if (holder && !rival) {
+      instance.object = {
+        ...object,
+        containers: holder.object.containers,
+        obstacle: object.obstacle ?? holder.object.obstacle,
+      };
+      holder.isDeployed = false;
+      holder.isTemplateHolder = true;
+    } else {
+      const obstacle = `its workloadRef ${object.workloadRef} is not in the same folder or overlay. Keep the two together`;
+      instance.object = { ...object, obstacle };
+    }
+  }
+  return instances;
 }
 
 function describeFailures(failures: string[]): string {

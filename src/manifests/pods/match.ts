@@ -29,7 +29,9 @@ export function matchInstances(
     const scope = scopeOf(route);
     const namespace = instance.object.namespace ?? scope.namespace ?? defaultNamespace;
     const named = (namespace ? byNamespace.get(`${kind}/${name}/${namespace}`) : byName.get(`${kind}/${name}`)) ?? [];
-    return { ...instance, namespace, workloads: named.filter(({ cluster }) => cluster === (scope.cluster ?? cluster)) };
+    const inScope = named.filter(({ cluster }) => cluster === (scope.cluster ?? cluster));
+    const runs = ({ items }: Workload): boolean => items.some(({ status }) => status !== "withheld");
+    return { ...instance, namespace, workloads: instance.isTemplateHolder ? inScope.filter(runs) : inScope };
   });
 
   const claimants = new Map<Workload, Claim[]>();

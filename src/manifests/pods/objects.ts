@@ -21,6 +21,8 @@ export interface PodObject {
   route: string[];
   /** In the order that they have now, which a JSON patch counts in. */
   containers: Container[];
+  /** For a Rollout, the Deployment that has its pod template. */
+  workloadRef?: string | undefined;
   obstacle?: string | undefined;
 }
 
@@ -71,9 +73,8 @@ export function objectAt(value: Value): PodObject[] {
       where: value.get("metadata", "name").where,
       route: [value.document.file.path],
       containers,
-      obstacle: reference
-        ? `its pod template is that of ${reference}, by workloadRef. Point manifests.values at that template`
-        : podLevelResources(spec),
+      workloadRef: reference,
+      obstacle: podLevelResources(spec),
     },
   ];
 }

@@ -48,7 +48,7 @@ export class Repository {
       };
     });
     const folders = given.filter(({ stats }) => stats.isDirectory()).map(({ path }) => path);
-    const roots = distinct(given.map(({ path }) => rootAround(folders.includes(path) ? path : dirname(path))));
+    const roots = distinct(given.map(({ path, stats }) => rootAround(stats.isDirectory() ? path : dirname(path))));
     this.#given = new Set(given.map(({ path }) => path));
     this.#ignored = ignore.map(pathPattern);
     this.bases = distinct([process.cwd(), ...roots, ...folders]);
