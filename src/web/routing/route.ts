@@ -26,8 +26,8 @@ function decoded(segment: string): string {
 
 function arrive(): Route {
   scrollTops.set(entryId, scrollY);
-  entryId = history.state ?? Math.random();
-  history.replaceState(entryId, "");
+  if (history.state === null) history.replaceState(Math.random(), "");
+  entryId = history.state;
   const [path = "", ...rest] = (location.hash || "#/").split("?");
   const segments = path.slice(1).split("/").filter(Boolean).map(decoded);
   return { path, segments, query: new URLSearchParams(rest.join("?")) };
@@ -39,6 +39,6 @@ addEventListener("hashchange", () => (route.value = { ...arrive(), scrollTop: sc
 /** Starts at the first page again, unless the changes name another. */
 export function changeQuery(changes: QueryChanges, how: "pushState" | "replaceState" = "pushState"): void {
   const { path, query } = route.value;
-  history[how](null, "", withQuery(path, { cursor: null, from: null, ...changes }, query));
+  history[how](Math.random(), "", withQuery(path, { cursor: null, from: null, ...changes }, query));
   route.value = arrive();
 }
