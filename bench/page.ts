@@ -53,6 +53,7 @@ async function visit(browser: Browser, url: string): Promise<Record<string, numb
   const times = {
     "Overview, from an empty cache": await shownAt(page, "main:has(canvas):has(tbody tr)"),
     List: await timeOf(follow('nav a[href="#/workloads"]'), ".items tbody tr:nth-child(50)"),
+    // With the pause that the box waits for further typing.
     Search: await timeOf(
       () => page.fill("input[type=search]", `space-1 ${WORKLOAD}`),
       `main:has(.about a):has(${WORKLOAD_ROW})`,

@@ -8,10 +8,10 @@ import { chromiumPath } from "../test/support/chromium.ts";
 /** Each ends below the named card. */
 const PICTURES = [
   { name: "overview", route: "#/", lastCard: "Biggest savings" },
-  { name: "workload", route: "#/workloads/demo/search/Deployment/indexer", lastCard: "Why these values" },
+  { name: "workload", route: "#/workloads/demo/search/Deployment/indexer", lastCard: "Apply it" },
 ];
 const WIDTH = 1320;
-const MARGIN = 18;
+const MARGIN = 14;
 
 async function takePictures(url: string): Promise<void> {
   const browser = await chromium.launch({ executablePath: await chromiumPath() });

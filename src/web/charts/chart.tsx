@@ -3,7 +3,8 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { counted } from "../../reports/wording.ts";
 import { useShared } from "../shared-value.ts";
 import { theme } from "../shell/theme.ts";
-import { createPlot, type Plot, timeLabel } from "./plot.ts";
+import { createPlot, type Plot } from "./plot.ts";
+import { timeLabel } from "./time-label.ts";
 
 /** The legend gives the values under the pointer, or else the last ones. Memoise `plot`: a new one is drawn anew. */
 export function Chart({ label, plot }: { label: string; plot: Plot }): VNode {
@@ -32,7 +33,7 @@ export function Chart({ label, plot }: { label: string; plot: Plot }): VNode {
   const time = pointed === null ? undefined : plot.times[pointed];
   return (
     <div class="chart card-body">
-      {time !== undefined && <span class="chart-time">{timeLabel(time, plot.daily ? "day" : "both", plot.daily)}</span>}
+      {time !== undefined && <span class="chart-time">{timeLabel(time, plot.daily ? "utcDay" : "both")}</span>}
       <div class="chart-area" ref={area} role="img" aria-label={label} />
       <div class="legend">
         {plot.lines.map(({ label: name, colour, style, values }) => {

@@ -1,6 +1,7 @@
 // Everything that knows uPlot's options.
 import uPlot from "uplot";
 import { DAY, HOUR, MINUTE } from "../../time.ts";
+import { timeLabel } from "./time-label.ts";
 
 export interface Line {
   label: string;
@@ -33,14 +34,6 @@ const TIME_STEPS = [5 * MINUTE, 15 * MINUTE, HOUR, 3 * HOUR, 6 * HOUR, ...DAY_ST
 function colourOf(name: string, element: HTMLElement): string {
   element.style.color = `var(--${name})`;
   return getComputedStyle(element).color;
-}
-
-export function timeLabel(time: number, parts: "day" | "clock" | "both", daily = false): string {
-  return new Date(time * 1000).toLocaleString("en-GB", {
-    ...(parts !== "clock" && { day: "numeric", month: "short" }),
-    ...(parts !== "day" && { hour: "2-digit", minute: "2-digit" }),
-    ...(daily && { timeZone: "UTC" }),
-  });
 }
 
 function seriesOf({ style, stepped, values }: Line, stroke: string): uPlot.Series {
@@ -98,12 +91,12 @@ export function createPlot(element: HTMLElement, plot: Plot, onPoint: (index: nu
         space: 56,
         incrs: daily ? DAY_STEPS : TIME_STEPS,
         values: (_plot, ticks, _axis, _space, step) =>
-          ticks.map((time) => timeLabel(time, step >= DAY ? "day" : "clock", daily)),
+          ticks.map((time) => timeLabel(time, daily ? "utcDay" : step >= DAY ? "day" : "clock")),
       },
       {
         ...axis,
         grid: { stroke: colour("line"), width: 1 },
-        space: 36,
+        space: 30,
         size: (_plot, labels) => 16 + 6.5 * Math.max(4, ...(labels ?? []).map((label) => label.length)),
         ...(binary && { incrs: POWERS_OF_TWO }),
         values: (_plot, ticks) => ticks.map((value) => (value === 0 ? "0" : describe(value))),

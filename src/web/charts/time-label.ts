@@ -1,0 +1,13 @@
+const DAY = { day: "numeric", month: "short" } as const;
+const CLOCK = { hour: "2-digit", minute: "2-digit" } as const;
+
+const FORMATS = {
+  day: new Intl.DateTimeFormat("en-GB", DAY),
+  utcDay: new Intl.DateTimeFormat("en-GB", { ...DAY, timeZone: "UTC" }),
+  clock: new Intl.DateTimeFormat("en-GB", CLOCK),
+  both: new Intl.DateTimeFormat("en-GB", { ...DAY, ...CLOCK }),
+};
+
+export function timeLabel(time: number, format: keyof typeof FORMATS): string {
+  return FORMATS[format].format(time * 1000);
+}
