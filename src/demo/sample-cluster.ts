@@ -63,7 +63,7 @@ function checkout(): SimulatedWorkload {
 /** An autoscaler adds replicas for the busy part of each day. */
 function storefront(): SimulatedWorkload {
   const busyHours = [14, 8];
-  const peaks = every(DAY, START + 3 * HOUR);
+  const peaks = every(DAY, START + 3 * HOUR, 7 * HOUR);
   const pods: SimulatedPod[] = [
     ...[0, 1, 2].map((replica) => ({ from: START, replica })),
     ...busyHours.flatMap((hours, index) =>
