@@ -7,6 +7,9 @@ import { tempDir } from "../support/cleanup.ts";
 import { type RunningCli, runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 
+// Eight collections, which take minutes on a busy machine.
+const START_TIMEOUT_MS = 600_000;
+
 let demo: RunningCli;
 let url: string;
 let temp: string;
@@ -17,7 +20,7 @@ beforeAll(async () => {
   // The demo must ignore a store that the user has set.
   demo = startCli(["demo", "--port", "0"], { env: { TMPDIR: temp, RIGHTSIZER_DATABASE_URL: "no URL" } });
   [, url] = await demo.waitFor(/The dashboard is at (\S+)\n.*Ctrl-C/s);
-});
+}, START_TIMEOUT_MS);
 
 test("each sample workload shows what it is there for", async () => {
   const { items } = await get("recommendations");
