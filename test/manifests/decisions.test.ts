@@ -159,9 +159,7 @@ describe("shared values", () => {
   it("get the maximum of each field, and the comment names its workload", () => {
     const result = inTwoClusters(NOW, "300m 768Mi - 896Mi", "500m 512Mi - 3Gi");
     expect(result.values).toEqual(["500m 768Mi - 3Gi"]);
-    expect(result.read("web.yaml")).toContain(
-      "cpu request: p90 (Deployment shop/web in b, the highest of those that share it)",
-    );
+    expect(result.read("web.yaml")).toContain("cpu request: p90 (shared, sized for Deployment shop/web in b)");
   });
 
   it("count no limit as the greatest", () => {

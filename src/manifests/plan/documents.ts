@@ -22,7 +22,7 @@ export function reasonOf({ greatest, sharedBy }: Write): string {
   const owner = pod.workload ? describeWorkload(pod.workload) : "another user of this block";
   const reason = goalOf(greatest) ? (member.advice?.reasons[field] ?? "") : "unchanged";
   if (!sharedBy) return reason;
-  return `${reason} (${sharedBy === "containers" ? member.container.name : owner}, the highest of those that share it)`;
+  return `${reason} (shared, sized for ${sharedBy === "containers" ? member.container.name : owner})`;
 }
 
 function editOf(write: Write): Edit {
