@@ -49,7 +49,7 @@ export function judgeScrapeInterval({ scrapeIntervalSeconds: seconds }: Observat
       id: "scrape-interval",
       status: tooSlow ? "error" : "warning",
       message: `${seen} ${tooSlow ? "CPU usage needs two in five minutes." : "Short memory peaks and short Jobs are missed."}`,
-      fix: "Set scrape_interval: 30s on the kubelet job (kube-prometheus-stack: kubelet.serviceMonitor.interval).",
+      fix: "Set scrape_interval: 30s on the kubelet job (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisorInterval).",
     },
   ];
 }
