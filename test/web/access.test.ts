@@ -73,7 +73,7 @@ test("a snoozed container leaves the totals until the snooze is ended", async ()
 
   await link(page, "web / proxy").click();
   await snooze(page, "Sized for <b>April</b>");
-  await page.getByText("Sized for <b>April</b>").waitFor();
+  await page.getByText("Sized for <b>April</b>", { exact: true }).waitFor();
   expect((await get("/api/v1/snoozes")).items).toMatchObject([{ container: "proxy", until: "2026-04-10T04:00:00Z" }]);
   await page.goBack();
   await expectText(saving).toContain("$34");

@@ -1,8 +1,10 @@
 import { expect, test } from "vitest";
 import { app } from "../../src/demo/simulator/shapes.ts";
+import { DAY } from "../../src/time.ts";
+import { END, pod, publishItems } from "../api/fleet.ts";
 import { startGate, startTestService } from "../service/harness.ts";
 import { startPrometheus } from "../support/prometheus.ts";
-import { freshStoreOptions } from "../support/stores.ts";
+import { freshStoreOptions, openTestStore } from "../support/stores.ts";
 import { button, expectText, useBrowser } from "./browser.ts";
 
 const open = useBrowser();
@@ -17,6 +19,7 @@ test("it shows progress while the first collection runs", async () => {
   gate.mode = "hang";
   const page = await open((await serve(gate.url)).url);
   await expectText(page.locator("h1")).toBe("Collecting the first data");
+  await page.getByRole("link", { name: "Collecting" }).waitFor();
   expect(await page.getByRole("progressbar").count()).toBe(1);
 });
 
@@ -39,4 +42,12 @@ test("with no data, it gives the doctor's reason and the fix", async () => {
   const prometheus = await startPrometheus({ days: 1, workloads, install: { drop: /^kube_/ } });
   const page = await open((await serve(prometheus.url)).url);
   await expectText(page.locator("main")).toMatch(/No advice yet.*To fix it:.*kube-state-metrics/s);
+});
+
+test("old advice is marked as stale, by the server's clock", async () => {
+  const { db, connection } = await openTestStore();
+  await publishItems(db, pod({}));
+  const options = { ...connection, prometheusUrl: (await startGate()).url, sourceName: "main" };
+  const page = await open((await startTestService(options, { clock: () => END + 3 * DAY })).url);
+  await expectText(page.locator("main")).toMatch(/The data is stale.*main \(3 days ago\).*Possible saving/s);
 });

@@ -49,7 +49,7 @@ export function CodeBlock({ name, caption, text, language }: Props): VNode {
           <span class="unseen">{name}</span>
         </button>
       </figcaption>
-      <pre>
+      <pre tabindex={0}>
         <code ref={code}>{language === "yaml" ? withMutedComments(text) : text}</code>
       </pre>
     </figure>

@@ -15,7 +15,7 @@ export function FirstRun(): VNode {
         about={
           busy
             ? "rightsizer is reading the usage that Prometheus holds. The advice appears here when it is done."
-            : "No container has been found. Here is what rightsizer saw."
+            : "No collection has found a container. The reason is below."
         }
         tools={!busy && <CollectNow />}
       >

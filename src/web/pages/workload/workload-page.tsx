@@ -81,7 +81,7 @@ function ContainerChoice({ items, chosen }: { items: readonly Item[]; chosen: It
       <>
         {severity !== "info" && <span class={`dot ${severity}`} role="img" aria-label={severity} />}
         {container}
-        {isAuxiliary(item) && <span class="faint">({injected ? "injected" : containerType})</span>}
+        {isAuxiliary(item) && <span class="small muted">({injected ? "injected" : containerType})</span>}
       </>
     );
   };
