@@ -38,7 +38,7 @@ const STATEMENTS = [
     link text not null,
     first_seen bigint not null,
     last_seen bigint not null,
-    has_usage boolean not null,
+    is_timed boolean not null,
     primary key (workload_id, pod)
   )`,
   sql`create index pods_by_name on pods (namespace, pod)`,

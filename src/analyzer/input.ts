@@ -92,7 +92,7 @@ export interface ContainerHistory {
 export interface OomKill {
   at: number;
   pod: string;
-  /** The limit then in force; `null` if there was none or it is not known. */
+  /** The limit then in force; `null` if there was none. */
   memoryLimitBytes: number | null;
 }
 

@@ -7,7 +7,7 @@ import { type Fill, fill, pieceCount } from "./fill.ts";
 import { fetchCoarsePeaks } from "./layers/hourly-peaks.ts";
 import { fetchKills } from "./layers/kills.ts";
 import type { Layer } from "./layers/piece.ts";
-import { podRows } from "./layers/pod-sightings.ts";
+import { unsampledPodRows } from "./layers/pod-sightings.ts";
 import { fetchUsage } from "./layers/usage.ts";
 import { type Ledger, LONGEST_DELAY } from "./ledger.ts";
 import type { Run } from "./run.ts";
@@ -57,6 +57,10 @@ export class Backfill {
     const layer: Layer = async (_, piece) => {
       const { write, seen } = await fetchUsage(run, piece);
       await watch.note(seen, piece);
+      ledger.noteOrphans(
+        seen.orphans.map((labels) => run.reader.clusterLabelOf(labels)),
+        piece.range,
+      );
       return write;
     };
     await this.#fill("usage", layer, async (tx, stored) => {
@@ -71,7 +75,7 @@ export class Backfill {
     const unsampled = run.directory.workloads.flatMap(({ pods }) =>
       pods.filter((pod) => !watch.podsWithUsage.has(pod)),
     );
-    const rows = await podRows(run, new Map(unsampled.map((pod) => [pod, fetched])), false);
+    const rows = await unsampledPodRows(run, unsampled, fetched);
     await writeHistory(run.db, run.sourceId, (tx) => writePods(tx, rows));
     return watch.orphanCount;
   }

@@ -4,7 +4,7 @@ import { matcher } from "../prometheus/promql.ts";
 import { HOUR, type TimeRange, toIso } from "../time.ts";
 import type { Directory } from "./directory.ts";
 import { withLead } from "./follow-ups.ts";
-import { type Listing, listLastPods, listPods } from "./listing.ts";
+import { isOnlyEmpty, type Listing, listLastPods, listPods } from "./listing.ts";
 import type { Reader } from "./reader.ts";
 import type { Selection } from "./selection.ts";
 import { readListedWorkloads } from "./snapshot/listed-workloads.ts";
@@ -62,6 +62,10 @@ export async function readClusterStates(input: StateInput): Promise<ClusterState
   for (const cluster of distinct(known)) {
     const name = reader.clusterName(cluster);
     if (listings.some(({ clusterLabel }) => reader.clusterName(clusterLabel) === name)) continue;
+    if (await isOnlyEmpty(reader, { ...scope, cluster }, window.end)) {
+      listings.push({ clusterLabel: cluster, at: window.end, pods: [] });
+      continue;
+    }
     const before = stored.get(name) ?? [];
     const searched = Math.min(...before.map(({ at }) => at - HOUR), window.end);
     const since = before.length > 0 ? Math.max(window.start, searched) : window.start;

@@ -13,7 +13,7 @@ import { Backfill, findGaps } from "./backfill.ts";
 import { checkResourceSeries, listLatest, readClusterStates } from "./cluster-state.ts";
 import { Directory } from "./directory.ts";
 import { fill } from "./fill.ts";
-import { currentResources, findSuspects, followUp, withLead } from "./follow-ups.ts";
+import { currentResources, findRaisedCpuLimits, findSuspects, followUp, withLead } from "./follow-ups.ts";
 import { identifySource } from "./identity.ts";
 import { changesLayer } from "./layers/changes.ts";
 import { fetchRssPeaks } from "./layers/hourly-peaks.ts";
@@ -96,7 +96,7 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
     earlier,
   });
   const stateNotices = await Promise.all(states.map((state) => checkResourceSeries(state, scope)));
-  for (const { state } of states) ledger.noteDataEnds(state.at);
+  for (const listing of states.flatMap(({ listings }) => listings)) ledger.noteListing(listing);
 
   const listed = states.flatMap((state) => state.listed);
   const running = new Set(listed.filter(({ replicas }) => replicas > 0).map(({ workload }) => workload));
@@ -120,16 +120,15 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   const taken = await Promise.all(states.map((state) => takeSnapshots(input, state)));
   const snapshots = [...taken.flatMap((result) => result.snapshots), ...carried];
 
-  const suspects = await findSuspects(
-    run,
-    snapshots.flatMap(({ facts }) => facts.workloads),
-    window,
-    policies,
-  );
+  const workloads = snapshots.flatMap(({ facts }) => facts.workloads);
+  const suspects = await findSuspects(run, workloads, window, policies);
   await followUp(run, ledger, { name: "rss", layer: fetchRssPeaks }, suspects.nearMemoryLimit, window);
-  const changes = changesLayer(currentResources(snapshots));
-  if (thorough) await backfill.changes(changes);
-  else await followUp(run, ledger, { name: "changes", layer: changes }, suspects.throttled, window);
+  const changes = { name: "changes", layer: changesLayer(currentResources(snapshots)) } as const;
+  if (thorough) await backfill.changes(changes.layer);
+  else await followUp(run, ledger, changes, suspects.throttled, window);
+  // As far back as this run has fetched anything, which is a month only on a first run.
+  const unseen = { start: gaps.kills[0]?.start ?? at, end: at };
+  await followUp(run, ledger, changes, await findRaisedCpuLimits(run, workloads, unseen), unseen);
 
   await writeHistory(db, sourceId, async (tx) => {
     await writeSnapshots(tx, sourceId, { namespaces, at }, snapshots);

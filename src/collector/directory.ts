@@ -7,7 +7,7 @@ import { joinMatchers, matcher } from "../prometheus/promql.ts";
 import type { Labels } from "../prometheus/types.ts";
 import { DAY, type TimeRange } from "../time.ts";
 import { mergeRanges, subtractRanges } from "../time-ranges.ts";
-import { groupOf, INTERMEDIATES, type Link, type Owner, ownerIn, topOwner } from "./owners.ts";
+import { groupOf, INTERMEDIATES, type Link, type Owner, ownerIn, scheduledTime, topOwner } from "./owners.ts";
 import { ownLabel, type Reader } from "./reader.ts";
 
 export interface Workload extends WorkloadId {
@@ -20,6 +20,8 @@ export interface Pod {
   pod: string;
   workload: Workload;
   link: Link;
+  /** For a CronJob's pod. */
+  scheduledAt?: number | undefined;
 }
 
 /** One reply of the series API is held in memory whole. */
@@ -91,7 +93,7 @@ export class Directory {
       const clusterLabel = reader.clusterLabelOf(labels);
       const id = { cluster: reader.clusterName(clusterLabel), namespace, kind, name };
       const workload = getOrAdd(this.#workloads, workloadKey(id), () => ({ ...id, clusterLabel, pods: [] }));
-      const entry = { namespace: workload.namespace, pod, workload, link };
+      const entry = { namespace: workload.namespace, pod, workload, link, scheduledAt: scheduledTime(owner) };
       workload.pods.push(entry);
       this.#pods.set(key, entry);
     }

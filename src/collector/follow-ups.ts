@@ -1,11 +1,12 @@
 import type { Policies } from "../analyzer/policies.ts";
 import { groupBy } from "../collections.ts";
 import { type Resources, workloadKey } from "../kubernetes/workload.ts";
+import { matcher } from "../prometheus/promql.ts";
 import { readExtremes } from "../store/history/timelines.ts";
 import type { UnitRef } from "../store/history/units.ts";
-import { HOUR, type TimeRange } from "../time.ts";
+import { floorTo, HOUR, type TimeRange } from "../time.ts";
 import { fill } from "./fill.ts";
-import type { Layer } from "./layers/piece.ts";
+import { byUnit, type Layer, seriesOf } from "./layers/piece.ts";
 import type { LayerName, Ledger } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import { shardSome } from "./shards.ts";
@@ -41,6 +42,45 @@ export async function findSuspects(
     if ((throttledShare ?? 0) > throttledAbove) throttled.add(unit.workload);
   }
   return { nearMemoryLimit: [...nearMemoryLimit], throttled: [...throttled] };
+}
+
+const LIMIT_SAMPLE_STEP = 6 * HOUR;
+
+/**
+ * Workloads whose CPU limit equals the request, so that advice may lower it, and was lower within `range`: that one may
+ * have throttled them. Sampling a few times a day skips most of the data.
+ */
+export async function findRaisedCpuLimits(
+  run: Run,
+  workloads: readonly WorkloadSnapshot[],
+  range: TimeRange,
+): Promise<WorkloadSnapshot[]> {
+  const tied = new Map(
+    workloads
+      .filter(({ containers }) =>
+        containers.every(({ resources }) => resources.cpuLimitCores === (resources.cpuRequestCores ?? 0)),
+      )
+      .flatMap((snapshot) => {
+        const workload = run.directory.findWorkload(snapshot);
+        return workload ? [[workload, snapshot] as const] : [];
+      }),
+  );
+  const query = {
+    file: "state",
+    metric: "kube_pod_container_resource_limits",
+    matchers: matcher("resource", "=", "cpu"),
+  };
+  const step = LIMIT_SAMPLE_STEP;
+  const grid = { start: floorTo(range.start, step), end: floorTo(range.end, step), step };
+  const raised = new Set<WorkloadSnapshot>();
+  for (const shard of shardSome([...tied.keys()], run.podsPerShard)) {
+    for (const unit of byUnit(run, shard, await run.reader.range(query, shard.selection, grid))) {
+      const snapshot = tied.get(unit.workload) as WorkloadSnapshot;
+      const limit = snapshot.containers.find(({ name }) => name === unit.container)?.resources.cpuLimitCores ?? 0;
+      if (seriesOf(unit).some(({ values }) => values.some((earlier) => earlier < limit))) raised.add(snapshot);
+    }
+  }
+  return [...raised];
 }
 
 /** Fills a layer for some workloads only, under ledger entries of their own. */

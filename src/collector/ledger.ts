@@ -5,6 +5,7 @@ import type { Database } from "../store/database.ts";
 import { type Coverage, readCoverage, recordCoverage } from "../store/history/ledger.ts";
 import { HOUR, STEP, type TimeRange } from "../time.ts";
 import { mergeRanges, subtractRanges } from "../time-ranges.ts";
+import type { Listing } from "./listing.ts";
 
 const LAYERS = ["usage", "coarse-peaks", "kills", "changes", "rss"] as const;
 export type LayerName = (typeof LAYERS)[number];
@@ -29,7 +30,9 @@ export class Ledger {
   readonly #key: LedgerKey;
   readonly #suffix: string;
   readonly #coverage = new Map<LayerName, Coverage>();
+  readonly #listedUntil = new Map<string, number>();
   #dataEnds: number;
+  #ownerlessFrom = Number.POSITIVE_INFINITY;
 
   private constructor(key: LedgerKey) {
     const { clusterLabel, groups } = key.folding;
@@ -64,9 +67,20 @@ export class Ledger {
     this.#dataEnds = Math.min(this.#dataEnds, at);
   }
 
+  noteListing({ clusterLabel, at }: Listing): void {
+    this.#listedUntil.set(clusterLabel, at);
+    this.noteDataEnds(at);
+  }
+
+  /** Pods that began while kube-state-metrics was down get their owners when it returns, however long that takes. */
+  noteOrphans(clusterLabels: readonly string[], range: TimeRange): void {
+    const isSilent = (cluster: string): boolean => (this.#listedUntil.get(cluster) ?? range.end) < range.end;
+    if (clusterLabels.some(isSilent)) this.#ownerlessFrom = Math.min(this.#ownerlessFrom, range.start);
+  }
+
   async record(tx: Database, layer: LayerName, scopes: readonly string[], range: TimeRange): Promise<void> {
     const settled = Math.max(this.#dataEnds - UNSETTLED, this.#key.at - LONGEST_DELAY);
-    const covered = { start: range.start, end: Math.min(range.end, settled) };
+    const covered = { start: range.start, end: Math.min(range.end, settled, this.#ownerlessFrom) };
     await recordCoverage(tx, this.#key.sourceId, this.#storedName(layer), scopes, covered);
   }
 

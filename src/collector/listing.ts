@@ -32,15 +32,16 @@ export async function listLastPods(reader: Reader, selection: Selection, range: 
     const lastSteps = counts.flatMap(({ values }) => spanOf(values, grid)?.end ?? []);
     if (lastSteps.length === 0) continue;
     const at = Math.max(...lastSteps);
-    // A namespace can be without pods while the exporter is well, which its node series then show.
-    const exporterIsUp = selection.namespaces.length > 0 && (await reportsNodes(reader, selection, range.end));
+    const exporterIsUp = await isOnlyEmpty(reader, selection, range.end);
     const listings = await listPods(reader, selection, at);
     return exporterIsUp ? listings.map((listing) => ({ ...listing, at: range.end, pods: [] })) : listings;
   }
   return [];
 }
 
-async function reportsNodes(reader: Reader, { cluster }: Selection, at: number): Promise<boolean> {
+/** A namespace can be without pods while the exporter is well, which its node series then show. */
+export async function isOnlyEmpty(reader: Reader, { cluster, namespaces }: Selection, at: number): Promise<boolean> {
+  if (namespaces.length === 0) return false;
   const query = { file: "state", metric: "kube_node_status_allocatable", subject: "node" };
   return (await reader.instant(query, { cluster, namespaces: [] }, at)).length > 0;
 }

@@ -1,6 +1,7 @@
 import type { GroupRule } from "../config/sections/groups.ts";
 import { exportedLabelName } from "../kubernetes/labels.ts";
 import type { Labels } from "../prometheus/types.ts";
+import { MINUTE } from "../time.ts";
 
 /** The kinds that stand between a pod and its workload. */
 export const INTERMEDIATES = {
@@ -43,11 +44,16 @@ const NO_OWNER = new Set(["", "<none>", "Node", "Pod"]);
 const LASTING_KINDS = new Set([...LONG_RUNNING_KINDS, "CronJob"]);
 // Unix minutes from 2012 to 2046, which leaves out a date such as 20260301.
 export const SCHEDULED_MINUTES = "(?:2[2-9]|3[0-9])[0-9]{6}";
-const SCHEDULED_JOB = new RegExp(`^(.+)-${SCHEDULED_MINUTES}$`);
+const SCHEDULED_JOB = new RegExp(`^(.+)-(${SCHEDULED_MINUTES})$`);
 
 export function ownerIn({ owner_kind = "", owner_name = "", owner_is_controller }: Labels): Owner {
   if (NO_OWNER.has(owner_kind)) return { kind: "", name: "", rank: 0 };
   return { kind: owner_kind, name: owner_name, rank: owner_is_controller === "true" ? 2 : 1 };
+}
+
+export function scheduledTime(owner: Owner): number | undefined {
+  const minutes = owner.kind === "Job" ? SCHEDULED_JOB.exec(owner.name)?.[2] : undefined;
+  return minutes ? Number(minutes) * MINUTE : undefined;
 }
 
 /** `parent` is the owner's own owner, where kube-state-metrics lists the owner. */

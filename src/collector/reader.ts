@@ -2,7 +2,7 @@ import { batches, distinct } from "../collections.ts";
 import { joinMatchers, matcher, promql } from "../prometheus/promql.ts";
 import type { Source } from "../prometheus/source.ts";
 import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "../prometheus/types.ts";
-import { ceilTo, floorTo, HOUR, type TimeRange } from "../time.ts";
+import { ceilTo, floorTo, HOUR, STEP, type TimeRange } from "../time.ts";
 import {
   ALL_LAYOUTS,
   halve,
@@ -24,7 +24,7 @@ export interface Query {
   subject?: string;
 }
 
-/** The time in which a pod is of interest. */
+/** The steps in which a pod is of interest. */
 export interface PodSpan extends TimeRange {
   namespace: string;
   pod: string;
@@ -91,18 +91,20 @@ export class Reader {
     );
   }
 
-  /** Like `range`, but asks only for the named pods, and only around the times at which they are of interest. */
-  async rangeOfPods(query: Query, spans: readonly PodSpan[], grid: Grid): Promise<RangeSeries[]> {
+  /**
+   * Asks only for the named pods, in batches, each over the times of its own pods. `read` takes each series with its
+   * batch's grid as it arrives, so that the replies need not all be held.
+   */
+  async rangeOfPods<Result>(
+    query: Query,
+    spans: readonly PodSpan[],
+    read: (series: RangeSeries, grid: Grid) => Result,
+  ): Promise<Result[]> {
     const byTime = [...spans].sort((a, b) => a.start - b.start);
     const replies = selectPods(byTime).map(async ({ selection, pods }) => {
-      const start = Math.max(grid.start, floorTo(Math.min(...pods.map((span) => span.start)), grid.step));
-      const end = Math.min(grid.end, ceilTo(Math.max(...pods.map((span) => span.end)), grid.step));
-      const found = await this.range(query, selection, { start, end, step: grid.step });
-      return found.map(({ labels, values }) => {
-        const onGrid = new Float64Array((grid.end - grid.start) / grid.step).fill(Number.NaN);
-        onGrid.set(values, (start - grid.start) / grid.step);
-        return { labels, values: onGrid };
-      });
+      const start = Math.min(...pods.map((span) => span.start));
+      const grid = { start, end: Math.max(...pods.map((span) => span.end)), step: STEP };
+      return (await this.range(query, selection, grid)).map((series) => read(series, grid));
     });
     return (await Promise.all(replies)).flat();
   }

@@ -1,6 +1,6 @@
 import { ExplainedError } from "../errors.ts";
 import type { Labels } from "../prometheus/types.ts";
-import { HOUR, STEP, type TimeRange } from "../time.ts";
+import { HOUR, type TimeRange } from "../time.ts";
 import type { Pod } from "./directory.ts";
 import type { Piece } from "./layers/piece.ts";
 import type { UsageSeen } from "./layers/usage.ts";
@@ -74,12 +74,14 @@ export class UsageWatch {
 
   async #anyHasOwner(orphans: readonly Labels[], range: TimeRange): Promise<boolean> {
     const { reader, directory } = this.#run;
-    const grid = { start: range.start - HOUR, end: range.end, step: STEP };
-    const spans = orphans
-      .slice(0, ORPHANS_ASKED)
-      .map((labels) => ({ namespace: ownLabel(labels, "namespace"), pod: ownLabel(labels, "pod"), ...grid }));
-    const owners = await reader.rangeOfPods({ file: "state-last", metric: "kube_pod_owner" }, spans, grid);
-    return owners.some(({ labels }) => !directory.podOf(labels));
+    const spans = orphans.slice(0, ORPHANS_ASKED).map((labels) => ({
+      namespace: ownLabel(labels, "namespace"),
+      pod: ownLabel(labels, "pod"),
+      start: range.start - HOUR,
+      end: range.end,
+    }));
+    const query = { file: "state-last", metric: "kube_pod_owner" };
+    return (await reader.rangeOfPods(query, spans, ({ labels }) => !directory.podOf(labels))).includes(true);
   }
 
   #keyOf(labels: Labels): string {

@@ -140,11 +140,9 @@ describe("OOM kills", () => {
     expect(limitMi(advise({ ...nearly, kills: [[-91 * DAY, 1024]] }))).toBe(104);
   });
 
-  it("with no known limit, blame today's only while the kill is in the window", () => {
-    expect(limitMi(advise({ ...small, kills: [[-DAY, null]] }))).toBe(240);
+  it("with no limit then, never blame the limit that was set since", () => {
+    expect(limitMi(advise({ memory: 80, resources: spec(1, null, 120, 240), kills: [[-DAY, null]] }))).toBe(240);
     expect(limitMi(advise({ memory: 80, resources: spec(1, null, 120, 240), kills: [[-8 * DAY, null]] }))).toBe(240);
-    const recorded = { resources: spec(1, null, 120, 240), specs: [[-9 * DAY, small.resources]] };
-    expect(limitMi(advise({ memory: 80, ...recorded, kills: [[-DAY, null]] }))).toBe(240);
   });
 
   it("with no limit at all, go above the peak", () => {

@@ -198,3 +198,14 @@ test("a pod that is resized in place shows in the next run", async () => {
   expect(later.item("db").current.memoryLimitBytes).toBe(2 * Gi);
   expect(later.item("web").replicas).toBe(6);
 });
+
+test("with --namespace, a cluster that has emptied it is not mistaken for a silent one", async () => {
+  const web = (cluster: string, until?: number) => ({ name: "web", cluster, until, containers: [app()] });
+  const server = await serve([web("east"), web("west", -DAY)]);
+  const engine = await newEngine();
+  await scan(engine, server, { namespaces: ["shop"], at: server.end - 26 * HOUR });
+  for (const at of [server.end - 12 * HOUR, server.end]) {
+    const { items, collection } = await scan(engine, server, { namespaces: ["shop"], at });
+    expect([items.map((item) => item.cluster), collection.stateAt]).toEqual([["east"], at]);
+  }
+});

@@ -1,9 +1,8 @@
 import { counted } from "../../counted.ts";
 import { describeBytes } from "../../kubernetes/quantity.ts";
-import { ceilTo, HOUR, STEP } from "../../time.ts";
+import { ceilTo, STEP } from "../../time.ts";
 import { type Draft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
-import type { OomKill } from "../input.ts";
 import { peakBetween } from "../usage.ts";
 import { describeDay, describeDuration, describePercent } from "../wording.ts";
 
@@ -17,14 +16,7 @@ export function rememberedKills(draft: Draft): Kill[] {
   const { end } = draft.usage.window;
   return draft.history.kills
     .filter(({ at }) => at > end - draft.policy.killHistory && at <= end)
-    .map((kill) => ({ at: kill.at, limitBytes: kill.memoryLimitBytes || likelyLimit(kill, draft) }));
-}
-
-function likelyLimit({ at }: OomKill, { history, usage, current }: Draft): number | null {
-  const spec = history.specChanges.findLast((change) => change.at <= ceilTo(at, HOUR));
-  if (spec) return spec.resources.memoryLimitBytes || null;
-  // Blaming today's limit for an old kill would raise it again each time the advice is applied.
-  return at > usage.window.start ? current.memoryLimitBytes : null;
+    .map((kill) => ({ at: kill.at, limitBytes: kill.memoryLimitBytes || null }));
 }
 
 /** The limit that the worst kill calls for, however many there were. */
@@ -52,8 +44,8 @@ export function killFloor(draft: Draft): { bytes: number; why: Why } | undefined
   if (worst?.limitBytes) addAbove(worst.limitBytes, worst.at, "at a limit of");
   if (unlimited) {
     const peak = peakBetween(history, 0, ceilTo(unlimited.at, STEP));
-    if (peak) addAbove(peak.bytes, unlimited.at, "with no known limit, after reaching");
-    const text = `It was OOM-killed on ${describeDay(unlimited.at)} with no known limit, so the limit is not lowered.`;
+    if (peak) addAbove(peak.bytes, unlimited.at, "with no limit, after reaching");
+    const text = `It was OOM-killed on ${describeDay(unlimited.at)} with no limit, so the limit is not lowered.`;
     const why = { rule: "oom-kill", text, reason: "not lowered after an OOM kill" };
     if (current.memoryLimitBytes !== null) floors.push({ bytes: current.memoryLimitBytes, why });
   }
@@ -83,7 +75,7 @@ export function coverKills(draft: Draft): void {
     "oom-killed",
     isCovered ? "warning" : "critical",
     `OOM-killed ${counted(recent.length, "time")} in ${describeDuration(draft.policy.window)}, last on ` +
-      `${describeDay(last.at)} with ${last.limitBytes === null ? "no known limit" : `a limit of ${describeBytes(last.limitBytes)}`}. ` +
+      `${describeDay(last.at)} with ${last.limitBytes === null ? "no limit" : `a limit of ${describeBytes(last.limitBytes)}`}. ` +
       (isCovered ? `Today's limit is ${limit.describe(limit.current)}: watch for another kill.` : remedy),
   );
 }

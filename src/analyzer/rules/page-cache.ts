@@ -1,6 +1,8 @@
 import { describeBytes } from "../../kubernetes/quantity.ts";
+import { HOUR, STEP } from "../../time.ts";
 import { type Draft, report } from "../draft.ts";
-import { maxOf } from "../statistics.ts";
+import type { Timeline } from "../input.ts";
+import { maxOf, valueAt } from "../statistics.ts";
 import { rememberedKills } from "./oom-kill.ts";
 
 interface CacheFill {
@@ -15,10 +17,21 @@ export function cacheFillingLimit(draft: Draft): CacheFill | undefined {
   const { peakBytes } = usage;
   if (limitBytes === null || peakBytes === null || peakBytes <= policy.pageCacheAbove * limitBytes) return undefined;
   // Some runtimes report an RSS of zero, which says nothing.
-  const rssBytes = maxOf(usage.window.hours.rssPeak);
+  const rssBytes = rssBound(usage.window, peakBytes);
   if (!rssBytes || rssBytes >= policy.pageCacheRssBelow * limitBytes) return undefined;
   const wasKilled = rememberedKills(draft).some((kill) => (kill.limitBytes ?? 0) >= limitBytes);
   return wasKilled ? undefined : { limitBytes, peakBytes, rssBytes };
+}
+
+/** RSS is known for whole hours only. A rise of the working set outside them counts as RSS until shown otherwise. */
+function rssBound({ start, steps, hours, hoursStart }: Timeline, peakBytes: number): number | null {
+  const rssBytes = maxOf(hours.rssPeak);
+  const coveredPeak = maxOf(
+    steps.memoryPeak.filter(
+      (_, step) => valueAt(hours.rssPeak, Math.floor((start + step * STEP - hoursStart) / HOUR)) > 0,
+    ),
+  );
+  return rssBytes && rssBytes + peakBytes - (coveredPeak ?? 0);
 }
 
 /** Cache fills any limit, so raising the limit for it would never end. */

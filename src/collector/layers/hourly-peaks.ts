@@ -12,7 +12,7 @@ import { podRows, podSpans } from "./pod-sightings.ts";
 export const fetchCoarsePeaks: Layer = async (run, { shard, range }) => {
   const grid = hoursOf(range);
   const units = byUnit(run, shard, await run.reader.range({ file: "memory-peak" }, shard.selection, grid));
-  const rows = await podRows(run, podSpans(units, grid), true);
+  const rows = await podRows(run, podSpans(units, grid));
   const lasting = units.filter(({ workload }) => !ONE_OFF_KINDS.includes(workload.kind) || run.running.has(workload));
   const updates = await peaksOf(run, range, lasting, "coarseMemoryPeak");
   return (tx) => writePods(tx, rows).then(() => updates.write(tx));

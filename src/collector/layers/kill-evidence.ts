@@ -1,4 +1,5 @@
 import type { Grid } from "../../prometheus/types.ts";
+import { maxAcross } from "../fold.ts";
 
 /** What kube-state-metrics said of one container of one pod at each step. A metric that is not kept is missing. */
 export interface KillEvidence {
@@ -18,6 +19,8 @@ export interface Kill {
   at: number;
   seenAt: number;
   memoryLimitBytes: number | null;
+  /** It was already there when the pod was first seen, with no time of its own, so it may be much older than `at`. */
+  undated: "lastKilled" | "killedNow" | undefined;
 }
 
 export function findKills(evidence: KillEvidence, grid: Grid): Kill[] {
@@ -26,19 +29,28 @@ export function findKills(evidence: KillEvidence, grid: Grid): Kill[] {
     return Number.isNaN(value) ? undefined : value;
   };
   const kills = new Map<string, Kill>();
-  const note = (mark: string, step: number, endedAt?: number): void => {
+  const firstSeen = maxAcross(Object.values(evidence)).findIndex((value) => !Number.isNaN(value));
+  const note = (mark: string, step: number, signal: Kill["undated"], endedAt?: number): void => {
     const seenAt = grid.start + (step + 1) * grid.step;
     if (kills.has(mark)) return;
-    kills.set(mark, { mark, at: Math.round(endedAt ?? seenAt), seenAt, memoryLimitBytes: at("limit", step) ?? null });
+    const undated = step === firstSeen && !endedAt ? signal : undefined;
+    kills.set(mark, {
+      mark,
+      at: Math.round(endedAt ?? seenAt),
+      seenAt,
+      memoryLimitBytes: at("limit", step) ?? null,
+      undated,
+    });
   };
 
   for (let step = 0; step < (grid.end - grid.start) / grid.step; step++) {
-    if (at("killedNow", step) && !evidence.lastKilled) note(`run ${(at("restarts", step) ?? 0) + 1}`, step);
+    if (at("killedNow", step) && !evidence.lastKilled)
+      note(`run ${(at("restarts", step) ?? 0) + 1}`, step, "killedNow");
     if (!at("lastKilled", step)) continue;
     // With two reasons in a step, a kill that stood before it has just been replaced by another ending.
     if (at("lastEndedOtherwise", step) && (step === 0 || at("lastKilled", step - 1))) continue;
     const endedAt = at("lastEndedAt", step);
-    note(endedAt ? `at ${endedAt}` : `run ${at("restarts", step) ?? 1}`, step, endedAt);
+    note(endedAt ? `at ${endedAt}` : `run ${at("restarts", step) ?? 1}`, step, "lastKilled", endedAt);
   }
   return [...kills.values()];
 }

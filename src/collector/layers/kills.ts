@@ -8,6 +8,7 @@ import { LEAD_STEPS, maxAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Shard } from "../shards.ts";
+import { backdate } from "./kill-dates.ts";
 import { findKills, type KillEvidence } from "./kill-evidence.ts";
 import { byUnit, type Write } from "./piece.ts";
 
@@ -53,19 +54,23 @@ async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Pr
   });
   const units = byUnit(run, shard, (await Promise.all(replies)).flat());
   await run.ids.addUnits(units);
-  return units.flatMap((unit) =>
-    [...unit.pods].flatMap(([{ pod }, ofPod]) =>
+  const kills = units.flatMap((unit) =>
+    [...unit.pods].flatMap(([pod, ofPod]) =>
       // A StatefulSet gives each new pod the old one's name.
       [...groupBy(ofPod, ({ labels }) => labels.uid ?? "")].flatMap(([uid, series]) =>
-        findKills(evidenceIn(series), grid).map(({ mark, ...kill }) => ({
-          ...kill,
-          unitId: run.ids.unitId(unit),
-          pod,
-          occurrence: `${pod}/${uid}/${mark}`,
-        })),
+        findKills(evidenceIn(series), grid).map((kill) => ({ ...kill, unit, pod, uid })),
       ),
     ),
   );
+  await backdate(run, kills);
+  return kills.map(({ unit, pod: { pod }, uid, mark, at, seenAt, memoryLimitBytes }) => ({
+    unitId: run.ids.unitId(unit),
+    occurrence: `${pod}/${uid}/${mark}`,
+    pod,
+    at,
+    seenAt,
+    memoryLimitBytes,
+  }));
 }
 
 function evidenceIn(series: readonly (RangeSeries & { signal: Signal })[]): KillEvidence {

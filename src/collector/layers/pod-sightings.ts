@@ -1,6 +1,6 @@
 import type { Grid, RangeSeries } from "../../prometheus/types.ts";
 import type { PodRow } from "../../store/history/pods.ts";
-import type { TimeRange } from "../../time.ts";
+import { ceilTo, STEP, type TimeRange } from "../../time.ts";
 import type { Pod } from "../directory.ts";
 import type { Run } from "../run.ts";
 import { spanOf, type UnitRows } from "./piece.ts";
@@ -21,7 +21,7 @@ export function podSpans(units: readonly UnitRows<RangeSeries>[], grid: Grid): M
   return spans;
 }
 
-export async function podRows(run: Run, spans: ReadonlyMap<Pod, TimeRange>, hasUsage: boolean): Promise<PodRow[]> {
+export async function podRows(run: Run, spans: ReadonlyMap<Pod, TimeRange>, isTimed = true): Promise<PodRow[]> {
   await run.ids.addWorkloads([...spans.keys()].map((pod) => pod.workload));
   return [...spans].map(([{ workload, namespace, pod, link }, { start, end }]) => ({
     workloadId: run.ids.workloadId(workload),
@@ -30,6 +30,17 @@ export async function podRows(run: Run, spans: ReadonlyMap<Pod, TimeRange>, hasU
     link,
     firstSeen: start,
     lastSeen: end,
-    hasUsage,
+    isTimed,
   }));
+}
+
+/** Pods with no sample in `range`. A CronJob's are timed by their schedule, and any other only by that range. */
+export async function unsampledPodRows(run: Run, pods: readonly Pod[], range: TimeRange): Promise<PodRow[]> {
+  const [timed, untimed] = [new Map<Pod, TimeRange>(), new Map<Pod, TimeRange>()];
+  for (const pod of pods) {
+    const step = pod.scheduledAt && ceilTo(pod.scheduledAt + 1, STEP);
+    if (step) timed.set(pod, { start: step, end: step });
+    else untimed.set(pod, range);
+  }
+  return [...(await podRows(run, timed)), ...(await podRows(run, untimed, false))];
 }

@@ -48,7 +48,7 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
   const isKept = (unit: { workload: Workload }): boolean => !isBriefOneOff(run, unit.workload, pods, range);
   const units = all.filter(isKept);
   const throttling = periods.map((series) => byUnit(run, shard, series).filter(isKept));
-  const [slopes, rows] = await Promise.all([fetchSlopes(run, units, grid), podRows(run, pods, true)]);
+  const [slopes, rows] = await Promise.all([fetchSlopes(run, units, grid), podRows(run, pods)]);
   await run.ids.addUnits([...units, ...throttling.flat()]);
 
   const updates = new ChunkUpdates(run, range);
@@ -104,7 +104,11 @@ async function fetchSlopes(
       spans.set(pod, { ...pod, start: Math.min(start, span.start), end: Math.max(end, span.end) });
     }
   }
-  const found = await run.reader.rangeOfPods({ file: "cpu-slope" }, [...spans.values()], grid);
+  const found = await run.reader.rangeOfPods({ file: "cpu-slope" }, [...spans.values()], ({ labels, values }, part) => {
+    const onGrid = new Float64Array((grid.end - grid.start) / STEP).fill(Number.NaN);
+    onGrid.set(values, (part.start - grid.start) / STEP);
+    return { labels, values: onGrid };
+  });
   // Two batches can both match a pod, each over its own times.
   const slopes = groupBy(found, ({ labels }) => identity(labels));
   return new Map(

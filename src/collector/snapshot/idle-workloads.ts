@@ -1,9 +1,10 @@
 import type { GroupRule } from "../../config/sections/groups.ts";
 import { type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
-import { findLastPods, findWorkloadsWithPods } from "../../store/history/pods.ts";
+import { findLastPods, findWorkloadsWithPods, type LastPod } from "../../store/history/pods.ts";
 import { HOUR, STEP, type TimeRange } from "../../time.ts";
 import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
+import type { ListedWorkload } from "./listed-workloads.ts";
 import { type PodSpec, readPodSpecs } from "./pod-specs.ts";
 import { objectKey, type StateReader } from "./state-reader.ts";
 import type { WorkloadSnapshot } from "./types.ts";
@@ -20,8 +21,7 @@ interface IdleInput {
   clusters: readonly string[];
   window: TimeRange;
   groups: readonly GroupRule[];
-  /** The keys of the workloads that have pods now. */
-  listed: ReadonlySet<string>;
+  listed: readonly ListedWorkload[];
   previous: ReadonlyMap<string, WorkloadSnapshot>;
 }
 
@@ -33,41 +33,53 @@ const EXISTENCE_METRICS = {
   CronJob: "kube_cronjob_info",
 };
 
-/** Workloads that exist without a pod, each with the spec of the pod that it ran last. */
-export async function readIdleWorkloads(input: IdleInput): Promise<{ idle: IdleWorkload[]; neverRan: WorkloadId[] }> {
+/**
+ * Workloads that exist with no running pod, each with the spec of the pod that it ran last. A pod that is still listed
+ * need not be that one: a failed pod can linger for months.
+ */
+export async function readIdleWorkloads(input: IdleInput): Promise<{ idle: IdleWorkload[]; neverRan: number }> {
   const { run, state, listed, previous } = input;
-  const existing = new Map((await readExisting(input)).map((workload) => [workloadKey(workload), workload]));
-  const workloads = [...existing].filter(([key]) => !listed.has(key)).map(([, workload]) => workload);
+  const finished = new Map(listed.map((entry) => [workloadKey(entry.workload), entry]));
+  const existing = [...(await readExisting(input)), ...listed.map(({ workload }) => workload)];
+  const workloads = [...new Map(existing.map((workload) => [workloadKey(workload), workload]))]
+    .filter(([key]) => !finished.get(key)?.replicas)
+    .map(([, workload]) => workload);
   await run.ids.addWorkloads(workloads);
   const lastPods = await findLastPods(
     run.db,
     workloads.map((workload) => run.ids.workloadId(workload)),
     state.at,
   );
-  const found = workloads.map((workload) => ({
-    workload,
-    last: lastPods.get(run.ids.workloadId(workload)),
-    known: previous.get(workloadKey(workload)),
-  }));
 
-  const spans = found.flatMap(({ workload, last, known }) => {
-    if (!last || last.pod === known?.pod) return [];
-    const start = last.hasUsage ? last.seen.end - HOUR - STEP : last.seen.start;
-    return [{ namespace: workload.namespace, pod: last.pod, start, end: last.seen.end }];
+  const found = workloads.map((workload) => {
+    const last = lastPods.get(run.ids.workloadId(workload));
+    const [lingering, known] = [finished.get(workloadKey(workload)), previous.get(workloadKey(workload))];
+    const stored = known && {
+      workload,
+      pod: known.pod,
+      spec: { containers: known.containers, labels: known.podLabels },
+    };
+    if (lingering && (!last?.isTimed || lingering.podNames.has(last.pod))) return { workload, best: lingering };
+    if (last && known?.pod === last.pod && last.seen.end <= known.at) return { workload, best: stored };
+    return { workload, last, best: stored ?? lingering };
   });
-  const since = spans.reduce((earliest, { start }) => Math.min(earliest, start), state.at);
-  const specs = await readPodSpecs(state, state.ofPastPods(spans, { start: since, end: state.at }));
+  const spans = found.flatMap(({ workload, last }) =>
+    last ? { namespace: workload.namespace, pod: last.pod, ...whenListed(last, input) } : [],
+  );
+  const specs = await readPodSpecs(state, await state.ofPastPods(spans));
 
-  const idle: IdleWorkload[] = [];
-  const neverRan: WorkloadId[] = [];
-  for (const { workload, last, known } of found) {
+  const idle = found.flatMap(({ workload, last, best }) => {
     const spec = last && specs.get(objectKey(workload, last.pod));
-    if (last && spec) idle.push({ workload, pod: last.pod, spec });
-    else if (known)
-      idle.push({ workload, pod: known.pod, spec: { containers: known.containers, labels: known.podLabels } });
-    else neverRan.push(workload);
-  }
-  return { idle, neverRan };
+    return last && spec ? { workload, pod: last.pod, spec } : (best ?? []);
+  });
+  return { idle, neverRan: workloads.length - idle.length };
+}
+
+function whenListed({ seen, isTimed }: LastPod, { state, window }: IdleInput): TimeRange {
+  const end = Math.min(seen.end + HOUR, state.at);
+  // A name that was used again after the window's end says nothing of when it was used last before it.
+  if (seen.end > state.at) return { start: Math.min(window.start, state.at - HOUR), end };
+  return { start: (isTimed ? seen.end : seen.start) - HOUR - STEP, end };
 }
 
 async function readExisting({ run, state, clusters, window, groups }: IdleInput): Promise<WorkloadId[]> {

@@ -16,6 +16,7 @@ import type { WorkloadSnapshot } from "./types.ts";
 /** A workload that has pods now. */
 export interface ListedWorkload extends Pick<WorkloadSnapshot, "replicas" | "pod" | "podSet"> {
   workload: Workload;
+  podNames: ReadonlySet<string>;
   spec: PodSpec;
 }
 
@@ -79,7 +80,9 @@ async function readShard(
       return spec ? [{ pod, uid: uids.get(pod), finished: finished.has(pod), spec }] : [];
     });
     const isOver = replicas === 0 && ONE_OFF_KINDS.includes(workload.kind);
-    return isOver || candidates.length === 0 ? [] : [{ workload, podSet, replicas, candidates }];
+    return isOver || candidates.length === 0
+      ? []
+      : [{ workload, podSet, replicas, podNames: new Set(pods.map(({ pod }) => pod)), candidates }];
   });
   const newest = await chooseNewest(
     state,

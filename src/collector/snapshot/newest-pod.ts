@@ -78,9 +78,9 @@ async function readCreationTimes(
   if (times.size > 0) return times;
 
   // OpenShift and hosted allow-lists drop that metric, which leaves the time at which each pod was first listed.
-  const grid = { start: window.start, end: state.at, step: STEP };
-  const spans = pods.map((pod) => ({ ...pod, ...grid }));
-  const listings = await state.reader.rangeOfPods({ file: "state", metric: "kube_pod_owner" }, spans, grid);
-  for (const { labels, values } of listings) note(labels, spanOf(values, grid)?.start);
+  const spans = pods.map((pod) => ({ ...pod, start: Math.min(window.start, state.at - STEP), end: state.at }));
+  await state.reader.rangeOfPods({ file: "state", metric: "kube_pod_owner" }, spans, ({ labels, values }, grid) =>
+    note(labels, spanOf(values, grid)?.start),
+  );
   return times;
 }

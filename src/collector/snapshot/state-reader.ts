@@ -1,5 +1,5 @@
 import type { Labels, Sample } from "../../prometheus/types.ts";
-import { STEP, type TimeRange } from "../../time.ts";
+import { STEP } from "../../time.ts";
 import { ownLabel, type PodSpan, type Query, type Reader, selectPods } from "../reader.ts";
 import type { Selection } from "../selection.ts";
 
@@ -27,17 +27,33 @@ export class StateReader {
       (await Promise.all(selectPods(pods).map(({ selection }) => this.within(selection)(query)))).flat();
   }
 
-  /** For pods that are gone: their values in the last step in which each had any. */
-  ofPastPods(spans: readonly PodSpan[], range: TimeRange): Fetch {
-    return async (query) => {
-      const grid = { ...range, step: STEP };
-      const found = await this.reader.rangeOfPods({ ...query, file: "state-last" }, spans, grid);
-      const last = found.map(({ labels, values }) => {
-        const step = values.findLastIndex((value) => !Number.isNaN(value));
-        return { labels, value: values[step] as number, step };
-      });
-      return this.#ours(last.filter(({ step }) => step >= 0).sort((a, b) => a.step - b.step));
+  /** For pods that are gone: each one's series at the last step of its span in which it was listed. */
+  async ofPastPods(spans: readonly PodSpan[]): Promise<Fetch> {
+    const lastValues = async (query: StateQuery, wanted: readonly PodSpan[]): Promise<(Sample & { at: number })[]> => {
+      const found = await this.reader.rangeOfPods(
+        { ...query, file: "state-last" },
+        wanted,
+        ({ labels, values }, grid) => {
+          const step = values.findLastIndex((value) => !Number.isNaN(value));
+          return step < 0 ? [] : { labels, value: values[step] as number, at: grid.start + (step + 1) * STEP };
+        },
+      );
+      return this.#ours(found.flat()).sort((a, b) => a.at - b.at);
     };
+    const owners = await lastValues({ metric: "kube_pod_owner" }, spans);
+    // A StatefulSet's pods reuse their names, so the series of the last must be told from those of the ones before.
+    const last = new Map(owners.map((owner) => [this.keyOf(owner.labels, "pod"), owner]));
+    const lastSteps = [...last.values()].map(({ labels, at }) => ({
+      namespace: ownLabel(labels, "namespace"),
+      pod: ownLabel(labels, "pod"),
+      start: at - STEP,
+      end: at,
+    }));
+    return async (query) =>
+      (await lastValues(query, lastSteps)).filter(({ labels, at }) => {
+        const owner = last.get(this.keyOf(labels, "pod"));
+        return owner && at >= owner.at && (!labels.uid || !owner.labels.uid || labels.uid === owner.labels.uid);
+      });
   }
 
   clusterOf(labels: Labels): string {

@@ -41,23 +41,22 @@ export async function takeSnapshots(
   const previous = workloadsByKey(earlier);
   const clusters = new Map(listings.map((listing) => [reader.clusterName(listing.clusterLabel), listing]));
   const fetch = state.within({ namespaces: run.namespaces });
-  const listedKeys = new Set(listed.map(({ workload }) => workloadKey(workload)));
   const unmeasured = listed.flatMap(({ workload, pod }) => {
     const known = previous.get(workloadKey(workload));
     return known?.pod === pod && known.startupSeconds !== null ? [] : [{ namespace: workload.namespace, pod }];
   });
-  const [{ idle, neverRan }, autoscalers, namespaceFacts, jvms, startups] = await Promise.all([
-    readIdleWorkloads({ run, state, clusters: [...clusters.keys()], window, groups, listed: listedKeys, previous }),
+  const [{ idle, neverRan }, autoscalers, namespaceFacts, startups] = await Promise.all([
+    readIdleWorkloads({ run, state, clusters: [...clusters.keys()], window, groups, listed, previous }),
     readAutoscalers(state, fetch),
     readNamespaceFacts(state, fetch),
-    readJvmContainers(
-      run,
-      state,
-      fetched,
-      listed.map(({ workload }) => workload),
-    ),
     readStartupSeconds(state, unmeasured),
   ]);
+  const running = listed.filter(({ replicas }) => replicas > 0);
+  const existing = [...running, ...idle];
+  const jvms = await readJvmContainers(
+    { run, state, window, fetched, previous },
+    existing.map(({ workload }) => workload),
+  );
 
   const describe = ({
     workload,
@@ -76,6 +75,7 @@ export async function takeSnapshots(
       kind,
       name,
       pod,
+      at: state.at,
       podSet,
       replicas,
       containers: spec.containers,
@@ -86,7 +86,7 @@ export async function takeSnapshots(
       autoscalers: autoscalers.get(key) ?? [],
     };
   };
-  const workloads = [...listed, ...idle].map(describe);
+  const workloads = existing.map(describe);
 
   const snapshots = [...groupBy(workloads, (workload) => objectKey(workload)).values()].map((members): Snapshot => {
     const { cluster, namespace } = members[0] as WorkloadSnapshot;
@@ -100,5 +100,5 @@ export async function takeSnapshots(
     };
     return { cluster, namespace, at: window.end, stateAt: state.at, facts };
   });
-  return { snapshots, neverRan: neverRan.length };
+  return { snapshots, neverRan };
 }

@@ -6,6 +6,8 @@ import type { Layout } from "../selection.ts";
 export interface WorkloadSnapshot extends WorkloadFacts {
   /** The pod whose spec this is. */
   pod: string;
+  /** When that was so. */
+  at: number;
   /** A fingerprint of the pods that it has, which is empty when it has none. */
   podSet: string;
   jvmSeenAt: number | null;

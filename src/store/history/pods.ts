@@ -12,8 +12,8 @@ export interface PodRow {
   link: string;
   firstSeen: number;
   lastSeen: number;
-  /** Without usage, the times are only those of the range in which the pod was listed. */
-  hasUsage: boolean;
+  /** If not, the times are only those of the range in which the pod was listed. */
+  isTimed: boolean;
 }
 
 export async function writePods(tx: Database, pods: readonly PodRow[]): Promise<void> {
@@ -25,20 +25,20 @@ export async function writePods(tx: Database, pods: readonly PodRow[]): Promise<
     link: "text",
     firstSeen: "bigint",
     lastSeen: "bigint",
-    hasUsage: "boolean",
+    isTimed: "boolean",
   });
   await sql`
-    insert into pods (workload_id, namespace, pod, link, first_seen, last_seen, has_usage) select given.* from ${rows}
-    on conflict (workload_id, pod) do update set link = excluded.link, has_usage = true,
-      first_seen = least(excluded.first_seen, case when pods.has_usage then pods.first_seen end),
-      last_seen = greatest(excluded.last_seen, case when pods.has_usage then pods.last_seen end)
-    where excluded.has_usage`.execute(tx);
+    insert into pods (workload_id, namespace, pod, link, first_seen, last_seen, is_timed) select given.* from ${rows}
+    on conflict (workload_id, pod) do update set link = excluded.link, is_timed = true,
+      first_seen = least(excluded.first_seen, case when pods.is_timed then pods.first_seen end),
+      last_seen = greatest(excluded.last_seen, case when pods.is_timed then pods.last_seen end)
+    where excluded.is_timed`.execute(tx);
 }
 
 export interface LastPod {
   pod: string;
   seen: TimeRange;
-  hasUsage: boolean;
+  isTimed: boolean;
 }
 
 /** The pod that each workload ran last, as of `at`. */
@@ -47,12 +47,12 @@ export async function findLastPods(
   workloadIds: readonly number[],
   at: number,
 ): Promise<Map<number, LastPod>> {
-  const { rows } = await sql<{ id: number; pod: string; start: number; end: number; hasUsage: boolean }>`
-    select distinct on (workload_id) workload_id as id, pod, first_seen as start,
-      least(last_seen, ${at}) as end, has_usage as "hasUsage"
+  const { rows } = await sql<{ id: number; pod: string; start: number; end: number; isTimed: boolean }>`
+    select distinct on (workload_id) workload_id as id, pod, first_seen as start, last_seen as end,
+      is_timed as "isTimed"
     from pods where ${isAnyOf("workload_id", workloadIds)} and first_seen <= ${at}
-    order by workload_id, has_usage desc, 4 desc, first_seen desc, pod desc`.execute(db);
-  return new Map(rows.map(({ id, pod, start, end, hasUsage }) => [id, { pod, seen: { start, end }, hasUsage }]));
+    order by workload_id, is_timed desc, least(last_seen, ${at}) desc, first_seen desc, pod desc`.execute(db);
+  return new Map(rows.map(({ id, pod, start, end, isTimed }) => [id, { pod, seen: { start, end }, isTimed }]));
 }
 
 export interface PodNames {

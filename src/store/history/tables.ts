@@ -23,7 +23,7 @@ export interface HistoryTables {
     link: string;
     first_seen: number;
     last_seen: number;
-    has_usage: boolean;
+    is_timed: boolean;
   };
   chunks: {
     unit_id: number;
