@@ -1,15 +1,12 @@
 // The API at 100 and 10,000 containers on Postgres, beside bare Express. Arguments: [SECONDS]
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { packagePath } from "../src/package-root.ts";
-import { openStore } from "../src/store/open.ts";
 import { END, fleet, publishItems } from "../test/api/fleet.ts";
-import { launchPostgres } from "../test/support/postgres-server.ts";
 import { type Case, casesFor } from "./api/cases.ts";
 import { load, type Throughput } from "./api/load.ts";
-import { startServe, stopProcess } from "./api/service.ts";
+import { withPublished } from "./api/published.ts";
+import { stopProcess } from "./api/service.ts";
 import { printTable } from "./product.ts";
 
 const SECONDS = Number(process.argv[2] ?? 3);
@@ -35,20 +32,9 @@ async function measure(url: string, subject: Case): Promise<Result> {
   }
 }
 
-async function measureFleet(containers: number, prometheusUrl: string): Promise<Result[]> {
-  const postgres = await launchPostgres();
-  const { db, close } = await openStore({ databaseUrl: postgres.url });
+function measureFleet(containers: number): Promise<Result[]> {
   const items = fleet(containers);
-  await publishItems(db, items);
-  const service = await startServe([
-    "--source-name",
-    "main",
-    "--prometheus-url",
-    prometheusUrl,
-    "--database-url",
-    postgres.url,
-  ]);
-  try {
+  return withPublished(items, async (service, db) => {
     const results: Result[] = [];
     for (const subject of casesFor(items)) results.push(await measure(service.url, subject));
 
@@ -63,18 +49,10 @@ async function measureFleet(containers: number, prometheusUrl: string): Promise<
       `${containers} containers: peak RSS ${service.peakMb()} MB; longest pause while loading each of three new generations ${pauses.join(", ")} ms`,
     );
     return results;
-  } finally {
-    await service.stop();
-    await close();
-    await postgres.remove();
-  }
+  });
 }
 
-// The advice is published directly, and a source that refuses leaves it in place.
-const refusing = createServer((_request, response) => response.writeHead(401).end()).unref();
-await once(refusing.listen(0, "127.0.0.1"), "listening");
-const refusingUrl = `http://127.0.0.1:${(refusing.address() as AddressInfo).port}`;
-const [small, large] = [await measureFleet(100, refusingUrl), await measureFleet(10_000, refusingUrl)];
+const [small, large] = [await measureFleet(100), await measureFleet(10_000)];
 
 printTable(
   large.map(({ name, judged, service, bare }, index) => {

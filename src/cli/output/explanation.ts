@@ -1,6 +1,6 @@
+import { observedFigures } from "../../advice/observed-figures.ts";
 import type { Recommendation } from "../../advice/recommendation.ts";
 import { isRisk } from "../../advice/risk.ts";
-import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import { RESOURCE_FIELDS, type ResourceField } from "../../kubernetes/workload.ts";
 import { type TimeRange, toIso } from "../../time.ts";
 import { printable, wrap } from "../terminal.ts";
@@ -60,17 +60,9 @@ function explainContainer(item: Recommendation, window: TimeRange, width: number
 }
 
 /** Each query keeps to one line, to be copied. */
-function listQueries({ observed, queries, limitBasis }: Recommendation): string[] {
-  const figures: [string, number | null, (value: number) => string, string][] = [
-    ["CPU p90", observed.cpuP90Cores, describeCores, queries.cpuP90Cores],
-    ["Memory p90", observed.memoryP90Bytes, describeBytes, queries.memoryP90Bytes],
-    ["Memory peak", observed.memoryPeakBytes, describeBytes, queries.memoryPeakBytes],
-  ];
-  if (limitBasis.peakBytes !== observed.memoryPeakBytes) {
-    figures.push([`Memory peak of ${limitBasis.days} days`, limitBasis.peakBytes, describeBytes, limitBasis.query]);
-  }
-  return figures.flatMap(([name, value, describe, query]) => [
-    `    # ${name}: ${value === null ? "no samples" : describe(value)}`,
+function listQueries(item: Recommendation): string[] {
+  return observedFigures(item).flatMap(({ name, value, query }) => [
+    `    # ${name}: ${value}`,
     `    ${printable(query)}`,
   ]);
 }

@@ -1,7 +1,7 @@
 // Everything that knows uPlot's options.
 import uPlot from "uplot";
 import { DAY, HOUR, MINUTE } from "../../time.ts";
-import { timeLabel } from "./time-label.ts";
+import { tickLabel, timeLabel } from "./time-label.ts";
 
 export interface Line {
   label: string;
@@ -90,8 +90,7 @@ export function createPlot(element: HTMLElement, plot: Plot, onPoint: (index: nu
         size: 28,
         space: 56,
         incrs: daily ? DAY_STEPS : TIME_STEPS,
-        values: (_plot, ticks, _axis, _space, step) =>
-          ticks.map((time) => timeLabel(time, daily ? "utcDay" : step >= DAY ? "day" : "clock")),
+        values: (_plot, ticks) => ticks.map((time) => (daily ? timeLabel(time, "utcDay") : tickLabel(time))),
       },
       {
         ...axis,

@@ -11,3 +11,9 @@ const FORMATS = {
 export function timeLabel(time: number, format: keyof typeof FORMATS): string {
   return FORMATS[format].format(time * 1000);
 }
+
+/** Midnight is named by its day. */
+export function tickLabel(time: number): string {
+  const clock = timeLabel(time, "clock");
+  return clock === "00:00" ? timeLabel(time, "day") : clock;
+}

@@ -2,6 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
 import type { DiagnosticsReply, SummaryReply } from "../../api/schemas/replies.ts";
 import { refresh, useApi } from "../api/use-api.ts";
+import { wroteJustNow } from "../api/write.ts";
 import { Loaded } from "../components/loaded.tsx";
 import { Notice } from "../components/notice.tsx";
 import { formatOf } from "../format.ts";
@@ -17,7 +18,7 @@ const IDLE_POLL_MS = 20_000;
 
 function pollAfterMs(reply: DiagnosticsReply | undefined): number {
   const idle = reply?.sources.every(({ nextRunAt }) => nextRunAt !== null && nextRunAt > reply.now);
-  return idle ? IDLE_POLL_MS : BUSY_POLL_MS;
+  return idle && !wroteJustNow() ? IDLE_POLL_MS : BUSY_POLL_MS;
 }
 
 export function App(): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { observedFigures } from "../../../advice/observed-figures.ts";
 import type { Item } from "../../../api/schemas/replies.ts";
-import { describeBytes, describeCores } from "../../../kubernetes/quantity.ts";
 import type { QueryAnswer } from "../../../verification/answer.ts";
 import { Card } from "../../components/card.tsx";
 import { CodeBlock } from "../../components/code-block.tsx";
@@ -26,28 +26,21 @@ function LastAnswer({ answer }: { answer: QueryAnswer }): VNode {
 }
 
 export function Queries({ item, at, past }: { item: Item; at: string; past: Past | undefined }): VNode {
-  const { observed, queries, limitBasis } = item;
   const answer = past?.queryAnswers.at(-1);
-  const figures: [string, number | null, (value: number) => string, string][] = [
-    ["CPU p90", observed.cpuP90Cores, describeCores, queries.cpuP90Cores],
-    ["Memory p90", observed.memoryP90Bytes, describeBytes, queries.memoryP90Bytes],
-    ["Memory peak", observed.memoryPeakBytes, describeBytes, queries.memoryPeakBytes],
-    [`Memory peak of ${limitBasis.days} days`, limitBasis.peakBytes, describeBytes, limitBasis.query],
-  ];
   return (
     <Card
       title="Check it in Prometheus"
       about={`These queries give the observed figures when run at ${at}`}
       tools={answer && <LastAnswer answer={answer} />}
     >
-      <div class="card-body columns">
-        {figures.map(([name, value, describe, query]) => (
+      <div class="card-body columns queries">
+        {observedFigures(item).map(({ name, value, query }) => (
           <CodeBlock
             key={name}
             name={`the query for ${name}`}
             caption={
               <>
-                {name} <b>{value === null ? "no samples" : describe(value)}</b>
+                {name} <b>{value}</b>
               </>
             }
             text={query}
