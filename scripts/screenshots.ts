@@ -11,7 +11,7 @@ const PICTURES = [
   { name: "workload", route: "#/workloads/demo/search/Deployment/indexer", lastCard: "Apply it" },
 ];
 const WIDTH = 1320;
-const MARGIN = 14;
+const MARGIN = 3;
 
 async function takePictures(url: string): Promise<void> {
   const browser = await chromium.launch({ executablePath: await chromiumPath() });
