@@ -4,7 +4,7 @@ import { writeHistory } from "../store/history/sources.ts";
 import { ceilTo, floorTo, HOUR, type TimeRange } from "../time.ts";
 import { mergeRanges } from "../time-ranges.ts";
 import { type Fill, fill, pieceCount } from "./fill.ts";
-import { fetchCoarsePeaks } from "./layers/hourly-peaks.ts";
+import { fetchCoarsePeaks, PEAKS_SPAN } from "./layers/hourly-peaks.ts";
 import { fetchKills } from "./layers/kills.ts";
 import type { Layer } from "./layers/piece.ts";
 import { unsampledPodRows } from "./layers/pod-sightings.ts";
@@ -42,7 +42,9 @@ export class Backfill {
     this.#ledger = ledger;
     this.#gaps = gaps;
     this.#shards = shardAll(run.directory.workloads, { namespaces: run.namespaces }, run.podsPerShard);
-    const total = pieceCount(this.#shards, [...gaps.usage, ...gaps["coarse-peaks"], ...gaps.changes]);
+    const total =
+      pieceCount(this.#shards, [...gaps.usage, ...gaps.changes]) +
+      pieceCount(this.#shards, gaps["coarse-peaks"], PEAKS_SPAN);
     let done = 0;
     this.#onPiece = () => onProgress?.(++done, total);
     onProgress?.(done, total);
@@ -103,6 +105,7 @@ export class Backfill {
     layer: Layer,
     record: Fill["record"] = (tx, stored) => this.#ledger.record(tx, name, this.#ledger.scopes, stored),
   ): Promise<void> {
-    return fill(this.#run, { layer, record, shards: this.#shards, gaps: this.#gaps[name] }, this.#onPiece);
+    const span = name === "coarse-peaks" ? PEAKS_SPAN : undefined;
+    return fill(this.#run, { layer, record, span, shards: this.#shards, gaps: this.#gaps[name] }, this.#onPiece);
   }
 }

@@ -11,18 +11,24 @@ export interface Fill {
   layer: Layer;
   shards: readonly Shard[];
   gaps: readonly TimeRange[];
-  /** Called in the transaction of each day's last shard, with as much of the gap as is now stored. */
+  /** The most that one piece covers: a day, unless the layer can write several. */
+  span?: number;
+  /** Called in the transaction of each piece's last shard, with as much of the gap as is now stored. */
   record?(tx: Database, stored: TimeRange): Promise<void>;
 }
 
-export function pieceCount(shards: readonly Shard[], gaps: readonly TimeRange[]): number {
-  return shards.length * gaps.flatMap((gap) => splitRange(gap, DAY)).length;
+export function pieceCount(shards: readonly Shard[], gaps: readonly TimeRange[], span = DAY): number {
+  return shards.length * gaps.flatMap((gap) => splitRange(gap, span)).length;
 }
 
-/** Fetches and stores the gaps, oldest first, a day and a shard at a time. A crash loses no more than a day. */
-export async function fill(run: Run, { layer, shards, gaps, record }: Fill, onPiece?: () => void): Promise<void> {
+/** Fetches and stores the gaps, oldest first, a piece at a time. A crash loses no more than one span. */
+export async function fill(
+  run: Run,
+  { layer, shards, gaps, record, span = DAY }: Fill,
+  onPiece?: () => void,
+): Promise<void> {
   const pieces = gaps.flatMap((gap) =>
-    splitRange(gap, DAY).flatMap((range) => shards.map((shard) => ({ shard, range, gap }))),
+    splitRange(gap, span).flatMap((range) => shards.map((shard) => ({ shard, range, gap }))),
   );
   const fetched = withLookahead(pieces, async (piece) => ({ ...piece, write: await layer(run, piece) }));
   for await (const { shard, range, gap, write } of fetched) {

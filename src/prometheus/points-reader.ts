@@ -6,11 +6,13 @@ const BATCH_BYTES = 2 ** 16;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
+const POINT = 0x2e;
 const ZERO = 0x30;
 const NINE = 0x39;
 const COLON = 0x3a;
 const OPEN = 0x5b;
 const CLOSE = 0x5d;
+const POWERS_OF_TEN = Float64Array.from({ length: 26 }, (_, exponent) => Number(`1e${exponent}`));
 
 /** Where a scan stops if it cannot go on: the bytes so far end too soon, or are not a list of points. */
 const STUCK = -1;
@@ -28,6 +30,7 @@ export class PointsReader implements BodyReader {
   #waiting: Buffer[] = [];
   #waitingBytes = 0;
   #scanAtBytes = BATCH_BYTES;
+  #numberEnd = 0;
 
   constructor(grid: Grid) {
     this.#grid = grid;
@@ -57,7 +60,7 @@ export class PointsReader implements BodyReader {
       const open = bytes[colon] === COLON ? skipSpace(bytes, colon + 1) : colon;
       if (open >= bytes.length) break;
       if (open > colon && bytes[open] === OPEN) {
-        const end = this.#readPoints(bytes, text, open + 1);
+        const end = this.#readPoints(bytes, open + 1);
         if (end === STUCK) break;
         kept += `${text.slice(done, open)} ${this.arrays.length - 1} `;
         done = end;
@@ -72,20 +75,19 @@ export class PointsReader implements BodyReader {
   }
 
   /** Reads `[time,"value"],…]` and returns the position after it. */
-  #readPoints(bytes: Buffer, text: string, from: number): number {
+  #readPoints(bytes: Buffer, from: number): number {
     const { start, end, step } = this.#grid;
     const values = new Float64Array((end - start) / step).fill(Number.NaN);
     let at = skipSpace(bytes, from);
     while (bytes[at] === OPEN) {
-      const comma = text.indexOf(",", at);
-      const quote = skipSpace(bytes, comma + 1);
-      if (comma === -1 || bytes[quote] !== QUOTE) return STUCK;
-      const endQuote = text.indexOf('"', quote + 1);
-      const close = skipSpace(bytes, endQuote + 1);
-      if (endQuote === -1 || bytes[close] !== CLOSE) return STUCK;
+      const time = this.#readNumber(bytes, at + 1, COMMA);
+      const quote = skipSpace(bytes, this.#numberEnd + 1);
+      if (bytes[quote] !== QUOTE) return STUCK;
+      const value = this.#readNumber(bytes, quote + 1, QUOTE);
+      const close = skipSpace(bytes, this.#numberEnd + 1);
+      if (bytes[close] !== CLOSE) return STUCK;
 
-      const index = (readNumber(bytes, text, at + 1, comma) - start) / step - 1;
-      const value = readNumber(bytes, text, quote + 1, endQuote);
+      const index = (time - start) / step - 1;
       if (!Number.isInteger(index)) this.offGrid = true;
       else if (index >= 0 && index < values.length && Number.isFinite(value)) values[index] = value;
 
@@ -97,21 +99,30 @@ export class PointsReader implements BodyReader {
     this.arrays.push(values);
     return at + 1;
   }
+
+  /** Reads up to `terminator`. Plain decimals are added up in place, which can be off in the sixteenth digit. */
+  #readNumber(bytes: Buffer, from: number, terminator: number): number {
+    let digits = 0;
+    let point = -1;
+    let at = from;
+    for (; at < bytes.length; at++) {
+      const byte = bytes[at] as number;
+      if (byte >= ZERO && byte <= NINE) digits = digits * 10 + (byte - ZERO);
+      else if (byte === POINT && point < 0) point = at;
+      else break;
+    }
+    this.#numberEnd = at;
+    if (bytes[at] === terminator && at > from && at - from < POWERS_OF_TEN.length) {
+      return point < 0 ? digits : digits / (POWERS_OF_TEN[at - point - 1] as number);
+    }
+    const end = bytes.indexOf(terminator, at);
+    this.#numberEnd = end < 0 ? bytes.length : end;
+    return end > from ? Number(bytes.toString("latin1", from, end)) : Number.NaN;
+  }
 }
 
 function skipSpace(bytes: Buffer, from: number): number {
   let at = from;
   while (at < bytes.length && (bytes[at] as number) <= SPACE) at++;
   return at;
-}
-
-/** Times and bytes are whole numbers, which up to 15 digits add up exactly. */
-function readNumber(bytes: Buffer, text: string, from: number, to: number): number {
-  let whole = 0;
-  for (let at = from; at < to; at++) {
-    const byte = bytes[at] as number;
-    if (byte < ZERO || byte > NINE || at - from >= 15) return Number(text.slice(from, to));
-    whole = whole * 10 + byte - ZERO;
-  }
-  return from < to ? whole : Number.NaN;
 }

@@ -28,6 +28,7 @@ const tricky = fc.oneof(
 );
 const value = fc.oneof(
   fc.double().map(String),
+  fc.integer({ min: 1 }).map((count) => String(count / 7e6)),
   fc.bigInt(0n, 10n ** 22n).map(String),
   fc.constantFrom("NaN", "+Inf", "-Inf", "0", "1e-07", "1.5e+09"),
 );
@@ -40,7 +41,7 @@ const series = fc.record({
   values: fc.array(point, { maxLength: 45 }),
 });
 
-test("reads what JSON.parse reads, whatever the spacing and wherever the chunks end", () => {
+test("reads what JSON.parse reads to 15 digits, whatever the spacing and wherever the chunks end", () => {
   const layout = fc.record({
     indent: fc.constantFrom(0, 2),
     chunk: fc.integer({ min: 20, max: 9000 }),
@@ -50,7 +51,12 @@ test("reads what JSON.parse reads, whatever the spacing and wherever the chunks 
     fc.property(fc.array(series), layout, (result, { indent, chunk, copies }) => {
       const data = { result: Array(copies).fill(result).flat() };
       const body = JSON.stringify({ status: "success", data }, null, indent);
-      expect(read(body, chunk)).toEqual(readByJsonParse(body));
+      const [got, wanted] = [read(body, chunk), readByJsonParse(body)];
+      for (const [i, { values }] of got.entries()) {
+        const exact = wanted[i].values;
+        values.set(values.map((value, step) => (Math.abs(value / exact[step] - 1) < 2e-15 ? exact[step] : value)));
+      }
+      expect(got).toEqual(wanted);
     }),
     { seed: 4, numRuns: 60 },
   );

@@ -1,12 +1,16 @@
 import type { HourColumn } from "../../analyzer/input.ts";
 import type { RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
-import type { TimeRange } from "../../time.ts";
+import { DAY, HOUR, type TimeRange } from "../../time.ts";
+import { splitRange } from "../../time-ranges.ts";
 import { maxAcross } from "../fold.ts";
 import { ONE_OFF_KINDS } from "../owners.ts";
 import type { Run } from "../run.ts";
-import { byUnit, ChunkUpdates, hoursOf, type Layer, seriesOf, type UnitRows } from "./piece.ts";
+import { byUnit, ChunkUpdates, hoursOf, type Layer, seriesOf, type UnitRows, type Write } from "./piece.ts";
 import { podRows, podSpans } from "./pod-sightings.ts";
+
+/** Hourly points are few, so a query can cover more than a day. */
+export const PEAKS_SPAN = 4 * DAY;
 
 /** For the days before a first run's window, so that the memory limit sees a month-end. */
 export const fetchCoarsePeaks: Layer = async (run, { shard, range }) => {
@@ -14,25 +18,34 @@ export const fetchCoarsePeaks: Layer = async (run, { shard, range }) => {
   const units = byUnit(run, shard, await run.reader.range({ file: "memory-peak" }, shard.selection, grid));
   const rows = await podRows(run, podSpans(units, grid));
   const lasting = units.filter(({ workload }) => !ONE_OFF_KINDS.includes(workload.kind) || run.running.has(workload));
-  const updates = await peaksOf(run, range, lasting, "coarseMemoryPeak");
-  return (tx) => writePods(tx, rows).then(() => updates.write(tx));
+  const write = await peaksOf(run, range, lasting, "coarseMemoryPeak");
+  return (tx) => writePods(tx, rows).then(() => write(tx));
 };
 
 /** For containers near their memory limit, to tell page cache from need. */
 export const fetchRssPeaks: Layer = async (run, { shard, range }) => {
   const units = byUnit(run, shard, await run.reader.range({ file: "rss-peak" }, shard.selection, hoursOf(range)));
-  const updates = await peaksOf(run, range, units, "rssPeak");
-  return (tx) => updates.write(tx);
+  return peaksOf(run, range, units, "rssPeak");
 };
 
+/** The chunks are made a day at a time, as they are written. */
 async function peaksOf(
   run: Run,
   range: TimeRange,
   units: readonly UnitRows<RangeSeries>[],
   column: HourColumn,
-): Promise<ChunkUpdates> {
+): Promise<Write> {
   await run.ids.addUnits(units);
-  const updates = new ChunkUpdates(run, range);
-  for (const unit of units) updates.setHours(unit, column, maxAcross(seriesOf(unit).map(({ values }) => values)));
-  return updates;
+  const peaks = units.map((unit) => maxAcross(seriesOf(unit).map(({ values }) => values)));
+  const hourIndex = (time: number): number => Math.floor((time - hoursOf(range).start) / HOUR);
+  return async (tx) => {
+    for (const day of splitRange(range, DAY)) {
+      const updates = new ChunkUpdates(run, day);
+      for (const [i, unit] of units.entries()) {
+        const hours = peaks[i]?.subarray(hourIndex(day.start), hourIndex(day.end));
+        if (hours?.some((peak) => !Number.isNaN(peak))) updates.setHours(unit, column, hours);
+      }
+      await updates.write(tx);
+    }
+  };
 }

@@ -12,7 +12,7 @@ import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Shard } from "../shards.ts";
 
-/** One shard over at most one UTC day: what is fetched, folded and stored at once. */
+/** One shard over one UTC day, or several for hourly peaks: what is fetched, folded and stored at once. */
 export interface Piece {
   shard: Shard;
   range: TimeRange;
