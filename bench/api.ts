@@ -6,8 +6,8 @@ import { END, fleet, publishItems } from "../test/api/fleet.ts";
 import { type Case, casesFor } from "./api/cases.ts";
 import { load, type Throughput } from "./api/load.ts";
 import { withPublished } from "./api/published.ts";
-import { stopProcess } from "./api/service.ts";
 import { printTable } from "./product.ts";
+import { stopProcess } from "./service.ts";
 
 const SECONDS = Number(process.argv[2] ?? 3);
 

@@ -2,8 +2,9 @@
 import { serveScenario } from "../src/demo/prometheus-server.ts";
 import { HOUR } from "../src/time.ts";
 import { fleet } from "./fleet.ts";
-import { type Cost, costOf, emptyStore, printTable, STORES, scan, serveOnce } from "./product.ts";
+import { type Cost, costOf, emptyStore, printTable, STORES, scan } from "./product.ts";
 import { floor, perContainerBaseline } from "./references.ts";
+import { serveOnce } from "./service.ts";
 
 const [seed = 1, containers = 400] = process.argv.slice(2).map(Number);
 const workloads = fleet(containers, seed);

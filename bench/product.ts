@@ -4,8 +4,6 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
-import { answersOk, freePort } from "../src/demo/server-process.ts";
 import { packagePath } from "../src/package-root.ts";
 import { toIso } from "../src/time.ts";
 import { launchPostgres } from "../test/support/postgres-server.ts";
@@ -85,36 +83,6 @@ export async function scan(url: string, at: number, store: BenchStore): Promise<
     .flatMap((item) => Object.values(item.queries))
     .reduce((max, query) => Math.max(max, query.length), 0);
   return { containers: items.length, peakMb, longestQuery };
-}
-
-/** Starts `serve`, lets it finish one run, and stops it. */
-export async function serveOnce(url: string, at: number, store: BenchStore): Promise<Run & { longestPauseMs: number }> {
-  const port = String(await freePort());
-  const api = `http://127.0.0.1:${port}`;
-  const args = ["serve", "--prometheus-url", url, "--at", toIso(at), "--port", port, "--log-level", "warn"];
-  const child = spawn(process.execPath, [CLI, ...args, ...store.flags], { stdio: "inherit" });
-  const get = async (path: string): Promise<string> => (await fetch(api + path)).text();
-  try {
-    while (!(await answersOk(`${api}/readyz`))) {
-      if (child.exitCode !== null) throw new Error("serve did not start");
-      await sleep(50);
-    }
-    await get("/metrics");
-    let longestPauseMs = 0;
-    for (let finished = false; !finished; await sleep(250)) {
-      const metrics = await get("/metrics");
-      longestPauseMs = Math.max(
-        longestPauseMs,
-        1000 * Number(/^nodejs_eventloop_lag_max_seconds (.*)/m.exec(metrics)?.[1]),
-      );
-      if (/^rightsizer_collections_total\{.*failure.*\} [1-9]/m.test(metrics)) throw new Error("the collection failed");
-      finished = /^rightsizer_collections_total\{.*success.*\} [1-9]/m.test(metrics);
-    }
-    const { total } = JSON.parse(await get("/api/v1/recommendations?limit=1"));
-    return { containers: total, peakMb: peakMemoryMb(child.pid), longestPauseMs };
-  } finally {
-    if (child.kill()) await once(child, "exit");
-  }
 }
 
 /** Prints rows as a Markdown table, with numbers to three digits. */

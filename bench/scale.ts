@@ -5,7 +5,8 @@ import type { SimulatedWorkload } from "../src/demo/simulator/scenario.ts";
 import { every } from "../src/demo/simulator/shapes.ts";
 import { DAY, HOUR, WEEK } from "../src/time.ts";
 import { fleet, ordinaryContainer } from "./fleet.ts";
-import { costOf, emptyStore, printTable, STORES, scan, serveOnce } from "./product.ts";
+import { costOf, emptyStore, printTable, STORES, scan } from "./product.ts";
+import { serveOnce } from "./service.ts";
 
 const containers = [ordinaryContainer(seeded(1), "app")];
 const shortRuns = every(WEEK / 50_000, -WEEK).map((from) => ({ from, until: from + 400, listedUntil: from + 600 }));

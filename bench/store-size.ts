@@ -43,7 +43,6 @@ async function sizes(): Promise<Record<string, number>> {
     where relkind = 'r' and relnamespace = 'public'::regnamespace`.execute(guest.db);
   const perContainer = (tables: typeof rows): number =>
     tables.reduce((sum, table) => sum + table.bytes, 0) / 1000 / containers;
-  if (process.env.BY_TABLE) console.log(rows.map((table) => `${table.name} ${table.bytes / 1024}`).join(", "));
   return {
     "Folder, MB": bytes / 1e6,
     "Timelines, KB a container": perContainer(rows.filter(({ name }) => name === "chunks")),

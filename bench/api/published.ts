@@ -6,7 +6,7 @@ import type { Database } from "../../src/store/database.ts";
 import { openStore } from "../../src/store/open.ts";
 import { publishItems } from "../../test/api/fleet.ts";
 import { launchPostgres } from "../../test/support/postgres-server.ts";
-import { type MeasuredService, startServe } from "./service.ts";
+import { type MeasuredService, startServe } from "../service.ts";
 
 /** Runs `work` against the built `serve` on a new Postgres that holds `items`. */
 export async function withPublished<Result>(

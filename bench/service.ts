@@ -1,9 +1,10 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { DiagnosticsReply, SourceStatus } from "../../src/api/schemas/replies.ts";
-import { answersOk, freePort } from "../../src/demo/server-process.ts";
-import { CLI, metricSum, peakMemoryMb } from "../product.ts";
+import type { DiagnosticsReply, SourceStatus } from "../src/api/schemas/replies.ts";
+import { answersOk, freePort } from "../src/demo/server-process.ts";
+import { toIso } from "../src/time.ts";
+import { type BenchStore, CLI, metricSum, peakMemoryMb, type Run } from "./product.ts";
 
 export interface MeasuredService {
   url: string;
@@ -41,4 +42,22 @@ export async function startServe(flags: string[]): Promise<MeasuredService> {
     peakMb: () => Math.round(peakMemoryMb(child.pid)),
     stop: () => stopProcess(child),
   };
+}
+
+/** Starts `serve`, lets it finish one run and load its advice, and stops it. */
+export async function serveOnce(url: string, at: number, store: BenchStore): Promise<Run & { longestPauseMs: number }> {
+  const service = await startServe(["--prometheus-url", url, "--at", toIso(at), ...store.flags]);
+  try {
+    await service.longestPauseMs();
+    const { error } = await service.until(
+      ({ state, advice }) => state === "failing" || (state === "ok" && advice?.window.end === toIso(at)),
+    );
+    if (error) throw new Error(error);
+    const { total } = (await (await fetch(`${service.url}/api/v1/recommendations?limit=1`)).json()) as {
+      total: number;
+    };
+    return { containers: total, peakMb: service.peakMb(), longestPauseMs: await service.longestPauseMs() };
+  } finally {
+    await service.stop();
+  }
 }
