@@ -57,7 +57,7 @@ export function countUsage(reader: Reader, at: number): Promise<Counts> {
   return countSeries(reader, USAGE, ALL, at);
 }
 
-/** Only instant queries, unless an exporter is silent: `serve` does this after every run. */
+/** Only instant queries, unless an exporter is silent: `serve` does this several times a day. */
 export async function observe(reader: Reader, scope: Selection, asked: number): Promise<Observations> {
   const silent = await findSilent(reader, scope, asked);
   const at = Math.min(asked, ...silent.map(({ lastSeen }) => lastSeen));

@@ -2,7 +2,8 @@ import type { Collection } from "../../advice/engine.ts";
 import { diagnose, unreadable } from "../../diagnostics/diagnose.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
-import { saveDiagnosis } from "../../store/checks/diagnoses.ts";
+import { readDiagnoses, saveDiagnosis } from "../../store/checks/diagnoses.ts";
+import { fromIso, HOUR } from "../../time.ts";
 import { verifyShare } from "../../verification/rotation.ts";
 import type { SourceRun } from "./context.ts";
 
@@ -12,6 +13,15 @@ export async function verifyDue(run: SourceRun, source: Source, collection: Coll
   const counts = await verifyShare({ engine, source, collection }, clock(), settings.options.collectEvery);
   if (counts.repaired || counts.differs) log.warn(counts, "Stored history differed from the 7-day queries");
   else log.debug(counts, "Ran the 7-day queries that were due");
+}
+
+/** A diagnosis costs Prometheus about as much as the rest of an hourly run, and a healthy set-up changes seldom. */
+const DIAGNOSE_EVERY = 6 * HOUR;
+
+export async function renewDiagnosis(run: SourceRun, source: Source, isAskedFor: boolean): Promise<void> {
+  const last = (await readDiagnoses(run.store.db)).get(run.key);
+  const isFresh = last && last.status !== "error" && Math.abs(run.at - fromIso(last.at)) < DIAGNOSE_EVERY;
+  if (isAskedFor || !isFresh) await updateDiagnosis(run, source);
 }
 
 /** `failure` is what ended the collection, if anything did. A server that was just given up on is not asked again. */

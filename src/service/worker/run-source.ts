@@ -9,7 +9,7 @@ import { pruneHistory } from "../../store/history/prune.ts";
 import { withSourceLock } from "../../store/locks.ts";
 import { pruneReports } from "../../store/reports/prune.ts";
 import { isDue } from "../schedule.ts";
-import { updateDiagnosis, verifyDue } from "./check-source.ts";
+import { renewDiagnosis, updateDiagnosis, verifyDue } from "./check-source.ts";
 import type { SourceRun, TaskContext } from "./context.ts";
 import { progressSaver } from "./progress.ts";
 import type { SourceTask, TaskResult } from "./protocol.ts";
@@ -41,7 +41,8 @@ export async function runSource(
     });
     await besides(run, "Verifying", () => verifyDue(run, source, collection));
     await publishSource(run, collection);
-    await besides(run, "Diagnosing", () => updateDiagnosis(run, source));
+    const isAskedFor = state.requested || state.failures > 0 || state.settingsHash !== settings.hash;
+    await besides(run, "Diagnosing", () => renewDiagnosis(run, source, isAskedFor));
     await besides(run, "Pruning", () => prune(run, collection));
   } catch (error) {
     lost.throwIfAborted();
