@@ -13,7 +13,12 @@ export const resourcesSchema = z
 export const windowSchema = z.object({ start: z.iso.datetime(), end: z.iso.datetime() }).meta({ id: "Window" });
 
 export const findingSchema = z
-  .object({ code: z.enum(FINDING_CODES), severity: z.enum(SEVERITIES), message: z.string() })
+  .object({
+    code: z.enum(FINDING_CODES),
+    severity: z.enum(SEVERITIES),
+    message: z.string(),
+    goBackTo: resourcesSchema.optional().describe("While `trouble-after-cut` is critical: the values without the cut."),
+  })
   .meta({ id: "Finding" });
 
 const rationaleStepSchema = z.object({

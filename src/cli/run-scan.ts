@@ -37,10 +37,10 @@ async function* refuseNothing(batches: Batches): AsyncGenerator<Recommendation[]
 }
 
 async function publishAdvice(engine: Engine, { collection }: CollectedSource): Promise<void> {
-  const { advise } = await import("../advice/engine.ts");
+  const { adviseAndFollowUp } = await import("../outcomes/follow-up.ts");
   const { publish } = await import("../store/advice/publish.ts");
   const { readActiveSnoozes } = await import("../store/reports/snoozes.ts");
   const now = systemClock();
   const snoozes = await readActiveSnoozes(engine.db, now);
-  await publish(engine.db, { collection, batches: advise(engine, collection), now, snoozes });
+  await publish(engine.db, { collection, batches: adviseAndFollowUp(engine, collection, now), now, snoozes });
 }

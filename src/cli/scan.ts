@@ -6,6 +6,7 @@ import { createPolicies } from "../analyzer/policies.ts";
 import type { Config } from "../config/config.ts";
 import { EmptyScopeError, ExplainedError } from "../errors.ts";
 import type { WorkloadId } from "../kubernetes/workload.ts";
+import { withStoredTrouble } from "../outcomes/findings.ts";
 import { openSource, resolveSources, type Source } from "../prometheus/source.ts";
 import { withSourceLock } from "../store/locks.ts";
 import type { Store } from "../store/open.ts";
@@ -114,7 +115,8 @@ export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Prom
 
   async function* items(only?: WorkloadFilter): AsyncGenerator<Recommendation[]> {
     for (const { collection } of sources) {
-      for await (const batch of advise(engine, collection, only)) yield batch.map(({ item }) => item);
+      for await (const batch of advise(engine, collection, only))
+        yield withStoredTrouble(store.db, batch, collection.window.end);
     }
   }
   const scan = { store, engine, window: first.collection.window, sources, failures, notices, workloads, items };

@@ -4,7 +4,7 @@ import { DAY } from "../time.ts";
 import { ADOPTIONS, type Adoption, type Outcome } from "./outcome.ts";
 
 /** People round the values, and the advice may move while a pull request waits. */
-const TOLERANCE = 0.1;
+export const TOLERANCE = 0.1;
 const ADVICE_LASTS = 30 * DAY;
 
 export interface Change {

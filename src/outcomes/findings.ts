@@ -1,12 +1,26 @@
 import type { Finding, Recommendation } from "../advice/recommendation.ts";
 import { describeWayBack } from "../reports/wording.ts";
+import type { PublishedItem } from "../store/advice/generations.ts";
+import type { Database } from "../store/database.ts";
+import { readOutcomes } from "../store/reports/outcomes.ts";
 import { DAY, fromIso } from "../time.ts";
-import { cutFields, levelOf } from "./adoption.ts";
+import { cutFields, levelOf, TOLERANCE } from "./adoption.ts";
 import type { Outcome, Trouble } from "./outcome.ts";
 import { blamedFields, openTrouble } from "./trouble.ts";
 
 /** For this long, advice to repeat a cut that went wrong comes with a warning. */
 export const MEMORY_OF_TROUBLE = 90 * DAY;
+
+/** A scan records no outcomes, but tells of the trouble that its store knows. */
+export async function withStoredTrouble(
+  db: Database,
+  batch: readonly PublishedItem[],
+  now: number,
+): Promise<Recommendation[]> {
+  const unitIds = batch.map(({ unitId }) => unitId);
+  const outcomes = await readOutcomes(db, unitIds, { start: now - MEMORY_OF_TROUBLE, end: now });
+  return batch.map(({ unitId, item }) => withTroubleFinding(item, outcomes.get(unitId) ?? [], now));
+}
 
 /** `outcomes` are the item's own, oldest first. */
 export function withTroubleFinding(item: Recommendation, outcomes: readonly Outcome[], now: number): Recommendation {
@@ -15,13 +29,14 @@ export function withTroubleFinding(item: Recommendation, outcomes: readonly Outc
     const action = `Go back to ${describeWayBack(open.goBackTo, open.to)}.`;
     const why = "Do that first: the recommended values cover only the need seen so far.";
     const message = `${history(open, openTrouble(open, now))} ${action} ${why}`;
-    return { ...item, findings: [{ code: "trouble-after-cut", severity: "critical", message }, ...item.findings] };
+    const finding: Finding = { code: "trouble-after-cut", severity: "critical", message, goBackTo: open.goBackTo };
+    return { ...item, findings: [finding, ...item.findings] };
   }
   const repeated = outcomes.findLast(
     (outcome) => fromIso(outcome.changedAt) > now - MEMORY_OF_TROUBLE && repeats(item, outcome),
   );
   if (!repeated) return item;
-  const message = `${history(repeated, repeated.trouble)} This advice cuts about as far: find the cause first, or snooze it.`;
+  const message = `${history(repeated, repeated.trouble)} This advice cuts about as far, so patches and edits leave that out. Find the cause first.`;
   const finding: Finding = { code: "trouble-after-cut", severity: "warning", message };
   return { ...item, findings: [...item.findings, finding] };
 }
@@ -35,6 +50,6 @@ function repeats({ current, recommended }: Recommendation, outcome: Outcome): bo
   if (!recommended) return false;
   const blamed = outcome.trouble.flatMap(({ kind }) => blamedFields(kind, outcome));
   return cutFields(current, recommended).some(
-    (field) => blamed.includes(field) && levelOf(recommended, field) <= 1.1 * levelOf(outcome.to, field),
+    (field) => blamed.includes(field) && levelOf(recommended, field) <= (1 + TOLERANCE) * levelOf(outcome.to, field),
   );
 }

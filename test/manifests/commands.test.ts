@@ -8,9 +8,10 @@ import { workloadPatchSchema } from "../../src/manifests/patch/schema.ts";
 import { DAY, toIso } from "../../src/time.ts";
 import { END, pod, publishItems } from "../api/fleet.ts";
 import { serveItems } from "../api/published.ts";
+import { startGate, startTestService } from "../service/harness.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
-import { freshStoreArgs } from "../support/stores.ts";
+import { freshStoreArgs, openTestStore } from "../support/stores.ts";
 import { advice, app, deployment, finding, repository, words } from "./support.ts";
 
 const [NOW, LESS] = ["1 1Gi - 2Gi", "300m 512Mi - 896Mi"];
@@ -120,7 +121,7 @@ describe("patch", () => {
   });
 });
 
-it("reads every page from a service, with its token, and leaves what is snoozed there", async () => {
+it("reads every page from a service, with its token, and gives no patch for what is snoozed", async () => {
   const fleet = [...Array.from({ length: 1000 }, (_, i) => pod({ name: `a${i}` })).flat(), ...pod({})];
   const [apiToken, adminToken] = ["r".repeat(32), "w".repeat(32)];
   const { url } = await serveItems(fleet, { apiToken, adminToken });
@@ -140,6 +141,26 @@ it("reads every page from a service, with its token, and leaves what is snoozed 
   expect((await fetch(`${path}/snoozes`, { method: "POST", headers, body })).ok).toBe(true);
   expect(await getPatch()).toMatchObject({ patch: null, notes: [expect.stringContaining("snoozed")] });
   expect(values()).toBe(NOW);
+});
+
+it("leaves a workload that is snoozed in the service, until the snooze is ended", async () => {
+  const now = Math.floor(Date.now() / 1000);
+  const { db, connection } = await openTestStore();
+  await publishItems(db, pod({}), { end: now });
+  const adminToken = "w".repeat(32);
+  const source = { prometheusUrl: (await startGate()).url, sourceName: "main" };
+  const { url } = await startTestService({ ...connection, ...source, adminToken }, { clock: () => now });
+  const headers = { authorization: `Bearer ${adminToken}`, "content-type": "application/json" };
+  const body = JSON.stringify({ reason: "sale", until: toIso(now + DAY) });
+  const path = `${url}/api/v1/recommendations/default/shop/Deployment/web/snoozes`;
+  const [snooze] = (await (await fetch(path, { method: "POST", headers, body })).json()).items;
+
+  const { run, values } = project();
+  const write = () => run("edit", "k8s", "--write", "--from", url, "--api-token", adminToken);
+  expect(await write()).toMatchObject({ code: 0, stderr: expect.stringContaining("app is snoozed until") });
+  expect(values()).toBe(NOW);
+  await fetch(`${url}/api/v1/snoozes/${snooze.id}`, { method: "DELETE", headers });
+  expect((await write()).stderr).toContain("Changed 1 workload");
 });
 
 it("lowers nothing that is shared with a cluster whose source has gone stale", async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { Mi } from "../../src/kubernetes/quantity.ts";
-import { advice, app, block, deployment, edit, finding, words } from "./support.ts";
+import { advice, app, block, deployment, edit, finding, sizes, words } from "./support.ts";
 
 const [NOW, LESS] = ["1 1Gi - 2Gi", "300m 512Mi - 896Mi"];
 const side = { container: "side" };
@@ -241,5 +241,33 @@ describe("shared values", () => {
       files: [],
       reasons: expect.stringContaining("cannot be edited safely"),
     });
+  });
+});
+
+describe("after a cut that went wrong", () => {
+  const open = { findings: [{ code: "trouble-after-cut", severity: "critical", goBackTo: sizes(NOW) }] };
+  const over = finding("trouble-after-cut");
+  const include = ["idle", "startup-spike", "drifted"];
+
+  it.each([
+    ["goes back in place of a deeper cut", LESS, "200m 256Mi - 512Mi", open, NOW],
+    ["goes back although the advice is to keep", LESS, LESS, open, NOW],
+    ["keeps a rise beyond the earlier values", LESS, "300m 512Mi - 3Gi", open, "1 1Gi - 3Gi"],
+    ["keeps what has been raised since", "2 512Mi - 896Mi", LESS, open, "2 1Gi - 2Gi"],
+    ["removes a limit that the cut added", "1 1Gi 1 2Gi", "1 1Gi 1 2Gi", open, NOW],
+    ["does not repeat the cut", NOW, LESS, over, NOW],
+    ["still makes a rise", NOW, "2 512Mi - 896Mi", over, "2 1Gi - 2Gi"],
+  ])("%s", (_, current, recommended, trouble, expected) => {
+    const items = [advice(current, recommended, trouble)];
+    expect(outcome(deployment(app(current)), items, { include }).values).toEqual([expected]);
+  });
+
+  it("lowers nothing that it shares with another cluster", () => {
+    const items = [advice(NOW, LESS, { cluster: "eu", ...over }), advice(NOW, LESS, { cluster: "us" })];
+    expect(outcome(deployment(app(NOW)), items).values).toEqual([NOW]);
+  });
+
+  it("tells of a failed cut that is still in the file", () => {
+    expect(outcome(deployment(app(LESS)), [advice(NOW, LESS, over)]).reasons).toContain("300m here, but runs with 1");
   });
 });

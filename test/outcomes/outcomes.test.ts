@@ -1,4 +1,7 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
+import { parse } from "yaml";
 import { defaultConfig } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
 import type { SimulatedContainer, SimulatedResources, SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
@@ -8,7 +11,9 @@ import { outcomeListSchema } from "../../src/outcomes/outcome.ts";
 import { serveOptions } from "../../src/service/options.ts";
 import { type Service, startService } from "../../src/service/service.ts";
 import { DAY, fromIso, HOUR, MINUTE, toIso } from "../../src/time.ts";
+import { deployment, repository, app as simple, words } from "../manifests/support.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
+import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { freshStoreOptions } from "../support/stores.ts";
 
@@ -53,6 +58,7 @@ const workloads = [
 ];
 
 let service: Service;
+let scanArgs: string[];
 let now = END + CUT - HOUR;
 const request = (path: string, init?: RequestInit) =>
   fetch(`${service.url}/api/v1${path}`, {
@@ -67,6 +73,7 @@ beforeAll(async () => {
   const prometheus = await startPrometheus({ end: END, days: 13, workloads, install });
   const file = { prometheusUrl: prometheus.url, port: 0, logLevel: "silent", adminToken: "an-admin-token-for-tests" };
   const options = resolveOptions(serveOptions, { file: { ...file, ...(await freshStoreOptions("postgres")) } });
+  scanArgs = [...prometheus.args, "--database-url", options.databaseUrl as string];
   service = await startService({ options, config: defaultConfig(), clock: () => now });
   cleanUpLater(() => service.stop());
   await service.runDue();
@@ -116,6 +123,34 @@ describe("trouble", () => {
     expect(cut?.trouble).toMatchObject([{ kind: "restarts", evidence: "4 restarts", resolvedAt: back?.changedAt }]);
     const [item] = (await get("/recommendations?name=rolled-back")).items;
     expect(item.findings).toContainEqual(expect.objectContaining({ code: "trouble-after-cut", severity: "warning" }));
+  });
+
+  it("is undone by the patch", async () => {
+    const { patch, notes } = await get("/recommendations/default/shop/Deployment/killed-at-once/patch");
+    expect(words(patch.spec.template.spec.containers[0].resources)).toBe("3 4Gi - 8Gi");
+    expect(notes).toEqual([expect.stringContaining("app had trouble after a cut")]);
+  });
+
+  it.each(["the service", "a saved scan"])("is undone by edit, and not repeated, from %s", async (from) => {
+    const manifest = (name: string, values: string) => deployment(simple(values), `{name: ${name}, namespace: shop}`);
+    const cwd = repository({
+      "killed.yaml": manifest("killed-at-once", "1500m 2Gi - 4Gi"),
+      "back.yaml": manifest("rolled-back", "3 4Gi - 8Gi"),
+      scan: from === "a saved scan" ? (await runCli(["scan", ...scanArgs, "--output", "json"])).stdout : "",
+    });
+    const source = from === "a saved scan" ? ["scan"] : [service.url, "--api-token", "an-admin-token-for-tests"];
+    const { stderr } = await runCli(["edit", ".", "--write", "--max-age", "3650d", "--from", ...source], { cwd });
+    const values = (file: string) =>
+      words(parse(readFileSync(join(cwd, file), "utf8")).spec.template.spec.containers[0].resources);
+    expect([values("killed.yaml"), values("back.yaml")]).toEqual(["3 4Gi - 8Gi", "3 4Gi - 8Gi"]);
+    expect(stderr).toContain("shop/rolled-back: app had trouble after a cut, and is advised to cut as far again");
+  });
+
+  it("stays in the advice that a scan publishes", async () => {
+    expect((await runCli(["scan", ...scanArgs, "--publish"])).code).toBe(0);
+    await service.runDue();
+    const [item] = (await get("/recommendations?name=killed-at-once")).items;
+    expect(item.findings[0]).toMatchObject({ code: "trouble-after-cut", severity: "critical" });
   });
 
   it("leads the next report, even if it is over by then", async () => {

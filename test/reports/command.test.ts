@@ -2,11 +2,12 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
 import { app } from "../../src/demo/simulator/shapes.ts";
+import { makeCertificates } from "../prometheus/servers.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { freshStoreArgs } from "../support/stores.ts";
-import { startWebhookReceiver } from "./receivers.ts";
+import { startMailServer, startWebhookReceiver } from "./receivers.ts";
 
 let command: string[];
 beforeAll(async () => {
@@ -50,4 +51,26 @@ it("sends now, and fails if any destination does", async () => {
   const { code, stderr } = await runCli(args, { env: { SLACK_URL: receiver.url } });
   expect(stderr).toBe("Not sent by slack to old: the server answered 404 (no_service).\nSent by slack to new.\n");
   expect([code, receiver.accepted.length]).toEqual([1, 1]);
+});
+
+it.each(["starttls", "tls"])("signs in and sends mail over %s, trusting a private CA", async (security) => {
+  const { caFile, tls } = makeCertificates();
+  const signIns: unknown[] = [];
+  const server = await startMailServer(undefined, {
+    ...tls,
+    secure: security === "tls",
+    disabledCommands: [],
+    authOptional: false,
+    onAuth({ username, password }, { secure }, done) {
+      signIns.push({ username, password, secure });
+      done(null, { user: username });
+    },
+  });
+  const smtp = { ...server.smtp, security, user: "kim", password: "s3cret" };
+  const config = join(tempDir(), "config.yaml");
+  writeFileSync(config, JSON.stringify({ reports: { smtp, routes: [{ name: "all", mail: ["all@example.com"] }] } }));
+  const { stderr } = await runCli([...command, "--send", "--config", config], { env: { NODE_EXTRA_CA_CERTS: caFile } });
+  expect(stderr).toBe("Sent by mail to all@example.com.\n");
+  expect(signIns).toEqual([{ username: "kim", password: "s3cret", secure: true }]);
+  expect(server.mails).toMatchObject([{ subject: expect.stringContaining("the whole fleet") }]);
 });

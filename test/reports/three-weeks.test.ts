@@ -159,6 +159,7 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
       message:
         "The cut adopted on 2026-03-18 was followed by 1 OOM kill. Go back to CPU request 3, memory request 4Gi, memory limit 8Gi. " +
         "Do that first: the recommended values cover only the need seen so far.",
+      goBackTo: third.trouble.rows[0]?.goBackTo,
     });
     expect(await (await request("/metrics")).text()).toMatch(
       /^rightsizer_open_troubles\{.*"search".*"oom-kills"\} 1$/m,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { recommendationSchema } from "../../advice/recommendation.ts";
+import { recommendationSchema, resourcesSchema } from "../../advice/recommendation.ts";
 import { optionSchema } from "../../config/option-schema.ts";
 import { describePath } from "../../config/read-yaml.ts";
 import { instant } from "../../config/value-types.ts";
@@ -26,7 +26,7 @@ const adviceSchema: z.ZodType<Advice> = recommendationSchema
     reasons: true,
   })
   .extend({
-    findings: z.array(z.object({ code: z.string(), severity: z.string() })),
+    findings: z.array(z.object({ code: z.string(), severity: z.string(), goBackTo: resourcesSchema.optional() })),
     snooze: z.object({ until: time.transform(toIso) }).nullish(),
   })
   .refine(isApplicable, "Kubernetes would refuse its recommended values");

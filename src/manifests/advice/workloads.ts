@@ -1,13 +1,14 @@
 import type { Recommendation } from "../../advice/recommendation.ts";
 import { groupBy } from "../../collections.ts";
-import { type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
+import { type Resources, type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
 import { oneLine } from "../../reports/wording.ts";
+import { withoutFailedCut } from "./trouble.ts";
 
 type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
 
 /** The part of a recommendation that patches and edits rest on. */
 export interface Advice extends Pick<Recommendation, Identity | "status" | "current" | "recommended" | "reasons"> {
-  findings: { code: string; severity: string }[];
+  findings: { code: string; severity: string; goBackTo?: Resources | undefined }[];
   snooze?: { until: string } | null | undefined;
 }
 
@@ -23,8 +24,8 @@ export interface LoadedAdvice {
   endOf(workload: WorkloadId): number;
 }
 
-export function groupWorkloads(items: Iterable<Advice>, now: number): Workload[] {
-  return [...groupBy(items, workloadKey).values()].map((containers) => {
+export function groupWorkloads(items: readonly Advice[], now: number): Workload[] {
+  return [...groupBy(items.map(withoutFailedCut), workloadKey).values()].map((containers) => {
     const { cluster, namespace, kind, name } = containers[0] as Advice;
     return { cluster, namespace, kind, name, items: containers, setAside: snoozeOf(containers, now) };
   });

@@ -1,6 +1,7 @@
 import { groupBy } from "../../collections.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../kubernetes/pod-template.ts";
 import { oneLine } from "../../reports/wording.ts";
+import { troubleNote } from "../advice/trouble.ts";
 import { type Advice, hasFinding, isOwnChange, type Workload } from "../advice/workloads.ts";
 import { isBelow } from "../fields.ts";
 import { injectedAdvice } from "./injected.ts";
@@ -33,6 +34,7 @@ export function buildPatch(workload: Workload): WorkloadPatch {
   const forms = formsOf(workload, own, changes);
   const notes = [
     ...forms.notes,
+    ...workload.items.flatMap((item) => troubleNote(item) ?? []).map(({ text }) => `${text}.`),
     ...own.flatMap(cautions),
     ...injected.map(({ container, annotations }) =>
       annotations

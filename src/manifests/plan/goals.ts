@@ -1,4 +1,4 @@
-import type { ResourceField } from "../../kubernetes/workload.ts";
+import type { ResourceField, WorkloadId } from "../../kubernetes/workload.ts";
 import { type Advice, hasFinding, isOwnChange } from "../advice/workloads.ts";
 import { FIELDS, fieldName, isBelow, isCpu, isLimit, quantityText, sameValue } from "../fields.ts";
 import type { Skip } from "../pods/pod.ts";
@@ -39,10 +39,14 @@ export function setGoals(party: Party, settings: GoalSettings): Skip[] {
   return cut ? [{ cause: "needs-person", subject: party.pod.title, where: party.pod.where, reason: cut.reason }] : [];
 }
 
+export function isInScope({ namespace }: WorkloadId, namespaces: readonly string[]): boolean {
+  return namespaces.length === 0 || namespaces.includes(namespace);
+}
+
 function firstHold(party: Party, changing: Member[], { namespaces, include }: GoalSettings): Hold | undefined {
   const { workload, obstacle } = party.pod;
   if (!workload) return obstacle ? { cause: "uncertain", reason: obstacle } : { reason: "there is no advice for it" };
-  if (namespaces.length > 0 && !namespaces.includes(workload.namespace)) return { reason: "--namespace leaves it out" };
+  if (!isInScope(workload, namespaces)) return { reason: "--namespace leaves it out" };
 
   const names = new Set(party.members.map(({ container }) => container.name));
   const absent = workload.items.find((item) => isOwnChange(item) && !names.has(item.container));

@@ -1,6 +1,7 @@
-import { compareText, distinct } from "../../collections.ts";
+import { compareText, distinctValues } from "../../collections.ts";
 import type { ManifestSettings } from "../../config/sections/manifests.ts";
 import type { ResourceField, WorkloadId } from "../../kubernetes/workload.ts";
+import { troubleNote } from "../advice/trouble.ts";
 import { isOwnChange, type Workload } from "../advice/workloads.ts";
 import { sameValue } from "../fields.ts";
 import { findInstances } from "../pods/instances.ts";
@@ -11,7 +12,7 @@ import { Repository } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
 import { editedFiles, reasonOf } from "./documents.ts";
-import { type GoalSettings, setGoals, valueBefore } from "./goals.ts";
+import { type GoalSettings, isInScope, setGoals, valueBefore } from "./goals.ts";
 import { type Party, readParties, type Use, usesOf } from "./model.ts";
 import { sharingNote, type Thresholds } from "./objections.ts";
 import { solve } from "./solve.ts";
@@ -69,13 +70,15 @@ export function planEdit(paths: readonly string[], workloads: Workload[], settin
   const elsewhere = workloads.filter((workload) => !found.has(workload) && workload.items.some(isOwnChange)).length;
   const skipped = [
     ...cuts,
+    ...parties.flatMap((party) => failedCuts(party, settings)),
     ...parties.flatMap((party) => skipOf(party, writes)),
     ...(elsewhere > 0 ? templates.map(templateSkip) : []),
   ];
   return {
     files: editedFiles(edited).sort((a, b) => compareText(a.file.name, b.file.name)),
-    changes: withoutRepeats(parties.flatMap(usesOf).flatMap((use) => changeOf(use, writes.get(use)))),
-    skipped: withoutRepeats(skipped),
+    // A link, or an overlay for each cluster, can bring the same pod twice.
+    changes: distinctValues(parties.flatMap(usesOf).flatMap((use) => changeOf(use, writes.get(use)))),
+    skipped: distinctValues(skipped),
     found: found.size,
     withoutAdvice: pods.filter(({ workload, obstacle }) => !workload && !obstacle).length,
     elsewhere,
@@ -86,6 +89,13 @@ function skipOf(party: Party, writes: Map<Use, Write>): Skip[] {
   const { title: subject, where } = party.pod;
   const { cause, reason } = party.hold ?? { cause: "shared", reason: sharingNote(party, writes, true) };
   return cause && reason ? [{ cause, subject, where, reason }] : [];
+}
+
+function failedCuts({ pod, members }: Party, { namespaces }: GoalSettings): Skip[] {
+  return members.flatMap(({ advice }): Skip[] => {
+    const note = advice && isInScope(advice, namespaces) ? troubleNote(advice) : undefined;
+    return note?.leavesCut ? [{ cause: "needs-person", subject: pod.title, where: pod.where, reason: note.text }] : [];
+  });
 }
 
 function templateSkip(file: SourceFile): Skip {
@@ -117,9 +127,4 @@ function changeOf(use: Use, write: Write | undefined): Change[] {
       where: write.slot.where,
     },
   ];
-}
-
-/** A link, or an overlay for each cluster, can bring the same pod twice. */
-function withoutRepeats<Item>(items: Item[]): Item[] {
-  return distinct(items.map((item) => JSON.stringify(item))).map((text) => JSON.parse(text));
 }
