@@ -61,6 +61,18 @@ describe("edit", () => {
     expect(values()).toBe("300m 1Gi - 2Gi");
   });
 
+  it("gives the flag that a manifest with no namespace needs", async () => {
+    const items = [advice(NOW, LESS), advice(NOW, LESS, { namespace: "other", name: "api" })];
+    const { edit, values } = project(scanOf(items), { "k8s/web.yaml": deployment(app(NOW), "{name: web}") });
+    expect((await edit("--write", "--namespace", "shop")).stderr).toBe(`Skipped:
+  k8s/web.yaml:3: Deployment web of k8s/web.yaml: it names no namespace, and one of that name runs in shop. If this is it, pass --default-namespace shop, or set manifests.paths.
+No file needs a change, apart from what is listed.
+Advised to change, but not matched to a file: 1 workload.
+`);
+    await edit("--write", "--default-namespace", "shop");
+    expect(values()).toBe(LESS);
+  });
+
   it("gives GitHub one line for each annotation", async () => {
     const cluster = "a,b\n::error::100%";
     const items = [advice(NOW, "2 1Gi - 3Gi", { cluster }), advice("1", "10m", { name: "api", ...finding("idle") })];

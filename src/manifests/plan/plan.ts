@@ -67,7 +67,9 @@ export function planEdit(paths: readonly string[], workloads: Workload[], settin
   const { writes, edited } = solve(parties, settings.thresholds, settings.include);
 
   const found = new Set(pods.flatMap(({ workload }) => workload ?? []));
-  const elsewhere = workloads.filter((workload) => !found.has(workload) && workload.items.some(isOwnChange)).length;
+  const elsewhere = workloads.filter(
+    (workload) => !found.has(workload) && isInScope(workload, settings.namespaces) && workload.items.some(isOwnChange),
+  ).length;
   const skipped = [
     ...cuts,
     ...parties.flatMap((party) => failedCuts(party, settings)),

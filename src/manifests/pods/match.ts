@@ -96,7 +96,8 @@ function rivalry(rivals: Claim[]): string | undefined {
 
 function noNamespace(candidates: Workload[]): string {
   const namespaces = distinct(candidates.map(({ namespace }) => namespace)).slice(0, 3);
-  return `it names no namespace, and one of that name runs in ${namespaces.join(", ")}. Pass --default-namespace, or set manifests.paths`;
+  const flag = `--default-namespace ${namespaces.length === 1 ? namespaces[0] : "NAME"}`;
+  return `it names no namespace, and one of that name runs in ${namespaces.join(", ")}. If this is it, pass ${flag}, or set manifests.paths`;
 }
 
 function entryOf({ route }: PodObject): string {

@@ -2,7 +2,7 @@ import { literal } from "../../reports/render/markdown.ts";
 import { counted } from "../../reports/wording.ts";
 import type { EditPlan } from "../plan/plan.ts";
 import { describeWhere } from "../repository/source-file.ts";
-import { describeChange, describeExtent, listedSkips } from "./text.ts";
+import { describeChange, describeExtent, describeNoChange, listedSkips } from "./text.ts";
 
 // GitHub refuses a pull request's body above 65,536 characters.
 const CHANGES_LENGTH = 40_000;
@@ -20,7 +20,7 @@ export function markdownReport(plan: EditPlan): string {
   ];
   const blocks = [
     "## Resource changes from rightsizer",
-    ...(plan.files.length > 0 ? [`${describeExtent(plan)}.`, table.join("\n")] : ["No file needs a change."]),
+    ...(plan.files.length > 0 ? [`${describeExtent(plan)}.`, table.join("\n")] : [describeNoChange(plan)]),
     ...listedSkips(plan).flatMap(({ title, skips }) => {
       const items = skips.map(
         ({ subject, where, reason }) =>

@@ -4,7 +4,7 @@ import type { Change, EditPlan } from "../plan/plan.ts";
 import type { Skip } from "../pods/pod.ts";
 import { describeWhere } from "../repository/source-file.ts";
 
-export const CAUSE_TITLES: Record<Exclude<Skip["cause"], "small">, string> = {
+const CAUSE_TITLES: Record<Exclude<Skip["cause"], "small">, string> = {
   "needs-person": "Left for a person",
   uncertain: "Skipped",
   "set-aside": "Left alone",
@@ -34,6 +34,13 @@ export function describeExtent({ changes, files }: EditPlan): string {
   return `${counted(new Set(changes.map(({ subject }) => subject)).size, "workload")} in ${counted(files.length, "file")}`;
 }
 
+/** A workload that was passed over may well need a change. */
+export function describeNoChange(plan: EditPlan): string {
+  return listedSkips(plan).length > 0
+    ? "No file needs a change, apart from what is listed."
+    : "No file needs a change.";
+}
+
 export function summaryLines(plan: EditPlan, written: boolean): string[] {
   const { files, found, withoutAdvice, elsewhere, skipped, changes } = plan;
   const small = skipped.filter(({ cause }) => cause === "small").length;
@@ -42,11 +49,12 @@ export function summaryLines(plan: EditPlan, written: boolean): string[] {
     : `A change is due for ${describeExtent(plan)}. --write makes it.`;
   const immutable = changes.some(({ workload }) => workload?.kind === "Job" || workload?.kind === "Pod");
   return [
-    files.length > 0 ? outcome : "No file needs a change.",
+    files.length > 0 ? outcome : describeNoChange(plan),
     immutable && "A Job or a bare Pod takes new resources only when it is created again.",
     small > 0 && `Below the thresholds: ${counted(small, "workload")}.`,
     withoutAdvice > 0 && `In the files, but not in the advice: ${counted(withoutAdvice, "workload")}.`,
-    elsewhere > 0 && `Advised to change, but not found in the files: ${counted(elsewhere, "workload")}.`,
-    found === 0 && "No workload was matched. Helm values need manifests.values in the config.",
+    elsewhere > 0 && `Advised to change, but not matched to a file: ${counted(elsewhere, "workload")}.`,
+    found + withoutAdvice + skipped.length === 0 &&
+      "The files define no workload. Helm values need manifests.values in the config.",
   ].filter((line) => line !== false);
 }
