@@ -1,3 +1,4 @@
+import { isLimit, sizeOf } from "../kubernetes/fields.ts";
 import { RESOURCE_FIELDS, type ResourceField, type Resources, sameResources } from "../kubernetes/workload.ts";
 import type { AdviceChange } from "../store/advice/advice-history.ts";
 import { DAY } from "../time.ts";
@@ -13,13 +14,8 @@ export interface Change {
   to: Resources;
 }
 
-/** No request reserves nothing, and no limit allows everything. */
-export function levelOf(resources: Resources, field: ResourceField): number {
-  return resources[field] ?? (field.includes("Limit") ? Number.POSITIVE_INFINITY : 0);
-}
-
 export function cutFields(from: Resources, to: Resources): ResourceField[] {
-  return RESOURCE_FIELDS.filter((field) => levelOf(to, field) < levelOf(from, field));
+  return RESOURCE_FIELDS.filter((field) => sizeOf(field, to[field]) < sizeOf(field, from[field]));
 }
 
 /** What was raised stays raised: to lower it again would be another cut. */
@@ -29,7 +25,7 @@ export function withCutsUndone({ from, to }: Pick<Change, "from" | "to">): Resou
 
 /** A request was raised, and not on advice. */
 export function takesCapacityBack({ adoption, from, to }: Outcome): boolean {
-  return adoption === "unrelated" && cutFields(to, from).some((field) => field.includes("Request"));
+  return adoption === "unrelated" && cutFields(to, from).some((field) => !isLimit(field));
 }
 
 /** Compares the change with each advice given for the old values in the month before. `history` is oldest first. */
@@ -45,7 +41,7 @@ export function judgeAdoption(change: Change, history: readonly AdviceChange[]):
 
 function adoptionOf({ from, to }: Change, advised: Resources): Adoption {
   const fields = RESOURCE_FIELDS.map((field) => {
-    const [was, is, aim] = [levelOf(from, field), levelOf(to, field), levelOf(advised, field)];
+    const [was, is, aim] = [sizeOf(field, from[field]), sizeOf(field, to[field]), sizeOf(field, advised[field])];
     const near = is === aim || Math.abs(is / aim - 1) <= TOLERANCE;
     const between = Math.min(was, aim) < is && is < Math.max(was, aim);
     return { near, approached: aim !== was && is !== was && (near || between) };

@@ -1,10 +1,11 @@
 import type { Finding, Recommendation } from "../advice/recommendation.ts";
+import { sizeOf } from "../kubernetes/fields.ts";
 import { describeWayBack } from "../reports/wording.ts";
 import type { PublishedItem } from "../store/advice/generations.ts";
 import type { Database } from "../store/database.ts";
 import { readOutcomes } from "../store/reports/outcomes.ts";
 import { DAY, fromIso } from "../time.ts";
-import { cutFields, levelOf, TOLERANCE } from "./adoption.ts";
+import { cutFields, TOLERANCE } from "./adoption.ts";
 import type { Outcome, Trouble } from "./outcome.ts";
 import { blamedFields, openTrouble } from "./trouble.ts";
 
@@ -50,6 +51,7 @@ function repeats({ current, recommended }: Recommendation, outcome: Outcome): bo
   if (!recommended) return false;
   const blamed = outcome.trouble.flatMap(({ kind }) => blamedFields(kind, outcome));
   return cutFields(current, recommended).some(
-    (field) => blamed.includes(field) && levelOf(recommended, field) <= (1 + TOLERANCE) * levelOf(outcome.to, field),
+    (field) =>
+      blamed.includes(field) && sizeOf(field, recommended[field]) <= (1 + TOLERANCE) * sizeOf(field, outcome.to[field]),
   );
 }

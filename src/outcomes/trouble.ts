@@ -1,16 +1,16 @@
 import type { Timeline } from "../analyzer/input.ts";
 import { describePercent } from "../analyzer/wording.ts";
+import { counted } from "../counted.ts";
 import type { ResourceField } from "../kubernetes/workload.ts";
-import { counted } from "../reports/wording.ts";
 import { DAY, fromIso, HOUR, toIso } from "../time.ts";
 import { cutFields } from "./adoption.ts";
 import { type Outcome, type Period, TROUBLE_KINDS, type Trouble } from "./outcome.ts";
 import { type Events, isWithin, specOfKill } from "./periods.ts";
 
 /** Kills and evictions are held against a cut for this long, so that a month-end counts. */
-export const WATCH = 30 * DAY;
+const WATCH = 30 * DAY;
 /** Trouble that nobody acts on stays open for this long after it last showed. */
-export const TROUBLE_LASTS = 14 * DAY;
+const TROUBLE_LASTS = 14 * DAY;
 const THROTTLED_SHARE = 0.1;
 const FEWEST_RESTARTS = 3;
 /** How many times the earlier rate is more than chance. */

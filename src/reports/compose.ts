@@ -4,6 +4,7 @@ import { sumTotals } from "../advice/totals.ts";
 import { SEVERITIES } from "../analyzer/finding-codes.ts";
 import { compareText } from "../collections.ts";
 import type { Config } from "../config/config.ts";
+import { isCpu, isLimit } from "../kubernetes/fields.ts";
 import { unitKey } from "../kubernetes/workload.ts";
 import { takesCapacityBack } from "../outcomes/adoption.ts";
 import type { Freed, Outcome } from "../outcomes/outcome.ts";
@@ -107,9 +108,9 @@ function reasonOf({ current, recommended, reasons, findings }: Entry["item"]): s
   const warning = findings.find(({ code }) => code === "trouble-after-cut");
   if (warning) return warning.message;
   const changed = changedFields(current, recommended ?? current);
-  const requests = changed.filter((field) => field.includes("Request"));
+  const requests = changed.filter((field) => !isLimit(field));
   return (requests.length > 0 ? requests : changed)
-    .map((field) => `${field.startsWith("cpu") ? "CPU" : "Memory"}: ${reasons[field]}.`)
+    .map((field) => `${isCpu(field) ? "CPU" : "Memory"}: ${reasons[field]}.`)
     .join(" ");
 }
 

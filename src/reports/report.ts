@@ -22,7 +22,7 @@ function section<Row extends z.ZodType>(row: Row): z.ZodObject<{ total: z.ZodNum
   return z.object({ total: z.number(), rows: z.array(row).describe("The first of `total`, most important first.") });
 }
 
-export const reportHeadSchema = z
+const reportHeadSchema = z
   .object({
     id: z.number().nullable().describe("Null for a report that is not stored."),
     team: z.string().nullable().describe("Null for the whole fleet."),
@@ -49,7 +49,7 @@ export const reportSchema = reportHeadSchema
   })
   .meta({ id: "Report" });
 
-export const deliverySchema = z
+const deliverySchema = z
   .object({
     id: z.string().describe("The same in every attempt."),
     channel: z.enum(["slack", "mail", "webhook"]),

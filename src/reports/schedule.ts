@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 
-export interface Schedule {
+interface Schedule {
   schedule: string;
   timeZone: string;
 }

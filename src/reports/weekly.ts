@@ -1,4 +1,4 @@
-import { compareText, groupBy } from "../collections.ts";
+import { compareText, distinct, groupBy } from "../collections.ts";
 import type { Job, JobContext } from "../service/job.ts";
 import { type Generation, readCurrentGenerations, readPublished } from "../store/advice/generations.ts";
 import { readRuns } from "../store/advice/runs.ts";
@@ -74,7 +74,7 @@ async function composeAll(context: JobContext, bySource: Map<Generation, Entry[]
       compose(
         team,
         members.map(({ entry }) => entry),
-        [...new Set(members.map(({ generation }) => generation))],
+        distinct(members.map(({ generation }) => generation)),
       ),
     ),
   ];

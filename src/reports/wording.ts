@@ -1,8 +1,6 @@
 import type { FindingCode } from "../analyzer/finding-codes.ts";
-import { cpuQuantity, memoryQuantity } from "../kubernetes/quantity.ts";
+import { quantityText } from "../kubernetes/fields.ts";
 import { RESOURCE_FIELDS, type ResourceField, type Resources } from "../kubernetes/workload.ts";
-
-export { counted } from "../counted.ts";
 
 export const FIELD_NAMES: Record<ResourceField, string> = {
   cpuRequestCores: "CPU request",
@@ -16,9 +14,7 @@ export function changedFields(from: Resources, to: Resources): ResourceField[] {
 }
 
 export function quantityOf(resources: Resources, field: ResourceField): string {
-  const value = resources[field];
-  if (value === null) return "none";
-  return field.startsWith("cpu") ? cpuQuantity(value) : memoryQuantity(value);
+  return quantityText(field, resources[field]);
 }
 
 /** Each changed field, as `CPU request 1 → 300m`. */

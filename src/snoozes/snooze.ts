@@ -10,7 +10,7 @@ export const snoozeNoteSchema = z
   })
   .meta({ id: "SnoozeNote", description: "It ends at `until`, or with a new critical finding." });
 
-export const snoozeSchema = z
+const snoozeSchema = z
   .object({ ...snoozeNoteSchema.shape, ...unitSchema.shape, createdAt: z.iso.datetime() })
   .meta({ id: "Snooze" });
 
@@ -31,4 +31,3 @@ export const snoozeRequestSchema = z.strictObject({
 
 export type Snooze = z.infer<typeof snoozeSchema>;
 export type SnoozeNote = z.infer<typeof snoozeNoteSchema>;
-export type SnoozeRequest = z.input<typeof snoozeRequestSchema>;

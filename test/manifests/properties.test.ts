@@ -2,8 +2,8 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { Document, isCollection, parse, visit } from "yaml";
+import { FIELDS, REQUEST_AND_LIMIT, sizeOf } from "../../src/kubernetes/fields.ts";
 import { qosClassOf } from "../../src/kubernetes/qos.ts";
-import { FIELDS, REQUEST_AND_LIMIT, sizeOf } from "../../src/manifests/fields.ts";
 import { unifiedDiff } from "../../src/manifests/report/diff.ts";
 import { advice, block, deployment, edit, indent, sizes, words } from "./support.ts";
 

@@ -4,8 +4,8 @@ import { optionSchema } from "../../config/option-schema.ts";
 import { describePath } from "../../config/read-yaml.ts";
 import { instant } from "../../config/value-types.ts";
 import { ExplainedError } from "../../errors.ts";
+import { FIELDS, isCpu, isLimit, REQUEST_AND_LIMIT } from "../../kubernetes/fields.ts";
 import { toIso } from "../../time.ts";
-import { FIELDS, isCpu, isLimit, REQUEST_AND_LIMIT } from "../fields.ts";
 import type { Advice } from "./workloads.ts";
 
 const time = optionSchema({ type: instant, help: "" }) as z.ZodType<number>;

@@ -10,7 +10,7 @@ const DEADLINE_SECONDS = 60;
 const PAGE_SIZE = 1000;
 const MAX_PAGES = 1000;
 
-export interface ServiceRequest {
+interface ServiceRequest {
   url: string;
   token: string | undefined;
   /** Only this namespace, if one workload is all that is needed. */

@@ -2,6 +2,7 @@ import type { Recommendation } from "../../advice/recommendation.ts";
 import { groupBy } from "../../collections.ts";
 import { type Resources, type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
 import { oneLine } from "../../reports/wording.ts";
+import { fromIso } from "../../time.ts";
 import { withoutFailedCut } from "./trouble.ts";
 
 type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
@@ -32,7 +33,7 @@ export function groupWorkloads(items: readonly Advice[], now: number): Workload[
 }
 
 function snoozeOf(items: Advice[], now: number): string | undefined {
-  const snoozed = items.find((item) => isOwnChange(item) && item.snooze && Date.parse(item.snooze.until) > now * 1000);
+  const snoozed = items.find((item) => isOwnChange(item) && item.snooze && fromIso(item.snooze.until) > now);
   return snoozed && `the advice for ${snoozed.container} is snoozed until ${snoozed.snooze?.until}`;
 }
 

@@ -1,9 +1,9 @@
 import { groupBy } from "../../collections.ts";
+import { isBelow } from "../../kubernetes/fields.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../kubernetes/pod-template.ts";
 import { oneLine } from "../../reports/wording.ts";
 import { troubleNote } from "../advice/trouble.ts";
 import { type Advice, hasFinding, isOwnChange, type Workload } from "../advice/workloads.ts";
-import { isBelow } from "../fields.ts";
 import { injectedAdvice } from "./injected.ts";
 import { inLikelyOrder, jsonPatch } from "./json-patch.ts";
 import { patchedResources, resourcesBlock, toYaml } from "./resources.ts";

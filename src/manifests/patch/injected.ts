@@ -1,6 +1,6 @@
+import { FIELD_KEYS, FIELDS, fieldName, isCpu, isLimit, quantityText } from "../../kubernetes/fields.ts";
 import type { ResourceField } from "../../kubernetes/workload.ts";
 import type { Advice } from "../advice/workloads.ts";
-import { FIELD_KEYS, FIELDS, fieldName, isCpu, isLimit, quantityText } from "../fields.ts";
 import { resourcesBlock, toYaml } from "./resources.ts";
 import type { WorkloadPatch } from "./schema.ts";
 

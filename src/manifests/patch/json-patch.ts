@@ -1,9 +1,9 @@
+import { FIELD_KEYS, FIELDS } from "../../kubernetes/fields.ts";
 import { containerListOf, podSpecPath } from "../../kubernetes/pod-template.ts";
 import { type Advice, isOwnChange } from "../advice/workloads.ts";
-import { FIELD_KEYS, FIELDS } from "../fields.ts";
 import { patchedResources } from "./resources.ts";
 
-export type Operation = { op: "test" | "add" | "remove"; path: string; value?: unknown };
+type Operation = { op: "test" | "add" | "remove"; path: string; value?: unknown };
 
 /** Prometheus does not know the order of a pod's containers. The one named as the workload is usually the first. */
 export function inLikelyOrder(items: Advice[]): Advice[] {

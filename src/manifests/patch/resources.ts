@@ -1,9 +1,9 @@
 import { Document, isScalar } from "yaml";
+import { FIELD_KEYS, FIELDS, quantityText } from "../../kubernetes/fields.ts";
 import type { Advice } from "../advice/workloads.ts";
-import { FIELD_KEYS, FIELDS, quantityText } from "../fields.ts";
 import { commentFor } from "../yaml/comments.ts";
 
-export type ResourcesPatch = Record<string, Record<string, string | null>>;
+type ResourcesPatch = Record<string, Record<string, string | null>>;
 
 /**
  * The recommended values, with `null` for one that goes. Those that stay are included, because a request that

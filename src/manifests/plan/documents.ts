@@ -1,6 +1,6 @@
 import { groupBy } from "../../collections.ts";
+import { FIELDS, fieldName, quantityText, sameValue } from "../../kubernetes/fields.ts";
 import { describeWorkload } from "../advice/workloads.ts";
-import { FIELDS, fieldName, quantityText, sameValue } from "../fields.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
 import { type YamlDocument, YamlProblem } from "../yaml/document.ts";

@@ -1,6 +1,6 @@
+import { FIELDS, fieldName, isBelow, isCpu, isLimit, quantityText, sameValue } from "../../kubernetes/fields.ts";
 import type { ResourceField, WorkloadId } from "../../kubernetes/workload.ts";
 import { type Advice, hasFinding, isOwnChange } from "../advice/workloads.ts";
-import { FIELDS, fieldName, isBelow, isCpu, isLimit, quantityText, sameValue } from "../fields.ts";
 import type { Skip } from "../pods/pod.ts";
 import { locate } from "../yaml/locate.ts";
 import { type Hold, type Member, type Party, type Use, usesOf } from "./model.ts";

@@ -1,8 +1,8 @@
 import { anyGlob } from "../../analyzer/selectors.ts";
 import { getOrAdd } from "../../collections.ts";
+import { FIELD_KEYS, FIELDS } from "../../kubernetes/fields.ts";
 import type { ResourceField } from "../../kubernetes/workload.ts";
 import type { Advice } from "../advice/workloads.ts";
-import { FIELD_KEYS, FIELDS } from "../fields.ts";
 import type { Container, Pod, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import { type Path, pathKey, YamlProblem } from "../yaml/document.ts";

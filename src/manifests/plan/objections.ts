@@ -1,6 +1,14 @@
+import {
+  fieldName,
+  isBelow,
+  isCpu,
+  quantityText,
+  REQUEST_AND_LIMIT,
+  resourcesFrom,
+  sameValue,
+} from "../../kubernetes/fields.ts";
 import { qosClassOf } from "../../kubernetes/qos.ts";
 import type { Resources } from "../../kubernetes/workload.ts";
-import { fieldName, isBelow, isCpu, quantityText, REQUEST_AND_LIMIT, resourcesFrom, sameValue } from "../fields.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
 import { type Hold, type Party, type Use, usesOf } from "./model.ts";

@@ -1,9 +1,9 @@
 import { compareText, distinctValues } from "../../collections.ts";
 import type { ManifestSettings } from "../../config/sections/manifests.ts";
+import { sameValue } from "../../kubernetes/fields.ts";
 import type { ResourceField, WorkloadId } from "../../kubernetes/workload.ts";
 import { troubleNote } from "../advice/trouble.ts";
 import { isOwnChange, type Workload } from "../advice/workloads.ts";
-import { sameValue } from "../fields.ts";
 import { findInstances } from "../pods/instances.ts";
 import { matchInstances } from "../pods/match.ts";
 import type { Skip } from "../pods/pod.ts";

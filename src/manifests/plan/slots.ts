@@ -1,8 +1,8 @@
 import { isScalar } from "yaml";
 import { getOrAdd } from "../../collections.ts";
+import { FIELD_KEYS } from "../../kubernetes/fields.ts";
 import { parseQuantity } from "../../kubernetes/quantity.ts";
 import type { ResourceField } from "../../kubernetes/workload.ts";
-import { FIELD_KEYS } from "../fields.ts";
 import type { Container, Layer } from "../pods/pod.ts";
 import { describeWhere, type FileDocument, type Where } from "../repository/source-file.ts";
 import { isNull, type Path, pathKey, type YamlDocument, YamlProblem } from "../yaml/document.ts";

@@ -5,7 +5,7 @@ import { type Hold, type Party, type Use, usesOf } from "./model.ts";
 import { faultOf, ownObjection, type Thresholds } from "./objections.ts";
 import { planWrites, type Write } from "./writes.ts";
 
-export interface Solution extends Pick<EditedDocuments, "edited"> {
+interface Solution extends Pick<EditedDocuments, "edited"> {
   writes: Map<Use, Write>;
 }
 

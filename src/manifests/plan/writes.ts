@@ -1,5 +1,5 @@
 import { getOrAdd } from "../../collections.ts";
-import { isLimit, sameValue, sizeOf } from "../fields.ts";
+import { isLimit, sameValue, sizeOf } from "../../kubernetes/fields.ts";
 import { valueBefore } from "./goals.ts";
 import { type Party, type Use, usesOf } from "./model.ts";
 import type { Slot } from "./slots.ts";

@@ -18,7 +18,7 @@ export interface Instance {
   isTemplateHolder?: boolean;
 }
 
-export interface Instances {
+interface Instances {
   instances: Instance[];
   templates: SourceFile[];
 }

@@ -1,5 +1,5 @@
+import { counted } from "../../counted.ts";
 import { literal } from "../../reports/render/markdown.ts";
-import { counted } from "../../reports/wording.ts";
 import type { EditPlan } from "../plan/plan.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { describeChange, describeExtent, describeNoChange, listedSkips } from "./text.ts";

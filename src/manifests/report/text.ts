@@ -1,5 +1,6 @@
-import { counted, oneLine } from "../../reports/wording.ts";
-import { fieldName, quantityText } from "../fields.ts";
+import { counted } from "../../counted.ts";
+import { fieldName, quantityText } from "../../kubernetes/fields.ts";
+import { oneLine } from "../../reports/wording.ts";
 import type { Change, EditPlan } from "../plan/plan.ts";
 import type { Skip } from "../pods/pod.ts";
 import { describeWhere } from "../repository/source-file.ts";

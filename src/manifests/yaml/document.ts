@@ -14,14 +14,14 @@ import {
 import { getOrAdd } from "../../collections.ts";
 import { ExplainedError } from "../../errors.ts";
 
-export const MAX_NESTING = 100;
-export const MAX_ALIASED_VALUES = 1_000_000;
+const MAX_NESTING = 100;
+const MAX_ALIASED_VALUES = 1_000_000;
 
 /** Keys from a document's root. A list's index is its number as text. */
 export type Path = readonly string[];
 export type YamlNode = Exclude<ParsedNode, Alias.Parsed>;
 export type MapNode = YAMLMap.Parsed;
-export type PairNode = Pair<ParsedNode, ParsedNode | null>;
+type PairNode = Pair<ParsedNode, ParsedNode | null>;
 
 /** YAML that is broken, or that cannot be read or changed with certainty. */
 export class YamlProblem extends ExplainedError {

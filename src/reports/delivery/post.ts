@@ -1,8 +1,9 @@
 import axios from "axios";
+import { Mi } from "../../kubernetes/quantity.ts";
 import { DeliveryError } from "./delivery-error.ts";
 
 const DEADLINE_SECONDS = 30;
-const MAX_REPLY_BYTES = 2 ** 20;
+const MAX_REPLY_BYTES = Mi;
 
 export async function postJson(url: string, body: string, headers: Record<string, string> = {}): Promise<void> {
   const reply = await axios

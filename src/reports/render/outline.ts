@@ -1,12 +1,13 @@
 // What a report says, in plain text. Each format lays it out and escapes it.
 import { describePercent } from "../../analyzer/wording.ts";
 import { distinct } from "../../collections.ts";
+import { counted } from "../../counted.ts";
 import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import type { UnitId } from "../../kubernetes/workload.ts";
 import type { Outcome } from "../../outcomes/outcome.ts";
 import { DAY, fromIso } from "../../time.ts";
 import type { AdviceRow, Report, Section } from "../report.ts";
-import { counted, describeChange, describeWayBack, findingLabel } from "../wording.ts";
+import { describeChange, describeWayBack, findingLabel } from "../wording.ts";
 import { dashboardLinks, type Links } from "./links.ts";
 import { type Locale, localeOf } from "./locale.ts";
 

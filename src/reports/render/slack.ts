@@ -4,7 +4,7 @@ import { type Line, moreOf, type Outline, type Part } from "./outline.ts";
 type Text = { type: "mrkdwn"; text: string; verbatim: true } | { type: "plain_text"; text: string; emoji: false };
 type Block = { type: "header" | "section"; text: Text } | { type: "context"; elements: Text[] };
 
-export interface SlackMessage {
+interface SlackMessage {
   text: string;
   blocks: Block[];
   unfurl_links: false;

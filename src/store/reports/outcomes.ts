@@ -11,7 +11,7 @@ export interface UnitOutcome {
   outcome: Outcome;
 }
 
-export interface OutcomeQuery extends PageQuery {
+interface OutcomeQuery extends PageQuery {
   cluster?: string[];
   namespace?: string[];
   kind?: string[];

@@ -4,12 +4,12 @@ import type { Delivery, Report, ReportHead } from "../../reports/report.ts";
 import type { Database } from "../database.ts";
 import { type Page, type PageQuery, pageOf } from "./page.ts";
 
-export interface ReportRun extends Baseline {
+interface ReportRun extends Baseline {
   dueAt: number;
   reports: { report: Report; destinations: Pick<Delivery, "channel" | "target">[] }[];
 }
 
-export interface ReportQuery extends PageQuery {
+interface ReportQuery extends PageQuery {
   /** "" stands for the whole fleet. */
   team?: string[];
 }

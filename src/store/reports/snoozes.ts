@@ -5,7 +5,7 @@ import { toIso } from "../../time.ts";
 import type { Database } from "../database.ts";
 import { isAnyOf } from "../history/rows.ts";
 
-export interface NewSnooze {
+interface NewSnooze {
   reason: string;
   until: number;
   by: string | null;

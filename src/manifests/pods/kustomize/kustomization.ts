@@ -20,7 +20,7 @@ export interface Reference {
   isFolder: boolean;
 }
 
-export function kustomizationIn(folder: string): string | undefined {
+function kustomizationIn(folder: string): string | undefined {
   return KUSTOMIZATION_NAMES.map((name) => join(folder, name)).find((path) => statsOf(path)?.isFile());
 }
 

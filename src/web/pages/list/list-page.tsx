@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { ListReply } from "../../../api/schemas/replies.ts";
-import { counted } from "../../../reports/wording.ts";
+import { counted } from "../../../counted.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DownloadButton } from "../../components/action-button.tsx";
 import { DIMENSIONS } from "../../components/dimension-filter.tsx";

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { describePercent } from "../../../analyzer/wording.ts";
+import { counted } from "../../../counted.ts";
 import type { Outcome, Period } from "../../../outcomes/outcome.ts";
-import { counted } from "../../../reports/wording.ts";
 import { DAY, fromIso, HOUR } from "../../../time.ts";
 import { figure } from "../../format.ts";
 

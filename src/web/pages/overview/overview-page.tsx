@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
-import { counted } from "../../../reports/wording.ts";
+import { counted } from "../../../counted.ts";
 import { useApi } from "../../api/use-api.ts";
 import { CapacityBars } from "../../components/capacity-bars.tsx";
 import { Card } from "../../components/card.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
+import { counted } from "../../../counted.ts";
 import type { Delivery } from "../../../reports/report.ts";
-import { counted } from "../../../reports/wording.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Card } from "../../components/card.tsx";
 import { Loaded } from "../../components/loaded.tsx";

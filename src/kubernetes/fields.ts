@@ -1,5 +1,5 @@
-import { cpuQuantity, memoryQuantity } from "../kubernetes/quantity.ts";
-import { RESOURCE_FIELDS, type ResourceField, type Resources } from "../kubernetes/workload.ts";
+import { cpuQuantity, memoryQuantity } from "./quantity.ts";
+import { RESOURCE_FIELDS, type ResourceField, type Resources } from "./workload.ts";
 
 /** Each field's keys in a `resources` block, in the order in which people write them. */
 export const FIELD_KEYS = {
