@@ -267,6 +267,11 @@ describe("after a cut that went wrong", () => {
     expect(outcome(deployment(app(NOW)), items).values).toEqual([NOW]);
   });
 
+  it("does not undo a revert that is not yet deployed", () => {
+    const items = [advice(LESS, "2 256Mi - 512Mi", over)];
+    expect(outcome(deployment(app(NOW)), items, { include }).values).toEqual(["2 1Gi - 2Gi"]);
+  });
+
   it("tells of a failed cut that is still in the file", () => {
     expect(outcome(deployment(app(LESS)), [advice(NOW, LESS, over)]).reasons).toContain("300m here, but runs with 1");
   });

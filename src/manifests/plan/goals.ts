@@ -149,6 +149,10 @@ function riskyCut(
           `${fieldName(field)} ${quantityText(field, valueBefore(uses[field]))} → ${quantityText(field, advised(member, field))}`,
       )
       .join(", ");
+  // The advice lowers nothing that runs, but the files may be ahead of the cluster.
+  if (cut.length > 0 && hasFinding(advice, "trouble-after-cut")) {
+    return { fields: cut, reason: `${container.name} had trouble after a cut, so this one is left: ${describe(cut)}` };
+  }
   if (cut.length > 0 && hasFinding(advice, "idle") && !include.includes("idle")) {
     const reason = `${container.name} is idle and may be a standby, so this cut is left: ${describe(cut)}. --include idle makes it`;
     return { fields: cut, reason };
