@@ -2,16 +2,20 @@ import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
 import { STEP, type TimeRange } from "../time.ts";
 import { type Address, cloudOf } from "./address.ts";
-import { Fault } from "./faults.ts";
+import { DeadlineFault, Fault } from "./faults.ts";
 import type { SourceSettings } from "./options.ts";
 import { Patience } from "./patience.ts";
 import { PieceSize } from "./piece-size.ts";
 import { PointsReader } from "./points-reader.ts";
 import { addPiece, seriesKey, toLabelSets, toRangeSeries, toSamples } from "./results.ts";
-import { type BodyReader, type RequestRecord, Transport } from "./transport.ts";
+import { type ApiRequest, type BodyReader, type RequestRecord, Transport } from "./transport.ts";
 import { type Grid, type Labels, type Prometheus, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
 
 const MAX_POINTS = 11_000;
+/** Makes the default time-out just longer than the two minutes that Prometheus allows a query. */
+const SLOW_SERVER_FACTOR = 5;
+/** With two default time-outs before it, a server that hangs is still given up on within a minute. */
+const SIGN_OF_LIFE_SECONDS = 5;
 
 /** Each backend ignores the others' parameters, so there is no need to know which one answers. */
 const HINTS: [string, string][] = [
@@ -50,6 +54,8 @@ export class PrometheusClient implements Prometheus {
   readonly #getOnly = new Set<string>();
   /** One for each call that is waiting or running. */
   readonly #calls = new Set<AbortController>();
+  readonly #usualTimeoutSeconds: number;
+  #timeoutSeconds: number;
   #hints: [string, string][];
   #wasUp = false;
   /** Since the last success, when the server first said that a query which cannot be split timed out. */
@@ -60,6 +66,8 @@ export class PrometheusClient implements Prometheus {
     this.#transport = new Transport(settings, address, onRequest);
     this.#limit = pLimit(settings.prometheusConcurrency);
     this.#retryForSeconds = settings.prometheusRetryFor;
+    this.#usualTimeoutSeconds = settings.prometheusTimeout;
+    this.#timeoutSeconds = settings.prometheusTimeout;
     this.#signal = signal;
     this.#hints = cloudOf(new URL(address.base)) ? [] : HINTS;
     if (signal) setMaxListeners(0, signal);
@@ -102,11 +110,16 @@ export class PrometheusClient implements Prometheus {
 
   /** One attempt at `/api/v1/status/NAME`, which many backends lack or guard. */
   async status(name: "buildinfo" | "flags" | "runtimeinfo"): Promise<Record<string, unknown> | undefined> {
-    const request = { method: "GET" as const, endpoint: `status/${name}`, parameters: [] };
+    const request = { endpoint: `status/${name}`, parameters: [], timeoutSeconds: this.#timeoutSeconds };
+    return this.#limit(() => this.#tryOnce(request, this.#signal ?? new AbortController().signal));
+  }
+
+  async #tryOnce(
+    request: Omit<ApiRequest, "method">,
+    signal: AbortSignal,
+  ): Promise<Record<string, unknown> | undefined> {
     try {
-      return Object(
-        await this.#limit(() => this.#transport.send(request, this.#signal ?? new AbortController().signal)),
-      );
+      return Object(await this.#transport.send({ method: "GET", ...request }, signal));
     } catch (error) {
       if (error instanceof PrometheusError) return undefined;
       throw error;
@@ -174,7 +187,8 @@ export class PrometheusClient implements Prometheus {
           const pairs = Object.entries(values).flatMap(([name, value]) =>
             [value].flat().map((one): [string, string] => [name, String(one)]),
           );
-          return this.#transport.send({ method, endpoint, parameters: [...pairs, ...hints] }, signal, reader);
+          const request = { method, endpoint, parameters: [...pairs, ...hints], timeoutSeconds: this.#timeoutSeconds };
+          return this.#transport.send(request, signal, reader);
         });
         if (method === "GET") this.#getOnly.add(endpoint);
         this.#wasUp = true;
@@ -212,8 +226,18 @@ export class PrometheusClient implements Prometheus {
         throw fault.kind === "unauthorized" || fault.kind === "unreachable" ? this.#failAll(fault) : fault;
     }
     if (await patience.waitAfter(fault, this.#wasUp, signal)) return;
+    if (fault instanceof DeadlineFault && (await this.#allowMoreTime(fault, signal))) return patience.renew();
     const kind = fault.kind === "too-large" ? "unreachable" : fault.kind;
     throw this.#failAll(new PrometheusError(kind, patience.describe(fault)));
+  }
+
+  /** A server that answers a trivial query at once is slow, not dead, and gets more time for the rest of the run. */
+  async #allowMoreTime({ seconds }: DeadlineFault, signal: AbortSignal): Promise<boolean> {
+    if (seconds > this.#usualTimeoutSeconds) return false;
+    const timeoutSeconds = Math.min(seconds, SIGN_OF_LIFE_SECONDS);
+    const answer = await this.#tryOnce({ endpoint: "query", parameters: [["query", "1"]], timeoutSeconds }, signal);
+    if (answer) this.#timeoutSeconds = seconds * SLOW_SERVER_FACTOR;
+    return answer !== undefined;
   }
 
   /** The fault is the server's, not the query's: waiting calls would only meet it one after another. */

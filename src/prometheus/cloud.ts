@@ -1,4 +1,4 @@
-import { ExplainedError, messageOf } from "../errors.ts";
+import { codeOf, ExplainedError, messageOf } from "../errors.ts";
 import { awsRegionOf, type Cloud } from "./address.ts";
 import { FORM_TYPE, quoteSafely, type Signer } from "./credentials.ts";
 import { PrometheusError } from "./types.ts";
@@ -51,8 +51,8 @@ const CLOUDS = {
 
 export async function signerFor(cloud: Cloud, server: URL, awsRegion: string | undefined): Promise<Signer> {
   const { name, library, open } = CLOUDS[cloud];
-  const sign = await open(server, awsRegion).catch((error: NodeJS.ErrnoException) => {
-    if (error.code !== "ERR_MODULE_NOT_FOUND") throw error;
+  const sign = await open(server, awsRegion).catch((error: unknown) => {
+    if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
     throw new ExplainedError(`Signing in to ${name} needs ${library}. Install rightsizer without --omit=optional.`);
   });
   return (request) =>

@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.ts";
+import { codeOf, messageOf } from "../errors.ts";
 import { PrometheusError, type PrometheusErrorKind } from "./types.ts";
 
 /** What may get a failed request through. */
@@ -21,6 +21,17 @@ export class Fault extends PrometheusError {
     super(kind, message);
     this.remedy = remedy;
     this.retryAfterSeconds = retryAfterSeconds;
+  }
+}
+
+/** The client stopped waiting, so the server may only be slow. */
+export class DeadlineFault extends Fault {
+  readonly seconds: number;
+
+  constructor(what: string, seconds: number) {
+    const advice = "If it is only slow, raise --prometheus-timeout.";
+    super("unreachable", "shrink-or-wait", `Timed out: ${what} within ${seconds}s. ${advice}`);
+    this.seconds = seconds;
   }
 }
 
@@ -157,7 +168,7 @@ const CONNECTION_FAULTS: [RegExp, Remedy, string][] = [
 
 /** Takes only the code and the message: the HTTP library's errors also hold the request's headers. */
 export function faultOfConnection(error: unknown, server: string, quote: Reply["quote"]): Fault {
-  const { code = "no code" } = error as NodeJS.ErrnoException;
+  const code = codeOf(error) || "no code";
   const known = CONNECTION_FAULTS.find(([pattern]) => pattern.test(`${code} ${messageOf(error)}`));
   const [, remedy = "wait", cause = quote(messageOf(error))] = known ?? [];
   return new Fault("unreachable", remedy, `Cannot read from ${server} (${code}): ${cause}.`);

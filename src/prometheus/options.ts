@@ -51,11 +51,15 @@ export const accessOptions = {
 } as const satisfies OptionTable;
 
 /** Entries of `sources` inherit these. */
-export const tuningOptions = {
+const tuningOptions = {
   clusterLabel: { type: labelName, default: "cluster", help: "The label that tells clusters apart" },
   ownersFrom: { type: oneOf("auto", "query"), default: "auto", help: "`query` never uses the series API for owners" },
   prometheusConcurrency: { type: integer(1, 32), default: "2", help: "Requests to one source at a time" },
-  prometheusTimeout: { type: duration("1s", "30m"), default: "25s", help: "Time for one request, reply included" },
+  prometheusTimeout: {
+    type: duration("1s", "30m"),
+    default: "25s",
+    help: "Time for one request, reply included; a server that proves slow but alive gets five times this",
+  },
   prometheusRetryFor: { type: duration("0s", "30m"), default: "30s", help: "How long a failing request is retried" },
   prometheusGzip: {
     type: oneOf("auto", "always", "never"),

@@ -5,7 +5,7 @@ import axios, { type AxiosResponse } from "axios";
 import { ExplainedError } from "../errors.ts";
 import { type Address, isLoopback, isNear } from "./address.ts";
 import { Credentials, FORM_TYPE, type OutgoingRequest, quoteSafely } from "./credentials.ts";
-import { type Envelope, Fault, faultOfConnection, faultOfReply } from "./faults.ts";
+import { DeadlineFault, type Envelope, Fault, faultOfConnection, faultOfReply } from "./faults.ts";
 import type { SourceSettings } from "./options.ts";
 import { httpsAgents, KEEP_ALIVE } from "./tls.ts";
 
@@ -18,6 +18,7 @@ export interface ApiRequest {
   /** Below `/api/v1/`. */
   endpoint: string;
   parameters: [string, string][];
+  timeoutSeconds: number;
 }
 
 /** Takes a body piece by piece, and gives back the JSON that remains to be parsed. */
@@ -81,7 +82,7 @@ export class Transport {
     const stop = new AbortController();
     const abort = (): void => stop.abort();
     // The library's own timeout would not stop a body that trickles in.
-    const deadline = setTimeout(abort, this.#settings.prometheusTimeout * 1000);
+    const deadline = setTimeout(abort, request.timeoutSeconds * 1000);
     signal.addEventListener("abort", abort);
     const url = new URL(`${this.#address.base}/api/v1/${request.endpoint}`);
     const attempt: Attempt = { signal: stop.signal, url, redirected: false, secrets: [], bytes: 0 };
@@ -97,7 +98,7 @@ export class Transport {
       return data;
     } catch (error) {
       signal.throwIfAborted();
-      const failure = this.#explain(error, attempt);
+      const failure = this.#explain(error, request, attempt);
       if (failure instanceof Fault) record(failure.kind);
       throw failure;
     } finally {
@@ -106,14 +107,12 @@ export class Transport {
     }
   }
 
-  #explain(error: unknown, attempt: Attempt): ExplainedError {
+  #explain(error: unknown, request: ApiRequest, attempt: Attempt): ExplainedError {
     if (error instanceof ExplainedError) return error;
     const server = this.#describeServer(attempt);
     if (!attempt.signal.aborted) return faultOfConnection(error, server, (text) => quoteSafely(text, attempt.secrets));
     const what = attempt.bytes > 0 ? "did not finish its reply" : "did not answer";
-    const advice = "If it is only slow, raise --prometheus-timeout.";
-    const message = `Timed out: ${server} ${what} within ${this.#settings.prometheusTimeout}s. ${advice}`;
-    return new Fault("unreachable", "shrink-or-wait", message);
+    return new DeadlineFault(`${server} ${what}`, request.timeoutSeconds);
   }
 
   #describeServer({ url, redirected, secrets }: Attempt): string {

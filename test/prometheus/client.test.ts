@@ -8,7 +8,17 @@ import { openSource } from "../../src/prometheus/source.ts";
 import type { Grid, RangeSeries } from "../../src/prometheus/types.ts";
 import { DAY, STEP } from "../../src/time.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
-import { answerOne, type Call, FAULTS, failWith, ONE, reply, startFaultyProxy, startLocalServer } from "./servers.ts";
+import {
+  answerOne,
+  type Call,
+  FAULTS,
+  failWith,
+  ONE,
+  reply,
+  type Spoiler,
+  startFaultyProxy,
+  startLocalServer,
+} from "./servers.ts";
 
 const MEMORY = 'container_memory_working_set_bytes{container="app"}';
 const workloads = [{ namespace: "shop", name: "web", replicas: 3, rollouts: [-DAY / 3], containers: [app()] }];
@@ -140,7 +150,24 @@ describe("a fault", () => {
     const proxy = await startFaultyProxy(real.url, () => FAULTS.hang);
     const hung = client(proxy.url, { prometheusTimeout: 1, prometheusRetryFor: 1 }).queryRange(MEMORY, day);
     await expect(hung).rejects.toThrow(/did not answer within 1s.*Gave up after 2 tries/);
-    expect(proxy.calls.map(secondsOf)).toEqual([DAY - STEP, DAY / 8 - STEP]);
+    expect(proxy.calls.slice(0, 2).map(secondsOf)).toEqual([DAY - STEP, DAY / 8 - STEP]);
+    expect(proxy.calls.slice(2).map(({ parameters }) => parameters.get("query"))).toEqual(["1"]);
+  });
+
+  test("is not a server that is slow but alive: it gets more time from then on", async () => {
+    const slowly: Spoiler = (response, body) => void setTimeout(() => response.end(body), 1500);
+    const proxy = await startFaultyProxy(real.url, ({ parameters }) => parameters.get("query") !== "1" && slowly);
+    const prometheus = client(proxy.url, impatient);
+    const answers = await Promise.all([1, 2].map(() => prometheus.query(MEMORY, real.end)));
+    expect(answers.map((samples) => samples.length)).toEqual([3, 3]);
+    const before = proxy.calls.length;
+    expect(sorted(await prometheus.queryRange(MEMORY, day))).toEqual(clean);
+    expect(proxy.calls.length - before).toBe(1);
+  });
+
+  test("is a server that answers trivial queries and no others", async () => {
+    const proxy = await startFaultyProxy(real.url, ({ parameters }) => parameters.get("query") !== "1" && FAULTS.hang);
+    await expect(client(proxy.url, impatient).query(MEMORY, real.end)).rejects.toThrow("did not answer within 5s");
   });
 
   test.each(["3600", "Fri, 01 Jan 2100 00:00:00 GMT"])(
