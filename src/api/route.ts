@@ -1,8 +1,9 @@
 import type { z } from "zod";
 import type { ApiContext } from "./context.ts";
+import type { Role } from "./http/access.ts";
 
 /** `read` needs either token, `admin` the admin token, and `open` none. */
-export type Access = "open" | "read" | "admin";
+export type Access = "open" | Role;
 
 /** A body that is sent as it is: text of another type, or JSON that is already serialised. */
 export class Raw {
@@ -25,7 +26,7 @@ export interface ApiRequest<Params, Query, Body> {
   type: string;
   /** The name that an authenticating proxy gave. */
   user: string | null;
-  role: "read" | "admin";
+  role: Role;
 }
 
 /** One declaration gives validation, the handler's types and the OpenAPI entry. */

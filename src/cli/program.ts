@@ -57,12 +57,17 @@ export function parseCommandLine(
     if (error instanceof ExplainedError || !(error instanceof Error && "exitCode" in error)) throw error;
     const { code, exitCode, message } = error as CommanderError;
     if (exitCode === 0 || code === "commander.help") return exitCode;
-    throw new ExplainedError(`${describeUsageError(message)}\nSee \`${helpCommand}\`.`);
+    throw new ExplainedError(`${describeUsageError(message, commands)}\nSee \`${helpCommand}\`.`);
   }
 }
 
 /** Commander quotes all of `--api-tokn=secret`, and of `-psecret`. */
-function describeUsageError(message: string): string {
+function describeUsageError(message: string, commands: Command[]): string {
+  const withValue = /unknown option '(--[\w-]+)=/.exec(message)?.[1];
+  const isSwitch = [globalOptions, ...commands.map(({ options }) => options)]
+    .flatMap((table) => Object.entries<Option>(table))
+    .some(([key, { type }]) => flagOf(key) === withValue && type.placeholder === null);
+  if (withValue && isSwitch) return `${withValue} takes no value. To turn it off, give --no-${withValue.slice(2)}.`;
   return message
     .replace(/^error: /, "")
     .replace(/^(unknown option '(?:--[\w-]*|-[^-])).*'/s, "$1'")

@@ -1,3 +1,4 @@
+import { windowEnd } from "../config/window-end.ts";
 import { diagnose, unreadable } from "../diagnostics/diagnose.ts";
 import type { Check, Diagnosis } from "../diagnostics/diagnosis.ts";
 import { ExplainedError } from "../errors.ts";
@@ -7,8 +8,7 @@ import { openSource, resolveSources } from "../prometheus/source.ts";
 import type { Invocation } from "./command.ts";
 import type { doctorOptions } from "./commands/doctor.ts";
 import { styled } from "./output/cells.ts";
-import { outputWidth, print, printable, printableLines, wrap } from "./terminal.ts";
-import { windowEnd } from "./with-scan.ts";
+import { outputWidth, print, printable, printableJson, wrap } from "./terminal.ts";
 
 type NamedDiagnosis = Diagnosis & { source: string };
 
@@ -22,10 +22,7 @@ export async function doctor({ options, config }: Invocation<typeof doctorOption
   const sources = await Promise.all(
     resolveSources(options, config).map((settings) => diagnoseSource(settings, at, options.namespace)),
   );
-  const text =
-    options.output === "json"
-      ? printableLines(JSON.stringify({ sources }, null, 2))
-      : sources.map(describe).join("\n\n");
+  const text = options.output === "json" ? printableJson({ sources }) : sources.map(describe).join("\n\n");
   await print(`${text}\n`);
   return sources.some(({ status }) => status === "error") ? 1 : 0;
 }

@@ -10,7 +10,7 @@ import type { verifyOptions } from "./commands/verify.ts";
 import { describeWindow } from "./output/cells.ts";
 import { Progress } from "./progress.ts";
 import type { CollectedSource } from "./scan.ts";
-import { print, printable, printableLines } from "./terminal.ts";
+import { print, printable, printableJson } from "./terminal.ts";
 import { withScan } from "./with-scan.ts";
 
 type Result = UnitId & Pick<Verdict, "outcome" | "answered" | "error"> & { stored: Figures };
@@ -45,7 +45,7 @@ export async function verifyAll(invocation: Invocation<typeof verifyOptions>): P
   const byOutcome = groupBy(results, ({ outcome }) => outcome);
   const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, byOutcome.get(outcome)?.length ?? 0]));
   if (invocation.options.output === "json") {
-    await print(`${printableLines(JSON.stringify({ window: toWindow(window), counts, items: results }, null, 2))}\n`);
+    await print(`${printableJson({ window: toWindow(window), counts, items: results })}\n`);
   } else {
     const lines = [
       ...results.flatMap(describeDifferences),

@@ -72,6 +72,8 @@ export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Prom
     const key = sourceKey(source);
     for (let waiting = false; ; waiting = true) {
       const locked = await withSourceLock(store, key, async (lost) => {
+        // Listing a large cluster's pods takes a while, and comes before the total is known.
+        progress.update(key, 0, 1);
         lost.addEventListener("abort", () => stop.abort(lost.reason));
         const collection = await collectSource(engine, source, {
           at,

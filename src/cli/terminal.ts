@@ -21,6 +21,11 @@ export function printableLines(text: string): string {
   return text.split("\n").map(printable).join("\n");
 }
 
+/** JSON.stringify leaves some control characters as they are. Their escapes mean the same to a parser. */
+export function printableJson(value: object): string {
+  return printableLines(JSON.stringify(value, null, 2));
+}
+
 /** 100 columns, unless a terminal says otherwise. */
 export function outputWidth(): number {
   return (process.stdout.isTTY && process.stdout.columns) || 100;

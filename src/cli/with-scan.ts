@@ -1,24 +1,11 @@
 // Light on imports, so that the embedded store starts while the rest loads.
 import type { Config } from "../config/config.ts";
-import { ExplainedError } from "../errors.ts";
+import { windowEnd } from "../config/window-end.ts";
 import { openStore, type Store } from "../store/open.ts";
-import { systemClock, toIso } from "../time.ts";
 import type { Scan, ScanSettings } from "./scan.ts";
 import type { ScanOptions } from "./scan-options.ts";
 
 export type { Scan, ScanSettings };
-
-/** A time taken on another machine, or rounded to the minute, may be a little ahead of this clock. */
-const CLOCK_SKEW_SECONDS = 60;
-
-/** The time that `--at` gives, or now. */
-export function windowEnd(at: number | undefined): number {
-  const now = systemClock();
-  if (at !== undefined && at > now + CLOCK_SKEW_SECONDS) {
-    throw new ExplainedError(`--at ${toIso(at)} is in the future: it is now ${toIso(now)}.`);
-  }
-  return Math.min(at ?? now, now);
-}
 
 /** Opens the store, collects every source and calls `use`, which must print nothing until its advice is complete. */
 export async function withScan<T>(

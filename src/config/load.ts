@@ -2,8 +2,8 @@ import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import type { z } from "zod";
 import { ExplainedError, messageOf } from "../errors.ts";
-import { nearest } from "../nearest.ts";
 import { type Config, sectionsSchema } from "./config.ts";
+import { asSentence, describeIssue } from "./describe-issue.ts";
 import { fileSchema, toJsonSchema } from "./file-schema.ts";
 import type { OptionTable } from "./option.ts";
 import { describePath, type KeyPath, readYaml } from "./read-yaml.ts";
@@ -27,7 +27,7 @@ export async function loadConfig(file: string, tables: OptionTable[], running?: 
   if (!result.success) {
     const { path, message } = mostSpecific(result.error.issues);
     const joint = /^(must|is) /.test(message) ? " " : ": ";
-    throw errorAt(path, `${describePath(path)}${joint}${message.replace(/(?<![.?])$/, ".")}`);
+    throw errorAt(path, `${describePath(path)}${joint}${asSentence(message)}`);
   }
   const entries = Object.entries(result.data);
   const isSection = ([key]: [string, unknown]): boolean => key in sectionsSchema.shape;
@@ -45,38 +45,6 @@ async function readText(file: string): Promise<string> {
   const text = new TextDecoder().decode(bytes);
   if (/[\0\uFFFD]/.test(text)) throw new ExplainedError(`The config file ${file} is not UTF-8 text. Save it as UTF-8.`);
   return text.replace(/\r\n?/g, "\n");
-}
-
-const TYPE_NAMES: Record<string, string> = {
-  string: "text",
-  number: "a number",
-  int: "a whole number",
-  boolean: "true or false",
-  array: "a list",
-  object: "a mapping of keys to values",
-  record: "a mapping of keys to values",
-};
-
-/** Words for the issues that a schema has none of its own for. */
-function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
-  switch (issue.code) {
-    case "invalid_type":
-      return issue.input === undefined ? "is missing" : `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}`;
-    case "invalid_value": {
-      const [guess] = nearest(String(issue.input), issue.values.map(String));
-      const choices = `must be one of ${issue.values.join(", ")}`;
-      return typeof issue.input === "string" && guess ? `${choices}. Did you mean ${guess}?` : choices;
-    }
-    case "too_small":
-      if (issue.origin === "number") return `must be ${issue.inclusive ? "at least" : "over"} ${issue.minimum}`;
-      return issue.minimum === 1 ? "must not be empty" : undefined;
-    case "too_big":
-      return issue.origin === "number"
-        ? `must be ${issue.inclusive ? "at most" : "under"} ${issue.maximum}`
-        : undefined;
-    default:
-      return undefined;
-  }
 }
 
 /** The first issue or, in a union, that of the alternative that came closest to matching. */

@@ -1,6 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { isAlias, isMap, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
+import { distinct } from "../collections.ts";
 import type { ExplainedError } from "../errors.ts";
 import { nearest } from "../nearest.ts";
 import { alternativesOf, isSchema, type JsonSchema } from "./file-schema.ts";
@@ -114,7 +115,7 @@ function scalarValue(scalar: Scalar, forms: JsonSchema[], file: string): unknown
 }
 
 function describeUnknownKey(key: string, path: KeyPath, objects: JsonSchema[]): string {
-  const known = [...new Set(objects.flatMap(({ properties = {} }) => Object.keys(properties)))];
+  const known = distinct(objects.flatMap(({ properties = {} }) => Object.keys(properties)));
   const place = path.length > 0 ? ` in ${describePath(path)}` : "";
   // Without its space, `apiToken:secret` can end up as a key.
   const name = key.replace(/([:=\s]).*/s, "$1…").slice(0, 60);

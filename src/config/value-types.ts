@@ -48,11 +48,12 @@ export function percent(min: number, max: number): ValueType<number> {
 const DURATION_UNITS: Record<string, number> = { s: 1, m: MINUTE, h: HOUR, d: DAY, w: WEEK };
 
 function readDuration(value: string): number {
-  const [, count, unit = ""] = /^(\d+) ?([smhdw])$/.exec(value) ?? [];
-  return Number(count) * (DURATION_UNITS[unit] ?? Number.NaN);
+  if (!/^(\d+ ?[smhdw])+$/.test(value)) return Number.NaN;
+  const parts = [...value.matchAll(/(\d+) ?(\w)/g)];
+  return parts.reduce((seconds, [, count, unit = ""]) => seconds + Number(count) * (DURATION_UNITS[unit] ?? 0), 0);
 }
 
-/** `7d` as seconds. */
+/** `7d` or `1m30s`, as seconds. */
 export function duration(min: string, max: string): ValueType<number> {
   return valueType("duration", `a duration from ${min} to ${max}`, (value) => {
     const seconds = readDuration(value);

@@ -1,5 +1,6 @@
 import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
+import { getOrAdd } from "../collections.ts";
 import { STEP, type TimeRange } from "../time.ts";
 import { type Address, cloudOf } from "./address.ts";
 import { DeadlineFault, Fault } from "./faults.ts";
@@ -135,8 +136,7 @@ export class PrometheusClient implements Prometheus {
     if (grid.end <= grid.start) return;
     // Queries that differ only in label values are of one kind.
     const kind = `${endpoint} ${grid.step} ${promql.replace(/"(?:[^"\\]|\\.)*"/g, "")}`;
-    const size = this.#pieceSizes.get(kind) ?? new PieceSize(MAX_POINTS);
-    this.#pieceSizes.set(kind, size);
+    const size = getOrAdd(this.#pieceSizes, kind, () => new PieceSize(MAX_POINTS));
     let start = grid.start;
     let steps = 0;
     await this.#run({

@@ -1,5 +1,6 @@
-import { readFileSync } from "node:fs";
-import { ExplainedError, messageOf } from "../errors.ts";
+import { existsSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import { codeOf, ExplainedError } from "../errors.ts";
 import { type Address, type Cloud, cloudOf } from "./address.ts";
 import type { SourceSettings } from "./options.ts";
 
@@ -21,7 +22,11 @@ export function readSettingFile(path: string, what: string): string {
   try {
     content = readFileSync(path, "utf8").trim();
   } catch (error) {
-    throw new ExplainedError(`Cannot read the ${what} file: ${messageOf(error)}.`);
+    // The secret itself may have been given as the path, so a path is shown only if its folder exists.
+    const isPath = dirname(path).length > 1 && existsSync(dirname(path));
+    throw new ExplainedError(
+      `Cannot read the ${what} file${isPath ? ` ${path}` : ""} (${codeOf(error)}). Check its path.`,
+    );
   }
   if (content === "") throw new ExplainedError(`The ${what} file ${path} is empty.`);
   return content;

@@ -58,7 +58,7 @@ const tuningOptions = {
   prometheusTimeout: {
     type: duration("1s", "30m"),
     default: "25s",
-    help: "Time for one request, reply included; a server that proves slow but alive gets five times this",
+    help: "Time for one request; five times this if the server proves slow",
   },
   prometheusRetryFor: { type: duration("0s", "30m"), default: "30s", help: "How long a failing request is retried" },
   prometheusGzip: {

@@ -1,3 +1,4 @@
+import { getOrAdd } from "../collections.ts";
 import type { PointsReader } from "./points-reader.ts";
 import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
 
@@ -49,12 +50,10 @@ export function seriesKey(labels: Labels): string {
 export function addPiece(whole: Map<string, RangeSeries>, grid: Grid, pieceStart: number, piece: RangeSeries[]): void {
   const offset = (pieceStart - grid.start) / grid.step;
   for (const { labels, values } of piece) {
-    const key = seriesKey(labels);
-    const series = whole.get(key) ?? {
+    const series = getOrAdd(whole, seriesKey(labels), () => ({
       labels,
       values: new Float64Array((grid.end - grid.start) / grid.step).fill(Number.NaN),
-    };
-    whole.set(key, series);
+    }));
     // VictoriaMetrics can list the same labels twice. Like any duplicate, the larger value counts.
     values.forEach((value, index) => {
       if (!Number.isNaN(value) && !((series.values[offset + index] as number) > value)) {

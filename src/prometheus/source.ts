@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.ts";
 import { flagOf } from "../config/option.ts";
+import { resolveOptions } from "../config/resolve.ts";
 import { entryKeyOf } from "../config/sections/sources.ts";
 import { ExplainedError, messageOf } from "../errors.ts";
 import { cloudOf, parseAddress } from "./address.ts";
@@ -21,11 +22,7 @@ export interface Source {
 
 /** Fills in the defaults, and leaves out whatever is not a source's option. */
 export function sourceSettings(given: Partial<SourceSettings>): SourceSettings {
-  const entries = Object.entries(sourceOptions).map(([key, option]) => {
-    const fallback = "default" in option ? option.type.parse(option.default) : "multiple" in option ? [] : undefined;
-    return [key, given[key as keyof SourceSettings] ?? fallback];
-  });
-  return Object.fromEntries(entries);
+  return resolveOptions(sourceOptions, { file: given });
 }
 
 function listedSources(options: SourceSettings, listed: Config["sources"]): SourceSettings[] {

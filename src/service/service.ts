@@ -4,7 +4,7 @@ import { createApp } from "../api/app.ts";
 import { LiveAdvice } from "../api/catalog/live-advice.ts";
 import type { ApiContext, ServiceState } from "../api/context.ts";
 import type { Config } from "../config/config.ts";
-import { ExplainedError } from "../errors.ts";
+import { windowEnd } from "../config/window-end.ts";
 import { allDestinations } from "../reports/delivery/destinations.ts";
 import { checkSecrets } from "../reports/delivery/secrets.ts";
 import { addRuns, requestRuns } from "../store/advice/runs.ts";
@@ -40,8 +40,7 @@ export async function startService({
   config: Config;
   clock?: Clock;
 }): Promise<Service> {
-  if (options.at !== undefined && options.at > clock()) throw new ExplainedError("--at is in the future.");
-  const settings = resolveSettings(options, config);
+  const settings = resolveSettings({ ...options, at: options.at && windowEnd(options.at, clock()) }, config);
   const log = createLog(options.logLevel);
   await checkSecrets(allDestinations(config.reports));
   let tokens = await readTokens(options);

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
@@ -34,6 +35,7 @@ describe("without a token", () => {
     [`${LIST}?limit=1e2`, 400, "limit"],
     [`${LIST}?limit=1&limit=2`, 400, "limit"],
     [`${LIST}?status=big`, 400, "resize"],
+    [`${LIST}?status=Resize`, 400, "status: must be one of resize, keep, withheld. Did you mean resize?"],
     [`${LIST}?namspace=shop`, 400, "namspace: is not one of the known names (cluster, namespace"],
     [`${LIST}?namespace[a]=b`, 400, "known names"],
     [`${LIST}?q=%00`, 400, "NUL"],
@@ -87,6 +89,8 @@ describe("without a token", () => {
     [{ host: "localhost:9000", origin: "http://localhost:3000" }, 403],
     [{ origin: "null" }, 403],
     [{ accept: "image/png" }, 406],
+    [{ accept: "application/json;charset=UTF-8" }, 200],
+    [{ accept: "text/csv; charset=utf-8" }, 200],
   ])("%o gives %i", async (headers, status) => {
     const reply = await send(url, LIST, { headers });
     expect(reply.status).toBe(status);
@@ -140,4 +144,11 @@ test("behind a proxy, its host name may read, and writing still needs the admin 
   expect((await send(url, LIST, { headers: { host: "Sizes.example" } })).status).toBe(200);
   expect((await send(url, LIST, { headers: { host: "other.example" } })).status).toBe(403);
   expect([await write(url), await write(url, bearer("writer"))]).toEqual([403, 202]);
+});
+
+test("with a token it listens on every address, and serves nothing without it", async () => {
+  const service = await serveItems(pod({}), { host: "0.0.0.0", apiToken: randomUUID() });
+  const url = service.url.replace("0.0.0.0", "127.0.0.1");
+  expect(service.url).toContain("0.0.0.0");
+  expect([(await send(url, "/readyz")).status, (await send(url, LIST)).status]).toEqual([200, 401]);
 });

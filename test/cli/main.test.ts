@@ -41,6 +41,7 @@ test.each([
   [["scan", "--config", "missing.yaml"], /Cannot read the config file missing.yaml/],
   [["explain", "checkout"], /NAMESPACE\/NAME/],
   [["scan", "--prometheus-tokn=hunter2"], /unknown option '--prometheus-tokn'/],
+  [["scan", "--prometheus-insecure=false"], /--prometheus-insecure takes no value.*--no-prometheus-insecure/],
   [["scan", "-thunter2"], /unknown option '-t'/],
   [["scan", "--prometheus-token", "Bearer", "hunter2"], /too many arguments/],
   [["scan", "--prometheus-header", "hunter2"], /--prometheus-header must be a name, a colon and a value/],

@@ -37,6 +37,12 @@ test("a bad value is named by where it was given", () => {
   );
 });
 
+test("a duration may have several units, as in Prometheus", () => {
+  const timeout = (text) => resolveOptions(scanOptions, { flags: { prometheusTimeout: [text] } }).prometheusTimeout;
+  expect(["1m30s", "90s", "2 m"].map(timeout)).toEqual([90, 90, 120]);
+  for (const text of ["1m30", "1500ms", "1.5m"]) expect(() => timeout(text)).toThrow("must be a duration");
+});
+
 test("the variable that Kubernetes sets for a Service named rightsizer is not taken for the port", () => {
   expect(resolveOptions(serviceOptions, { env: { RIGHTSIZER_PORT: "tcp://10.96.0.7:80" } }).port).toBe(8080);
 });

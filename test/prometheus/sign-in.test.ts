@@ -34,6 +34,9 @@ describe("credentials", () => {
   test("in a file that cannot serve are refused before any request", async () => {
     const { url, calls } = await startLocalServer(answerOne);
     await expect(ask(url, { prometheusTokenFile: `${caFile}.absent` })).rejects.toThrow("Cannot read the token file");
+    for (const token of ["hunter2", "/hunter2", "hun/ter2"]) {
+      await expect(ask(url, { prometheusTokenFile: token })).rejects.toThrow("Cannot read the token file (ENOENT).");
+    }
     await expect(ask(url, { prometheusTokenFile: writeTempFile("\n") })).rejects.toThrow("is empty");
     await expect(ask(url, { prometheusTokenFile: writeTempFile("a\nb") })).rejects.toThrow("one line of ASCII");
     expect(calls).toEqual([]);

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, readdirSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
@@ -133,6 +133,16 @@ test("a folder that cannot be used is named with the cause, and is left alone", 
   await (await openStore({ dataDir: damaged })).close();
   truncateSync(join(damaged, "pglite/global/pg_control"), 10);
   await expect(openStore({ dataDir: damaged })).rejects.toThrow(/cannot be used: .*pg_control/);
+});
+
+test("a backup that kept only the files, as object storage does, opens with its data", async () => {
+  const [dataDir, copy] = [tempDir(), tempDir()];
+  const store = await openStore({ dataDir });
+  await rowsOf(store, sql`create table numbers as select 7 as n`).finally(store.close);
+  for (const path of readdirSync(dataDir, { recursive: true, encoding: "utf8" })) {
+    if (statSync(join(dataDir, path)).isFile()) cpSync(join(dataDir, path), join(copy, path));
+  }
+  expect(await countNumbers(copy)).toEqual({ count: 1, max: 7 });
 });
 
 test("messages are found wherever the bytes are cut", () => {

@@ -1,11 +1,13 @@
 import { expect, test } from "vitest";
 import { app } from "../../src/demo/simulator/shapes.ts";
+import { openStore } from "../../src/store/open.ts";
 import { DAY } from "../../src/time.ts";
 import { END, pod, publishItems } from "../api/fleet.ts";
 import { startGate, startTestService } from "../service/harness.ts";
+import { startPrivatePostgres } from "../support/postgres.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { freshStoreOptions, openTestStore } from "../support/stores.ts";
-import { button, expectText, useBrowser } from "./browser.ts";
+import { button, card, expectText, link, useBrowser } from "./browser.ts";
 
 const open = useBrowser();
 const workloads = [{ namespace: "shop", name: "web", containers: [app()] }];
@@ -42,6 +44,22 @@ test("with no data, it gives the doctor's reason and the fix", async () => {
   const prometheus = await startPrometheus({ days: 1, workloads, install: { drop: /^kube_/ } });
   const page = await open((await serve(prometheus.url)).url);
   await expectText(page.locator("main")).toMatch(/No advice yet.*To fix it:.*kube-state-metrics/s);
+});
+
+test("it says that the database is down, and loads what was missing when it is back", async () => {
+  const postgres = await startPrivatePostgres();
+  const store = await openStore({ databaseUrl: postgres.url });
+  await publishItems(store.db, pod({})).finally(store.close);
+  const options = { databaseUrl: postgres.url, prometheusUrl: (await startGate()).url, sourceName: "main" };
+  const service = await startTestService(options, { clock: () => END + 600 });
+  await service.runDue();
+  await postgres.stop();
+  await service.runDue();
+  const page = await open(`${service.url}/#/workloads/default/shop/Deployment/web`);
+  await link(page, "Database down").waitFor();
+  await expectText(card(page, "History")).toContain("The store does not answer");
+  await postgres.start();
+  await expectText(card(page, "History")).not.toContain("The store does not answer");
 });
 
 test("old advice is marked as stale, by the server's clock", async () => {

@@ -1,5 +1,6 @@
 import type { Request } from "express";
 import { z } from "zod";
+import { asSentence, describeIssue } from "../../config/describe-issue.ts";
 import { Problem } from "../problem.ts";
 import type { Route } from "../route.ts";
 
@@ -12,6 +13,7 @@ export interface Input {
   body: unknown;
 }
 
+const CHARSET = "; charset=utf-8";
 const NOTHING = z.object({});
 
 export function typesOf(route: Pick<Route, "reply" | "otherTypes">): string[] {
@@ -20,9 +22,10 @@ export function typesOf(route: Pick<Route, "reply" | "otherTypes">): string[] {
 
 /** A route with one type sends it whatever is asked for. */
 export function chooseType(request: Request, types: string[]): string {
-  const type = types.length === 1 ? types[0] : request.accepts(types);
+  // Offered without its charset, a type would not match `Accept: application/json; charset=utf-8`.
+  const type = types.length === 1 ? types[0] : request.accepts(types.map((offer) => `${offer}${CHARSET}`));
   if (!type) throw new Problem(406, `Accept one of ${types.join(", ")}.`);
-  return type;
+  return type.replace(CHARSET, "");
 }
 
 export function inputReader(route: Route): (request: Request) => Input {
@@ -42,7 +45,7 @@ export function inputReader(route: Route): (request: Request) => Input {
 }
 
 function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.output<Schema> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: describeIssue });
   if (result.success) return result.data;
   const faults = result.error.issues.slice(0, 5).map((issue) => {
     const names = issue.path.filter((part) => typeof part === "string");
@@ -51,5 +54,5 @@ function validate<Schema extends z.ZodType>(schema: Schema, value: unknown): z.o
     }
     return `${issue.keys[0]?.slice(0, 80)}: is not one of the known names (${Object.keys(schema.shape).join(", ") || "none"})`;
   });
-  throw new Problem(400, `${faults.join("; ")}.`);
+  throw new Problem(400, asSentence(faults.join("; ")));
 }

@@ -1,10 +1,11 @@
 import { z } from "zod";
 import { sumTotals, TOTALS_FIELDS, type Totals } from "../../advice/totals.ts";
+import { describeDay } from "../../analyzer/wording.ts";
 import { compareText, distinct, groupBy } from "../../collections.ts";
 import { toCsv } from "../../csv.ts";
 import { DIMENSIONS, type Dimension, readDailyTotals } from "../../store/advice/daily-totals.ts";
 import { ADVICE_RETENTION_DAYS } from "../../store/advice/prune.ts";
-import { DAY, toIso, toWindow } from "../../time.ts";
+import { DAY, toWindow } from "../../time.ts";
 import type { Entry } from "../catalog/entry.ts";
 import { dimensionFilters } from "../catalog/filters.ts";
 import type { ApiContext } from "../context.ts";
@@ -82,7 +83,7 @@ async function addTrends(summary: SummaryReply, query: Query, days: number, { db
   const read = async (filters: Query, dimension?: Dimension): Promise<Map<string | null, Trend>> => {
     const rows = await readDailyTotals(db, { firstDay: lastDay - days + 1, lastDay, filters, groupBy: dimension });
     const toPoint = ({ day, key, ...totals }: (typeof rows)[number]): Trend[number] => ({
-      day: toIso(day * DAY).slice(0, 10),
+      day: describeDay(day * DAY),
       ...totals,
     });
     return new Map([...groupBy(rows, (row) => row.key)].map(([key, group]) => [key, group.map(toPoint)]));

@@ -17,7 +17,7 @@ export const problemSchema = z
 
 export const probeSchema = z.object({ status: z.literal("ok") });
 
-export const itemSchema = z
+const itemSchema = z
   .object({ ...recommendationSchema.shape, snooze: snoozeNoteSchema.nullable() })
   .meta({ id: "Item", description: "The advice for one container." });
 
@@ -86,7 +86,7 @@ export const summarySchema = z.object({
     .describe("By `groupBy`, largest saving first. The key is null for containers with no team."),
 });
 
-export const sourceStatusSchema = z
+const sourceStatusSchema = z
   .object({
     source: z.string().describe("Its name, else its URL without credentials."),
     state: z.enum(["waiting", "running", "ok", "failing"]).describe("`waiting` is before the first run."),

@@ -1,8 +1,8 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import type { Recommendation } from "../../advice/recommendation.ts";
-import { toIso } from "../../time.ts";
+import { toWindow } from "../../time.ts";
 import type { Scan } from "../scan.ts";
-import { print, printableLines } from "../terminal.ts";
+import { print, printableJson, printableLines } from "../terminal.ts";
 
 export type ScanFacts = Pick<Scan, "window" | "notices" | "failures">;
 export type Batches = AsyncIterable<Recommendation[]> | Iterable<Recommendation[]>;
@@ -18,18 +18,16 @@ export async function printWhole(pieces: AsyncIterable<string>): Promise<void> {
 }
 
 function headOf({ window, notices, failures }: ScanFacts): object {
-  return { window: { start: toIso(window.start), end: toIso(window.end) }, notices, failures };
+  return { window: toWindow(window), notices, failures };
 }
 
 async function* json(facts: ScanFacts, batches: Batches): AsyncGenerator<string> {
-  // JSON.stringify leaves some control characters as they are. Their escapes mean the same to a parser.
-  const stringify = (value: object): string => printableLines(JSON.stringify(value, null, 2));
   const [open, close] = ['{\n  "items": [', "\n  ]\n}"];
-  yield stringify(headOf(facts)).replace(/\n}$/, `,${open.slice(1)}`);
+  yield printableJson(headOf(facts)).replace(/\n}$/, `,${open.slice(1)}`);
   let separator = "";
   for await (const items of batches) {
     if (items.length === 0) continue;
-    yield separator + stringify({ items }).slice(open.length, -close.length);
+    yield separator + printableJson({ items }).slice(open.length, -close.length);
     separator = ",";
   }
   yield `${close}\n`;

@@ -1,7 +1,7 @@
 import type { Recommendation } from "../../advice/recommendation.ts";
 import { isRisk } from "../../advice/risk.ts";
 import { sharesOf, sumTotals, type Totals } from "../../advice/totals.ts";
-import { getOrAdd, groupBy } from "../../collections.ts";
+import { distinct, getOrAdd, groupBy } from "../../collections.ts";
 import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
 import { RESOURCE_FIELDS, type UnitId, workloadKey } from "../../kubernetes/workload.ts";
 import { printable, wrap } from "../terminal.ts";
@@ -77,7 +77,7 @@ function rowOf(item: Recommendation, share: Totals, isOnlyContainer: boolean): R
   return {
     ...{ cluster, namespace, kind, name, container, status, isOnlyContainer, monthlyChange },
     cells: [String(item.replicas), ...changes, status === "resize" ? signed(monthlyChange) : ""],
-    findings: [...new Set(item.findings.map(({ code }) => code))],
+    findings: distinct(item.findings.map(({ code }) => code)),
     atRisk: item.findings.some(isRisk),
   };
 }

@@ -2,7 +2,7 @@ import { chmodSync, closeSync, fsyncSync, openSync, readFileSync, rmSync } from 
 import { join } from "node:path";
 import { setFlagsFromString } from "node:v8";
 import type { PGlite } from "@electric-sql/pglite";
-import { ensureDatabaseFolder } from "./template.ts";
+import { ensureDatabaseFolder, restoreEmptyFolders } from "./template.ts";
 
 /** One Postgres session. Its calls block the thread. */
 export interface Backend {
@@ -39,6 +39,7 @@ export async function startBackend(dataDir: string, onFatal: (reason: string) =>
   if (major !== POSTGRES_MAJOR) {
     throw new Error(`it holds a database of Postgres ${major}, and this rightsizer embeds Postgres ${POSTGRES_MAJOR}`);
   }
+  await restoreEmptyFolders(folder);
   // Kubernetes's fsGroup opens a volume's folders to the group, which Postgres refuses.
   chmodSync(folder, 0o700);
   // The socket is the lock. Postgres's own would stop every start if a kill had left it half written.

@@ -21,21 +21,35 @@ export async function ensureDatabaseFolder(folder: string): Promise<void> {
   await rm(draft, { recursive: true, force: true });
   await mkdir(draft, { mode: 0o700 });
 
-  const template = gunzipSync(await readFile(TEMPLATE_PATH), { chunkSize: 2 ** 20 });
-  let offset = template.indexOf("\n") + 1;
-  const { folders, files }: TemplateIndex = JSON.parse(template.toString("utf8", 0, offset));
-  for (const path of folders) await mkdir(join(draft, path), { recursive: true });
+  const { folders, files, data } = await readTemplate();
+  await makeFolders(draft, folders);
+  let offset = 0;
   const contents = files.map(([path, bytes]) => {
     offset += bytes;
-    return { path: join(draft, path), data: template.subarray(offset - bytes, offset) };
+    return { path: join(draft, path), data: data.subarray(offset - bytes, offset) };
   });
   // A few at a time, to stay under a low limit on open files.
   while (contents.length > 0) {
-    await Promise.all(contents.splice(0, 64).map(({ path, data }) => writeFile(path, data, { flush: true })));
+    await Promise.all(contents.splice(0, 64).map((file) => writeFile(file.path, file.data, { flush: true })));
   }
   await Promise.all(["", ...folders].map((path) => flushFolder(join(draft, path))));
   await rename(draft, folder);
   await flushFolder(dirname(folder));
+}
+
+/** A backup in object storage has no empty folders, and Postgres does not start without its own. */
+export async function restoreEmptyFolders(folder: string): Promise<void> {
+  if (!existsSync(join(folder, "pg_notify"))) await makeFolders(folder, (await readTemplate()).folders);
+}
+
+async function readTemplate(): Promise<TemplateIndex & { data: Buffer }> {
+  const template = gunzipSync(await readFile(TEMPLATE_PATH), { chunkSize: 2 ** 20 });
+  const indexEnd = template.indexOf("\n") + 1;
+  return { ...JSON.parse(template.toString("utf8", 0, indexEnd)), data: template.subarray(indexEnd) };
+}
+
+async function makeFolders(root: string, paths: string[]): Promise<void> {
+  for (const path of paths) await mkdir(join(root, path), { recursive: true });
 }
 
 async function flushFolder(path: string): Promise<void> {

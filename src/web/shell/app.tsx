@@ -17,7 +17,8 @@ const BUSY_POLL_MS = 1500;
 const IDLE_POLL_MS = 20_000;
 
 function pollAfterMs(reply: DiagnosticsReply | undefined): number {
-  const idle = reply?.sources.every(({ nextRunAt }) => nextRunAt !== null && nextRunAt > reply.now);
+  const idle =
+    reply?.store.reachable && reply.sources.every(({ nextRunAt }) => nextRunAt !== null && nextRunAt > reply.now);
   return idle && !wroteJustNow() ? IDLE_POLL_MS : BUSY_POLL_MS;
 }
 
@@ -29,7 +30,8 @@ export function App(): VNode {
     () => diagnostics && fleet && { diagnostics, fleet, ...formatOf(fleet.currency, diagnostics.now) },
     [diagnostics, fleet],
   );
-  useRefreshOnChange(status.error ? "away" : diagnostics?.sources.map(({ advice }) => advice?.generation).join());
+  const away = status.error || diagnostics?.store.reachable === false;
+  useRefreshOnChange(away ? "away" : diagnostics?.sources.map(({ advice }) => advice?.generation).join());
 
   if (status.error?.status === 401) return <SignIn />;
   return (
@@ -51,7 +53,7 @@ export function App(): VNode {
   );
 }
 
-/** New advice, or the server's return, reaches an open page without a reload. */
+/** New advice, or the return of the server or its database, reaches an open page without a reload. */
 function useRefreshOnChange(state: string | undefined): void {
   const seen = useRef(state);
   useEffect(() => {

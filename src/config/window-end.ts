@@ -1,0 +1,13 @@
+import { ExplainedError } from "../errors.ts";
+import { systemClock, toIso } from "../time.ts";
+
+/** A time taken on another machine, or rounded to the minute, may be a little ahead of this clock. */
+const CLOCK_SKEW_SECONDS = 60;
+
+/** The time that `--at` gives, or now. */
+export function windowEnd(at: number | undefined, now = systemClock()): number {
+  if (at !== undefined && at > now + CLOCK_SKEW_SECONDS) {
+    throw new ExplainedError(`--at ${toIso(at)} is in the future: it is now ${toIso(now)}.`);
+  }
+  return Math.min(at ?? now, now);
+}
