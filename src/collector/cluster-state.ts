@@ -29,7 +29,7 @@ export async function listLatest(reader: Reader, scope: Selection, window: TimeR
   }
   throw new ExplainedError(
     `${address} has no kube-state-metrics series kube_pod_owner ${when}. ` +
-      "Install kube-state-metrics and have Prometheus scrape it. `rightsizer doctor` shows more.",
+      "Check --at, or install kube-state-metrics and have Prometheus scrape it. `rightsizer doctor` shows more.",
   );
 }
 

@@ -1,6 +1,6 @@
 import type { Invocation } from "../cli/command.ts";
 import type { editCommandOptions } from "../cli/commands/edit.ts";
-import { note, print, printableLines } from "../cli/terminal.ts";
+import { note, print, printableJson, printableLines } from "../cli/terminal.ts";
 import type { ValuesMapping } from "../config/sections/manifests.ts";
 import { ExplainedError } from "../errors.ts";
 import { systemClock } from "../time.ts";
@@ -55,5 +55,5 @@ function diff({ files }: EditPlan): string {
 }
 
 function json({ files, ...rest }: EditPlan): string {
-  return `${printableLines(JSON.stringify({ files: files.map(({ file }) => file.name), ...rest }, null, 2))}\n`;
+  return `${printableJson({ files: files.map(({ file }) => file.name), ...rest })}\n`;
 }

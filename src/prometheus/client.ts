@@ -101,12 +101,12 @@ export class PrometheusClient implements Prometheus {
   }
 
   async series(selectors: string[], range: TimeRange): Promise<Labels[]> {
-    const found = new Map<string, Labels>();
+    const pieces: Labels[][] = [];
     await this.#runInPieces("series", selectors.join(), { ...range, step: STEP }, async (send, { start, end }) => {
-      const data = await send({ "match[]": selectors, start, end });
-      for (const labels of toLabelSets(data, this.address)) found.set(seriesKey(labels), labels);
+      pieces.push(toLabelSets(await send({ "match[]": selectors, start, end }), this.address));
     });
-    return [...found.values()];
+    const found = pieces.flat();
+    return pieces.length > 1 ? [...new Map(found.map((labels) => [seriesKey(labels), labels])).values()] : found;
   }
 
   /** One attempt at `/api/v1/status/NAME`, which many backends lack or guard. */
@@ -232,8 +232,8 @@ export class PrometheusClient implements Prometheus {
   }
 
   /** A server that answers a trivial query at once is slow, not dead, and gets more time for the rest of the run. */
-  async #allowMoreTime({ seconds }: DeadlineFault, signal: AbortSignal): Promise<boolean> {
-    if (seconds > this.#usualTimeoutSeconds) return false;
+  async #allowMoreTime({ seconds, stalled }: DeadlineFault, signal: AbortSignal): Promise<boolean> {
+    if (stalled || seconds > this.#usualTimeoutSeconds) return false;
     const timeoutSeconds = Math.min(seconds, SIGN_OF_LIFE_SECONDS);
     const answer = await this.#tryOnce({ endpoint: "query", parameters: [["query", "1"]], timeoutSeconds }, signal);
     if (answer) this.#timeoutSeconds = seconds * SLOW_SERVER_FACTOR;

@@ -27,11 +27,15 @@ export class Fault extends PrometheusError {
 /** The client stopped waiting, so the server may only be slow. */
 export class DeadlineFault extends Fault {
   readonly seconds: number;
+  /** A server sends nothing until it has evaluated the query, so a reply that stalls is no sign of a slow one. */
+  readonly stalled: boolean;
 
-  constructor(what: string, seconds: number) {
+  constructor(server: string, stalled: boolean, seconds: number) {
+    const what = `${server} ${stalled ? "did not finish its reply" : "did not answer"}`;
     const advice = "If it is only slow, raise --prometheus-timeout.";
     super("unreachable", "shrink-or-wait", `Timed out: ${what} within ${seconds}s. ${advice}`);
     this.seconds = seconds;
+    this.stalled = stalled;
   }
 }
 

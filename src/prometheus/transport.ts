@@ -111,8 +111,7 @@ export class Transport {
     if (error instanceof ExplainedError) return error;
     const server = this.#describeServer(attempt);
     if (!attempt.signal.aborted) return faultOfConnection(error, server, (text) => quoteSafely(text, attempt.secrets));
-    const what = attempt.bytes > 0 ? "did not finish its reply" : "did not answer";
-    return new DeadlineFault(`${server} ${what}`, request.timeoutSeconds);
+    return new DeadlineFault(server, attempt.bytes > 0, request.timeoutSeconds);
   }
 
   #describeServer({ url, redirected, secrets }: Attempt): string {

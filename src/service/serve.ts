@@ -1,5 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { setFlagsFromString } from "node:v8";
 import type { Config } from "../config/config.ts";
 import type { ServeOptions } from "./options.ts";
 
@@ -8,8 +7,6 @@ const STOP_WITHIN_MS = 8000;
 
 /** Serves until SIGTERM or SIGINT, and resolves to the exit code. */
 export async function serve({ options, config }: { options: ServeOptions; config: Config }): Promise<number> {
-  // On a large machine V8 lets each thread's heap grow to four times what it holds before it collects.
-  setFlagsFromString("--heap-growing-percent=20");
   const signalled = new Promise<string>((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   // Loaded only now: a container's first process ignores a signal that comes before it listens for one.
   const [{ createLog }, { startService }] = await Promise.all([import("./log.ts"), import("./service.ts")]);
