@@ -7,7 +7,8 @@ const USAGE = ["container_cpu_usage_seconds_total", "container_memory_working_se
 const PARENT_METRICS: Record<string, string> = { Deployment: "kube_replicaset_owner", CronJob: "kube_job_owner" };
 
 async function runQueries({ url, end }: SimulatedServer, queries: string[], concurrency: number): Promise<object> {
-  await pLimit(concurrency).map(queries, async (query) => {
+  const inTurn = pLimit(concurrency);
+  const send = async (query: string): Promise<void> => {
     const body = new URLSearchParams({ query, time: String(end) });
     const reply = await fetch(`${url}/api/v1/query`, {
       method: "POST",
@@ -16,7 +17,8 @@ async function runQueries({ url, end }: SimulatedServer, queries: string[], conc
     });
     const answer = await reply.text();
     if (!reply.ok) throw new Error(answer);
-  });
+  };
+  await Promise.all(queries.map((query) => inTurn(send, query)));
   return {};
 }
 
