@@ -21,8 +21,6 @@ async function run(): Promise<number> {
   const { command, args, flags } = line;
   const global = resolveOptions(globalOptions, { flags, env: process.env });
   debug = global.debug;
-  // On a large machine V8 lets each thread's heap grow to four times what it holds before it collects.
-  (await import("node:v8")).setFlagsFromString("--heap-growing-percent=20");
   const { config, options: file } = await readConfig(global.config, command);
   return command.run({ options: resolveOptions(command.options, { flags, env: process.env, file }), config, args });
 }

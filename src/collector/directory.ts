@@ -1,6 +1,7 @@
 import { getOrAdd } from "../collections.ts";
 import type { GroupRule } from "../config/sections/groups.ts";
 import { ExplainedError } from "../errors.ts";
+import { fitHeapTo } from "../heap.ts";
 import { exportedLabelName } from "../kubernetes/labels.ts";
 import { type WorkloadId, workloadKey } from "../kubernetes/workload.ts";
 import { joinMatchers, matcher } from "../prometheus/promql.ts";
@@ -74,6 +75,7 @@ export class Directory {
     const selection = { namespaces: this.#namespaces };
     const owned = new Map<string, { labels: Labels; owner: Owner }>();
     const rows = await reader.list([{ metric: "kube_pod_owner" }], selection, span);
+    fitHeapTo(this.#pods.size + rows.length);
     for (const labels of [...listed, ...rows]) {
       reader.noteLayout(labels);
       const [key, owner] = [this.#key(labels, ownLabel(labels, "pod")), ownerIn(labels)];

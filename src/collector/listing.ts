@@ -1,4 +1,5 @@
 import { groupBy } from "../collections.ts";
+import { fitHeapTo } from "../heap.ts";
 import type { Labels } from "../prometheus/types.ts";
 import { DAY, STEP, type TimeRange } from "../time.ts";
 import { splitRange } from "../time-ranges.ts";
@@ -17,6 +18,7 @@ export interface Listing {
 /** One listing for each cluster that reported at `at`. */
 export async function listPods(reader: Reader, selection: Selection, at: number): Promise<Listing[]> {
   const rows = await reader.instant({ file: "state", metric: "kube_pod_owner" }, selection, at);
+  fitHeapTo(rows.length);
   const clusters = groupBy(
     rows.map(({ labels }) => labels),
     (labels) => reader.clusterLabelOf(labels),
