@@ -37,7 +37,7 @@ config: {}
 # Variables read from Secrets, such as RIGHTSIZER_PROMETHEUS_PASSWORD: { name: prometheus, key: password }.
 secretEnv: {}
 
-# docs/install.md has the measurements behind these.
+# docs/benchmarks.md has the measurements behind these.
 resources:
   requests: { cpu: 100m, memory: 512Mi }
   limits: { memory: 2Gi }
