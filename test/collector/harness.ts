@@ -68,7 +68,7 @@ function found<T>(value: T | undefined): T {
 }
 
 /** Runs each of the item's own queries, and expects the figure that it claims to give. */
-export async function expectReproduced(server: TestPrometheus, item: Recommendation) {
+export async function expectReproduced(server: TestPrometheus, item: Recommendation, tolerance = 1e-4) {
   const claims = [
     ...(["cpuP90Cores", "memoryP90Bytes", "memoryPeakBytes"] as const).map(
       (f) => [item.queries[f], item.observed[f]] as const,
@@ -79,6 +79,7 @@ export async function expectReproduced(server: TestPrometheus, item: Recommendat
     const answers = (await server.query(query)).map(({ value }) => Number(value[1]));
     expect(query.length).toBeLessThan(8000);
     expect(answers, query).toHaveLength(figure === null ? 0 : 1);
-    if (figure !== null) expect(Math.abs((answers[0] as number) - figure), query).toBeLessThanOrEqual(figure * 1e-4);
+    if (figure !== null)
+      expect(Math.abs((answers[0] as number) - figure), query).toBeLessThanOrEqual(figure * tolerance);
   }
 }

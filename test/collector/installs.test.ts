@@ -25,7 +25,9 @@ describe.each(Object.entries(INSTALLS))("with %s", (name, install) => {
 
     // Without kube_cronjob_info, nothing shows that an idle CronJob still exists.
     expect(result.keys).toEqual(MIXED_KEYS.slice(name === "a short allow-list" ? 1 : 0));
-    for (const item of result.items) await expectReproduced(server, item);
+    // VictoriaMetrics' subquery and range query can differ by 0.02%, so it is held only to the promised 1%.
+    const tolerance = install.backend ? 0.01 : undefined;
+    for (const item of result.items) await expectReproduced(server, item, tolerance);
     expect(result.item("api")).toMatchObject({
       replicas: 2,
       current: { cpuRequestCores: 3, memoryLimitBytes: 8 * Gi },
