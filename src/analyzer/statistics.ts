@@ -7,9 +7,11 @@ export function countOf(column: Float32Array): number {
   return count;
 }
 
-export function maxOf(column: Float32Array): number | null {
+export function maxOf(...columns: Float32Array[]): number | null {
   let max = -1;
-  for (let i = 0; i < column.length; i++) if (valueAt(column, i) > max) max = valueAt(column, i);
+  for (const column of columns) {
+    for (let i = 0; i < column.length; i++) if (valueAt(column, i) > max) max = valueAt(column, i);
+  }
   return max < 0 ? null : max;
 }
 

@@ -1,10 +1,10 @@
 import { sql } from "kysely";
 import { type ContainerHistory, HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "../../analyzer/input.ts";
+import { maxOf } from "../../analyzer/statistics.ts";
 import { ceilTo, DAY, floorTo, HOUR, STEP, type TimeRange } from "../../time.ts";
 import type { Database } from "../database.ts";
 import { type Chunk, decodeChunk, hourColumn, stepColumn } from "./chunk.ts";
 import { isAnyOf } from "./rows.ts";
-import { highest } from "./write-chunks.ts";
 
 export type Usage = Pick<ContainerHistory, "timeline" | "earlierPeaks">;
 
@@ -48,7 +48,7 @@ function fill(timeline: Timeline, day: number, chunk: Chunk): void {
 function peakWithin(chunk: Chunk, day: number, range: TimeRange): number | null {
   const [from, to] = [Math.max(0, range.start - day * DAY), range.end - day * DAY];
   if (to <= from) return null;
-  return highest(
+  return maxOf(
     stepColumn(chunk, "memoryPeak").subarray(from / STEP, to / STEP),
     hourColumn(chunk, "coarseMemoryPeak").subarray(Math.floor(from / HOUR), Math.ceil(to / HOUR)),
   );

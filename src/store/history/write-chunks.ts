@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { maxOf } from "../../analyzer/statistics.ts";
 import { batches } from "../../collections.ts";
 import type { Database } from "../database.ts";
 import { CHUNK_VERSION, type Chunk, decodeChunk, encodeChunk, hourColumn, overlay, stepColumn } from "./chunk.ts";
@@ -6,18 +7,9 @@ import { given, isAnyOf } from "./rows.ts";
 
 const CHUNKS_PER_STATEMENT = 250;
 
-/** `null` if all are NaN. */
-export function highest(...columns: Float32Array[]): number | null {
-  let max = Number.NEGATIVE_INFINITY;
-  for (const column of columns) {
-    for (let i = 0; i < column.length; i++) if ((column[i] as number) > max) max = column[i] as number;
-  }
-  return Number.isFinite(max) ? max : null;
-}
-
 function worstThrottling(chunk: Chunk): number | null {
   const total = hourColumn(chunk, "totalPeriods");
-  return highest(hourColumn(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
+  return maxOf(hourColumn(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
 }
 
 /** Lays each update over the unit's stored day. Call it within `writeHistory`. */
@@ -41,7 +33,7 @@ export async function writeChunks(tx: Database, day: number, updates: ReadonlyMa
       const data = encodeChunk(chunk);
       encoded.push(data);
       offset += data.length;
-      const peak = highest(stepColumn(chunk, "memoryPeak"), hourColumn(chunk, "coarseMemoryPeak"));
+      const peak = maxOf(stepColumn(chunk, "memoryPeak"), hourColumn(chunk, "coarseMemoryPeak"));
       return { unitId, peak, throttled: worstThrottling(chunk), start: offset - data.length + 1, size: data.length };
     });
     await sql`
