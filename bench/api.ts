@@ -1,7 +1,7 @@
 // The API at 100 and 10,000 containers on Postgres, beside bare Express. Arguments: [SECONDS]
 import { fork } from "node:child_process";
 import { once } from "node:events";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/lib/package-root.ts";
 import { END, fleet, publishItems } from "../test/api/fleet.ts";
 import { type Case, casesFor } from "./api/cases.ts";
 import { load, type Throughput } from "./api/load.ts";

@@ -1,8 +1,8 @@
 import { pick, type Random, seeded } from "../src/demo/simulator/random.ts";
 import type { SimulatedContainer, SimulatedPod, SimulatedWorkload } from "../src/demo/simulator/scenario.ts";
 import { every } from "../src/demo/simulator/shapes.ts";
-import { Mi } from "../src/kubernetes/quantity.ts";
-import { ceilTo, DAY, HOUR } from "../src/time.ts";
+import { ceilTo, DAY, HOUR } from "../src/lib/time.ts";
+import { Mi } from "../src/model/quantity.ts";
 
 const KINDS = [...Array<string>(16).fill("Deployment"), "StatefulSet", "StatefulSet", "DaemonSet", "CronJob"];
 

@@ -1,6 +1,6 @@
 // What a scan and a run of the service cost Prometheus, beside queries in KRR's way. Arguments: [SEED] [CONTAINERS]
 import { serveScenario } from "../src/demo/prometheus-server.ts";
-import { HOUR } from "../src/time.ts";
+import { HOUR } from "../src/lib/time.ts";
 import { fleet } from "./fleet.ts";
 import { type Cost, costOf, emptyStore, printTable, STORES, scan } from "./product.ts";
 import { floor, perContainerBaseline } from "./references.ts";

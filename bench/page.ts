@@ -1,12 +1,12 @@
 // The dashboard in Chromium, at 100 and 10,000 containers on Postgres. Arguments: [RUNS]
 import { type Browser, chromium, type Page } from "playwright-core";
-import type { Recommendation } from "../src/advice/recommendation.ts";
-import { Mi } from "../src/kubernetes/quantity.ts";
+import { DAY, WEEK } from "../src/lib/time.ts";
+import { Mi } from "../src/model/quantity.ts";
+import type { Recommendation } from "../src/model/schemas/recommendation.ts";
 import type { Database } from "../src/store/database.ts";
 import { emptyChunk, stepColumn } from "../src/store/history/chunk.ts";
 import { writeHistory } from "../src/store/history/sources.ts";
 import { writeChunks } from "../src/store/history/write-chunks.ts";
-import { DAY, WEEK } from "../src/time.ts";
 import { END, fleet, publication, publishItems } from "../test/api/fleet.ts";
 import { chromiumPath } from "../test/support/chromium.ts";
 import { withPublished } from "./api/published.ts";

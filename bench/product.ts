@@ -4,8 +4,8 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { packagePath } from "../src/package-root.ts";
-import { toIso } from "../src/time.ts";
+import { packagePath } from "../src/lib/package-root.ts";
+import { toIso } from "../src/lib/time.ts";
 import { launchPostgres } from "../test/support/postgres-server.ts";
 
 export const CLI = packagePath("dist/src/cli/main.js");

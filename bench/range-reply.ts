@@ -1,10 +1,10 @@
 // Reads one range reply, a day of 10,000 containers, with the scanner and with JSON.parse.
 // Run: npx tsx bench/range-reply.ts
 import { execFileSync } from "node:child_process";
+import { DAY, STEP, STEPS_PER_DAY } from "../src/lib/time.ts";
 import { PointsReader } from "../src/prometheus/points-reader.ts";
 import { toRangeSeries } from "../src/prometheus/results.ts";
 import type { RangeSeries } from "../src/prometheus/types.ts";
-import { DAY, STEP, STEPS_PER_DAY } from "../src/time.ts";
 
 const SERIES = 10_000;
 const grid = { start: 1_800_000_000, end: 1_800_000_000 + DAY, step: STEP };

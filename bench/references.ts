@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
-import { batches } from "../src/collections.ts";
 import type { SimulatedServer } from "../src/demo/prometheus-server.ts";
 import type { SimulatedWorkload } from "../src/demo/simulator/scenario.ts";
+import { batches } from "../src/lib/collections.ts";
 
 const USAGE = ["container_cpu_usage_seconds_total", "container_memory_working_set_bytes"] as const;
 const PARENT_METRICS: Record<string, string> = { Deployment: "kube_replicaset_owner", CronJob: "kube_job_owner" };

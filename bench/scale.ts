@@ -3,7 +3,7 @@ import { serveScenario } from "../src/demo/prometheus-server.ts";
 import { seeded } from "../src/demo/simulator/random.ts";
 import type { SimulatedWorkload } from "../src/demo/simulator/scenario.ts";
 import { every } from "../src/demo/simulator/shapes.ts";
-import { DAY, HOUR, WEEK } from "../src/time.ts";
+import { DAY, HOUR, WEEK } from "../src/lib/time.ts";
 import { fleet, ordinaryContainer } from "./fleet.ts";
 import { costOf, emptyStore, printTable, STORES, scan } from "./product.ts";
 import { serveOnce } from "./service.ts";

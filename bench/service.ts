@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DiagnosticsReply, SourceStatus } from "../src/api/schemas/replies.ts";
 import { answersOk, freePort } from "../src/demo/server-process.ts";
-import { toIso } from "../src/time.ts";
+import { toIso } from "../src/lib/time.ts";
 import { type BenchStore, CLI, metricSum, peakMemoryMb, type Run } from "./product.ts";
 
 export interface MeasuredService {

@@ -5,10 +5,10 @@ import { sql } from "kysely";
 import { defaultConfig } from "../src/config/config.ts";
 import { resolveOptions } from "../src/config/resolve.ts";
 import { serveScenario } from "../src/demo/prometheus-server.ts";
+import { DAY, HOUR, MINUTE } from "../src/lib/time.ts";
 import { serveOptions } from "../src/service/options.ts";
 import { startService } from "../src/service/service.ts";
 import { openStore } from "../src/store/open.ts";
-import { DAY, HOUR, MINUTE } from "../src/time.ts";
 import { fleet } from "./fleet.ts";
 import { emptyStore, printTable } from "./product.ts";
 

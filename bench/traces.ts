@@ -3,15 +3,15 @@
 import { readFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { analyze } from "../src/analyzer/analyze.ts";
-import type { Timeline } from "../src/analyzer/input.ts";
-import { policyOptions, type SettingName } from "../src/analyzer/policy-options.ts";
-import { countOf, maxOf } from "../src/analyzer/statistics.ts";
-import { krrFormula, vpaFormula } from "../src/backtest/formulas.ts";
-import { runTrial, type Trial, totalsOf } from "../src/backtest/score.ts";
-import { tableLines } from "../src/backtest/summary.ts";
-import { Mi } from "../src/kubernetes/quantity.ts";
-import { NO_RESOURCES } from "../src/kubernetes/workload.ts";
-import { DAY, STEP, STEPS_PER_DAY } from "../src/time.ts";
+import { tableLines } from "../src/cli/output/backtest.ts";
+import { policyOptions, type SettingName } from "../src/config/policy-options.ts";
+import { countOf, maxOf } from "../src/lib/statistics.ts";
+import { DAY, STEP, STEPS_PER_DAY } from "../src/lib/time.ts";
+import { Mi } from "../src/model/quantity.ts";
+import { NO_RESOURCES } from "../src/model/resources.ts";
+import type { Timeline } from "../src/model/timeline.ts";
+import { krrFormula, vpaFormula } from "../src/pipeline/backtest/formulas.ts";
+import { runTrial, type Trial, trialTotals } from "../src/pipeline/backtest/score.ts";
 import { inputOf, policiesOf, spec, timelineOf } from "../test/analyzer/workloads.ts";
 
 interface Trace {
@@ -66,4 +66,4 @@ const trials = lines.flatMap((line) => {
   const daysAhead = Math.min(7, days - 7);
   return [7, 14, 21].filter((day) => day + daysAhead <= days).flatMap((day) => trialAt(trace, day, daysAhead) ?? []);
 });
-console.log([`${trials.length} trials`, ...tableLines(totalsOf(trials))].join("\n"));
+console.log([`${trials.length} trials`, ...tableLines(trialTotals(trials))].join("\n"));

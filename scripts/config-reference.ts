@@ -4,7 +4,7 @@ import { groupOf, OPTION_GROUPS, OWN_GROUP } from "../src/cli/option-groups.ts";
 import { sectionsSchema } from "../src/config/config.ts";
 import { alternativesOf, fileSchema, isSchema, type JsonSchema, toJsonSchema } from "../src/config/file-schema.ts";
 import { flagOf, type Option } from "../src/config/option.ts";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/lib/package-root.ts";
 
 const PAGE = "docs/configuration.md";
 const MARKER = "<!-- `npm run generate` writes the rest of this page. -->";

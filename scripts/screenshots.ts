@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
-import { packagePath } from "../src/package-root.ts";
+import { packagePath } from "../src/lib/package-root.ts";
 import { chromiumPath } from "../test/support/chromium.ts";
 
 /** Each ends below the named card. */

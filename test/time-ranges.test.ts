@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { TimeRange } from "../src/time.ts";
-import { splitRange, subtractRanges } from "../src/time-ranges.ts";
+import type { TimeRange } from "../src/lib/time.ts";
+import { splitRange, subtractRanges } from "../src/lib/time-ranges.ts";
 
 const range = fc.record({ start: fc.nat(50), end: fc.nat(50) });
 const times = (ranges: TimeRange[]) =>

@@ -1,5 +1,5 @@
-import type { Recommendation } from "../../src/advice/recommendation.ts";
 import { SORTS } from "../../src/api/catalog/order.ts";
+import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
 
 export interface Case {
   name: string;

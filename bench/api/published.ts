@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import type { Recommendation } from "../../src/advice/recommendation.ts";
+import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
 import type { Database } from "../../src/store/database.ts";
 import { openStore } from "../../src/store/open.ts";
 import { publishItems } from "../../test/api/fleet.ts";

@@ -1,14 +1,14 @@
-import type { Finding } from "../advice/recommendation.ts";
+import type { Policies } from "../config/policies.ts";
+import type { WorkloadInput } from "../model/facts.ts";
+import type { Finding } from "../model/schemas/recommendation.ts";
+import { containersOf, type PodContainer } from "./containers.ts";
 import { type ContainerRule, draftPod, isAdvised, isPatched, type PodDraft, withhold } from "./draft.ts";
 import { reportOversizedPod, reportQuotaOverruns } from "./findings/capacity.ts";
 import { reportIdle } from "./findings/idle.ts";
 import { reportReplicaSkew } from "./findings/replica-skew.ts";
 import { reportMissingValues, reportUnitMistakes } from "./findings/spec.ts";
 import { reportStartupSpike } from "./findings/startup-spike.ts";
-import type { WorkloadInput } from "./input.ts";
-import { type Member, membersOf } from "./members.ts";
 import { adviceOf, type ContainerAdvice } from "./output.ts";
-import type { Policies } from "./policies.ts";
 import { protectAutoscalers } from "./rules/autoscaler.ts";
 import { admitContainer, meetMinimums } from "./rules/container-admission.ts";
 import { fitCpuLimitToRequest, keepInjectedCpuLimit, keepOrRemoveCpuLimit } from "./rules/cpu-limit.ts";
@@ -52,7 +52,7 @@ const CONTAINER_CHECKS: ContainerRule[] = [
 
 /** Advice for each container of a workload that is not excluded. It reads nothing but its arguments. */
 export function analyze(input: WorkloadInput, policies: Policies): ContainerAdvice[] {
-  const pod = decide(input, membersOf(input, policies), new Map());
+  const pod = decide(input, containersOf(input, policies), new Map());
   const listed = pod.containers.filter((draft) => !draft.excluded);
   for (const draft of listed) for (const check of CONTAINER_CHECKS) check(draft, pod);
   reportIdle(pod);
@@ -62,7 +62,7 @@ export function analyze(input: WorkloadInput, policies: Policies): ContainerAdvi
 }
 
 /** A container that cannot be admitted goes back to its current values. That changes the pod's sums, so all starts over. */
-function decide(input: WorkloadInput, members: Member[], refused: ReadonlyMap<string, Finding>): PodDraft {
+function decide(input: WorkloadInput, members: PodContainer[], refused: ReadonlyMap<string, Finding>): PodDraft {
   const pod = draftPod(input, members);
   for (const draft of pod.containers.filter((each) => !each.excluded)) {
     for (const rule of SIZING_RULES) rule(draft, pod);

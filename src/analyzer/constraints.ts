@@ -1,5 +1,6 @@
+import type { LimitRangeConstraint, NamespaceFacts } from "../model/facts.ts";
+import type { ResourceName } from "../model/resources.ts";
 import type { PodDraft, Side } from "./draft.ts";
-import type { LimitRangeConstraint, NamespaceFacts, ResourceName } from "./input.ts";
 
 /** The strictest of a namespace's LimitRanges, for one type and resource. */
 export type Bounds = Partial<Record<LimitRangeConstraint["constraint"], LimitRangeConstraint>>;

@@ -1,16 +1,21 @@
-import type { Finding } from "../advice/recommendation.ts";
-import { type QosClass, qosClassOf } from "../kubernetes/qos.ts";
-import type { ResourceField, Resources } from "../kubernetes/workload.ts";
+import { sum } from "../lib/statistics.ts";
+import type { NamespaceFacts, WorkloadFacts, WorkloadInput } from "../model/facts.ts";
+import type { FindingCode, Severity } from "../model/findings.ts";
+import {
+  type QosClass,
+  qosClassOf,
+  type ResourceField,
+  type ResourceName,
+  type Resources,
+} from "../model/resources.ts";
+import type { Finding } from "../model/schemas/recommendation.ts";
+import type { PodContainer } from "./containers.ts";
 import { FieldDraft } from "./field-draft.ts";
-import type { FindingCode, Severity } from "./finding-codes.ts";
-import type { NamespaceFacts, ResourceName, WorkloadFacts, WorkloadInput } from "./input.ts";
-import type { Member } from "./members.ts";
 import { ResourceDraft } from "./resource-draft.ts";
 import { BYTES, MILLICORES, type Scale } from "./scales.ts";
-import { sum } from "./statistics.ts";
 
 /** The advice for one container while rules work on it. Rules change nothing else. */
-export interface Draft extends Member {
+export interface Draft extends PodContainer {
   cpu: ResourceDraft;
   memory: ResourceDraft;
   withheld: boolean;
@@ -30,7 +35,7 @@ export const RESOURCE_NAMES = ["cpu", "memory"] as const;
 export const RESOURCE_TITLES = { cpu: "CPU", memory: "memory" } as const;
 export const SCALES: Record<ResourceName, Scale> = { cpu: MILLICORES, memory: BYTES };
 
-export function draftPod({ workload, namespace }: WorkloadInput, members: Member[]): PodDraft {
+export function draftPod({ workload, namespace }: WorkloadInput, members: PodContainer[]): PodDraft {
   const containers = members.map((member): Draft => {
     const resource = (name: ResourceName, ...names: [ResourceField, ResourceField]): ResourceDraft => {
       const field = (each: ResourceField): FieldDraft =>

@@ -1,7 +1,7 @@
-import type { RationaleStep } from "../advice/recommendation.ts";
-import type { ResourceField } from "../kubernetes/workload.ts";
-import type { Policy } from "./policies.ts";
-import type { SettingName } from "./policy-options.ts";
+import type { Policy } from "../config/policies.ts";
+import type { SettingName } from "../config/policy-options.ts";
+import type { ResourceField } from "../model/resources.ts";
+import type { RationaleStep } from "../model/schemas/recommendation.ts";
 import type { Scale } from "./scales.ts";
 
 /** A rule's account of one step. */

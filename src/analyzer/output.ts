@@ -1,10 +1,10 @@
-import type { Recommendation } from "../advice/recommendation.ts";
-import { qosClassOf } from "../kubernetes/qos.ts";
-import { cpuQuantity, memoryQuantity } from "../kubernetes/quantity.ts";
-import { type Resources, sameResources } from "../kubernetes/workload.ts";
-import { DAY } from "../time.ts";
+import { DAY } from "../lib/time.ts";
+import { SEVERITIES } from "../model/findings.ts";
+import { cpuQuantity, memoryQuantity } from "../model/quantity.ts";
+import { qosClassOf, type Resources, sameResources } from "../model/resources.ts";
+import type { Recommendation } from "../model/schemas/recommendation.ts";
 import { type Draft, fieldsOf, isPatched, type PodDraft, valuesOf } from "./draft.ts";
-import { SEVERITIES } from "./finding-codes.ts";
+import type { Points } from "./usage.ts";
 
 type Decided = "container" | "containerType" | "injected" | "status" | "current" | "recommended" | "resources";
 type Explained = "observed" | "qos" | "findings" | "rationale" | "reasons";
@@ -14,8 +14,6 @@ export interface ContainerAdvice extends Pick<Recommendation, Decided | Explaine
   /** How `observed` was taken, so that a query can repeat it. */
   basis: { windowSeconds: number; cpuPoints: Points; memoryPoints: Points };
 }
-
-export type Points = "steady" | "all";
 
 export function adviceOf(draft: Draft, pod: PodDraft): ContainerAdvice {
   const { facts, usage, policy, cpu, memory } = draft;

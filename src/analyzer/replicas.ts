@@ -1,5 +1,5 @@
-import type { Timeline } from "./input.ts";
-import { valueAt } from "./statistics.ts";
+import { valueAt } from "../lib/statistics.ts";
+import type { Timeline } from "../model/timeline.ts";
 
 /** A rollout adds a pod for a step or two. A count that stays away from its level this long has changed. */
 const LASTING_STEPS = 4;

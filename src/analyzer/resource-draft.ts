@@ -1,5 +1,5 @@
+import type { ResourceName } from "../model/resources.ts";
 import type { FieldDraft, Why } from "./field-draft.ts";
-import type { ResourceName } from "./input.ts";
 
 /** A container's request and limit for one resource. */
 export class ResourceDraft {

@@ -1,4 +1,4 @@
-import { describeBytes, describeCores, Mi } from "../kubernetes/quantity.ts";
+import { describeBytes, describeCores, Mi } from "../model/quantity.ts";
 
 /** The values that a field may take. */
 export interface Scale {

@@ -1,7 +1,7 @@
-import { HOUR, STEP, STEPS_PER_DAY } from "../time.ts";
-import { type ContainerHistory, HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "./input.ts";
-import type { Points } from "./output.ts";
-import { blocksOf, countOf, Distribution, maxOf, valueAt } from "./statistics.ts";
+import { blocksOf, countOf, Distribution, isSample, maxOf, valueAt } from "../lib/statistics.ts";
+import { HOUR, STEP, STEPS_PER_DAY } from "../lib/time.ts";
+import type { ContainerHistory } from "../model/facts.ts";
+import { lastOf, type Timeline } from "../model/timeline.ts";
 
 /** What a container used in its policy's window. */
 export interface Usage {
@@ -42,23 +42,6 @@ export function usageOf(timeline: Timeline, windowSeconds: number, runsToComplet
   };
 }
 
-export function isSample(value: number): boolean {
-  return !Number.isNaN(value);
-}
-
-/** The end of a timeline, sharing its memory. */
-export function lastOf(timeline: Timeline, seconds: number): Timeline {
-  const start = timeline.end - seconds;
-  if (start <= timeline.start) return timeline;
-  const skippedSteps = (start - timeline.start) / STEP;
-  const skippedHours = Math.max(0, Math.ceil((start - timeline.hoursStart) / HOUR));
-  const steps = { ...timeline.steps };
-  const hours = { ...timeline.hours };
-  for (const column of STEP_COLUMNS) steps[column] = steps[column].subarray(skippedSteps);
-  for (const column of HOUR_COLUMNS) hours[column] = hours[column].subarray(skippedHours);
-  return { start, end: timeline.end, steps, hoursStart: timeline.hoursStart + skippedHours * HOUR, hours };
-}
-
 export interface Peak {
   at: number;
   bytes: number;
@@ -81,3 +64,5 @@ export function peakBetween({ timeline, earlierPeaks }: ContainerHistory, start:
   for (let i = 0; i < memoryPeak.length; i++) consider(timeline.start + (i + 1) * STEP, valueAt(memoryPeak, i));
   return peak.bytes < 0 ? null : peak;
 }
+
+export type Points = "steady" | "all";

@@ -1,8 +1,8 @@
 import { sep } from "node:path";
 import express, { type Express, type RequestHandler } from "express";
 import type { Logger } from "pino";
-import { groupBy } from "../collections.ts";
-import { packagePath } from "../package-root.ts";
+import { groupBy } from "../lib/collections.ts";
+import { packagePath } from "../lib/package-root.ts";
 import type { ApiContext } from "./context.ts";
 import { type AccessSettings, authorise } from "./http/access.ts";
 import { answerWithProblem } from "./http/errors.ts";

@@ -1,6 +1,6 @@
 import type { Config } from "../config/config.ts";
+import type { Clock } from "../lib/time.ts";
 import type { Database } from "../store/database.ts";
-import type { Clock } from "../time.ts";
 import type { LiveAdvice } from "./catalog/live-advice.ts";
 import type { SourceStatus } from "./schemas/replies.ts";
 

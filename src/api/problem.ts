@@ -1,4 +1,4 @@
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
 
 /** Thrown by a route to answer with an RFC 9457 problem document. The message is its `detail`. */
 export class Problem extends ExplainedError {

@@ -3,11 +3,11 @@ import { readBuiltDefaults } from "../config/built-defaults.ts";
 import { globalOptions } from "../config/common-options.ts";
 import type { ConfigFile } from "../config/load.ts";
 import { resolveOptions } from "../config/resolve.ts";
-import { codeOf, ExplainedError, messageOf } from "../errors.ts";
+import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
+import { note } from "../lib/terminal.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 import { parseCommandLine } from "./program.ts";
-import { reportError } from "./report-error.ts";
 
 let failureCode = 1;
 let debug = false;
@@ -58,3 +58,15 @@ process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => void exit(fail(error)));
 
 await exit(await run().catch(fail));
+
+function reportError(error: unknown, debug: boolean): void {
+  // The stack alone: a whole error object may hold a request's headers.
+  const detail = debug && error instanceof Error && error.stack ? error.stack : messageOf(error);
+  const text = error instanceof ExplainedError || debug ? detail : `unexpected error: ${detail}\n--debug shows where.`;
+  note(`rightsizer: ${withoutCredentials(text)}`);
+}
+
+/** A URL with a password may have been given where none was expected. */
+function withoutCredentials(text: string): string {
+  return text.replace(/(:\/\/?)(?!user:password@)[^\s/:]*:[^\s]*@/g, "$1***@");
+}

@@ -1,7 +1,7 @@
-import { policyOptions } from "../analyzer/policy-options.ts";
 import { globalOptions, scopeOptions, storeOptions } from "../config/common-options.ts";
 import type { Option, OptionTable } from "../config/option.ts";
-import { sourceOptions } from "../prometheus/options.ts";
+import { policyOptions } from "../config/policy-options.ts";
+import { sourceOptions } from "../config/source-options.ts";
 
 /** The tables that commands share, under their headings in the help and the docs. */
 export const OPTION_GROUPS: Record<string, OptionTable> = {

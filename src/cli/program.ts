@@ -1,11 +1,11 @@
 import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
 import { globalOptions } from "../config/common-options.ts";
 import { flagOf, type Option, variableOf } from "../config/option.ts";
-import { ExplainedError } from "../errors.ts";
-import { packageVersion } from "../package-root.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { packageVersion } from "../lib/package-root.ts";
+import { outputWidth, wrap } from "../lib/terminal.ts";
 import type { Command } from "./command.ts";
 import { GROUP_TITLES, groupOf } from "./option-groups.ts";
-import { outputWidth, wrap } from "./terminal.ts";
 
 export interface CommandLine {
   command: Command;

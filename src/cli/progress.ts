@@ -1,9 +1,9 @@
-import { note } from "./terminal.ts";
+import { note } from "../lib/terminal.ts";
 
 const CLEAR_LINE = "\r\u001b[K";
 
 /** One bar for all sources, drawn only on a terminal. */
-export class Progress {
+export class ProgressBar {
   private readonly parts = new Map<string, number>();
   private readonly visible = process.stderr.isTTY && process.env.TERM !== "dumb";
   private drawn = "";

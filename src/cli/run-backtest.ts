@@ -1,14 +1,14 @@
-import type { Engine } from "../advice/engine.ts";
 import { reachableHistory } from "../analyzer/rules/history.ts";
-import { type Backtest, backtestSource, emptyBacktest } from "../backtest/backtest.ts";
-import { totalsOf } from "../backtest/score.ts";
-import { describeShortfall, notesOf, summaryLines } from "../backtest/summary.ts";
-import { ExplainedError } from "../errors.ts";
-import { ceilTo, STEP, toIso } from "../time.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { print, printableLines } from "../lib/terminal.ts";
+import { ceilTo, STEP, toIso } from "../lib/time.ts";
+import { type Backtest, backtestSource, emptyBacktest } from "../pipeline/backtest/backtest.ts";
+import { trialTotals } from "../pipeline/backtest/score.ts";
+import type { Engine } from "../pipeline/engine.ts";
+import type { CollectedSource } from "../pipeline/scan.ts";
 import type { Invocation } from "./command.ts";
 import type { backtestOptions } from "./commands/backtest.ts";
-import type { CollectedSource } from "./scan.ts";
-import { print, printableLines } from "./terminal.ts";
+import { describeShortfall, notesOf, summaryLines } from "./output/backtest.ts";
 import { withScan } from "./with-scan.ts";
 
 export async function backtest({ options, config }: Invocation<typeof backtestOptions>): Promise<number> {
@@ -36,7 +36,7 @@ function asData(result: Backtest): object {
   const { scored, skipped, trials } = result;
   return {
     window: { start: toIso(scored.start), end: toIso(scored.end) },
-    totals: totalsOf(trials),
+    totals: trialTotals(trials),
     skipped,
     notices: notesOf(result),
     items: trials,

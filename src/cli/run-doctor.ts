@@ -1,14 +1,14 @@
+import type { SourceSettings } from "../config/source-options.ts";
 import { windowEnd } from "../config/window-end.ts";
-import { diagnose, unreadable } from "../diagnostics/diagnose.ts";
-import type { Check, Diagnosis } from "../diagnostics/diagnosis.ts";
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { outputWidth, print, printable, printableJson, wrap } from "../lib/terminal.ts";
+import type { Check, Diagnosis } from "../model/schemas/diagnosis.ts";
+import { diagnose, unreadable } from "../pipeline/diagnose/diagnose.ts";
 import { parseAddress } from "../prometheus/address.ts";
-import type { SourceSettings } from "../prometheus/options.ts";
 import { openSource, resolveSources } from "../prometheus/source.ts";
 import type { Invocation } from "./command.ts";
 import type { doctorOptions } from "./commands/doctor.ts";
 import { styled } from "./output/cells.ts";
-import { outputWidth, print, printable, printableJson, wrap } from "./terminal.ts";
 
 type NamedDiagnosis = Diagnosis & { source: string };
 

@@ -1,10 +1,10 @@
-import type { Recommendation } from "../advice/recommendation.ts";
-import { ExplainedError } from "../errors.ts";
-import { workloadKey } from "../kubernetes/workload.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { outputWidth, print } from "../lib/terminal.ts";
+import type { Recommendation } from "../model/schemas/recommendation.ts";
+import { workloadKey } from "../model/workload.ts";
 import type { Invocation } from "./command.ts";
 import type { explainOptions } from "./commands/explain.ts";
 import { DATA_FORMATS, printWhole } from "./output/formats.ts";
-import { outputWidth, print } from "./terminal.ts";
 import { type Scan, withScan } from "./with-scan.ts";
 import { findWorkload, parseReference, type WorkloadReference } from "./workload-reference.ts";
 

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import type { ReportSettings } from "../config/sections/reports.ts";
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { note, print } from "../lib/terminal.ts";
+import { systemClock } from "../lib/time.ts";
+import type { Report } from "../model/schemas/report.ts";
 import { type Destination, routerOf } from "../reports/delivery/destinations.ts";
 import { checkSecrets } from "../reports/delivery/secrets.ts";
 import { REPORT_FORMATS } from "../reports/render/formats.ts";
-import type { Report } from "../reports/report.ts";
-import { systemClock } from "../time.ts";
 import type { Invocation } from "./command.ts";
 import type { reportOptions } from "./commands/report.ts";
-import { note, print } from "./terminal.ts";
 import { withScan } from "./with-scan.ts";
 
 export async function report({ options, config }: Invocation<typeof reportOptions>): Promise<number> {

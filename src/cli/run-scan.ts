@@ -1,12 +1,12 @@
-import type { Engine } from "../advice/engine.ts";
-import type { Recommendation } from "../advice/recommendation.ts";
-import { ExplainedError } from "../errors.ts";
-import { systemClock } from "../time.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { outputWidth } from "../lib/terminal.ts";
+import { systemClock } from "../lib/time.ts";
+import type { Recommendation } from "../model/schemas/recommendation.ts";
+import type { Engine } from "../pipeline/engine.ts";
+import type { CollectedSource } from "../pipeline/scan.ts";
 import type { Invocation } from "./command.ts";
 import type { scanCommandOptions } from "./commands/scan.ts";
 import { type Batches, DATA_FORMATS, printWhole } from "./output/formats.ts";
-import type { CollectedSource } from "./scan.ts";
-import { outputWidth } from "./terminal.ts";
 import { withScan } from "./with-scan.ts";
 
 export async function scan({ options, config }: Invocation<typeof scanCommandOptions>): Promise<number> {
@@ -37,7 +37,7 @@ async function* refuseNothing(batches: Batches): AsyncGenerator<Recommendation[]
 }
 
 async function publishAdvice(engine: Engine, { collection }: CollectedSource): Promise<void> {
-  const { adviseAndFollowUp } = await import("../outcomes/follow-up.ts");
+  const { adviseAndFollowUp } = await import("../pipeline/publish.ts");
   const { publish } = await import("../store/advice/publish.ts");
   const { readActiveSnoozes } = await import("../store/reports/snoozes.ts");
   const now = systemClock();

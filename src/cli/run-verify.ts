@@ -1,21 +1,21 @@
-import type { Engine } from "../advice/engine.ts";
-import { groupBy } from "../collections.ts";
-import { describeBytes } from "../kubernetes/quantity.ts";
-import type { UnitId } from "../kubernetes/workload.ts";
-import { toWindow } from "../time.ts";
-import { OUTCOMES, type Outcome } from "../verification/answer.ts";
-import { agrees, FIGURES, type Figures, type Verdict, verify } from "../verification/verify.ts";
+import { groupBy } from "../lib/collections.ts";
+import { print, printable, printableJson } from "../lib/terminal.ts";
+import { toWindow } from "../lib/time.ts";
+import { describeBytes } from "../model/quantity.ts";
+import { VERIFY_RESULTS, type VerifyResult } from "../model/schemas/query-answer.ts";
+import type { UnitId } from "../model/workload.ts";
+import type { Engine } from "../pipeline/engine.ts";
+import type { CollectedSource } from "../pipeline/scan.ts";
+import { agrees, FIGURES, type Figures, type VerifiedUnit, verify } from "../pipeline/verify/verify.ts";
 import type { Invocation } from "./command.ts";
 import type { verifyOptions } from "./commands/verify.ts";
 import { describeWindow } from "./output/cells.ts";
-import { Progress } from "./progress.ts";
-import type { CollectedSource } from "./scan.ts";
-import { print, printable, printableJson } from "./terminal.ts";
+import { ProgressBar } from "./progress.ts";
 import { withScan } from "./with-scan.ts";
 
-type Result = UnitId & Pick<Verdict, "outcome" | "answered" | "error"> & { stored: Figures };
+type VerifyRow = UnitId & Pick<VerifiedUnit, "outcome" | "answered" | "error"> & { stored: Figures };
 
-const MEANINGS: Record<Outcome, string> = {
+const MEANINGS: Record<VerifyResult, string> = {
   agrees: "agree within 1%",
   repaired: "differed, and agree now that they are collected again",
   differs: "still differ after they were collected again",
@@ -26,8 +26,8 @@ const FIGURE_NAMES = { cpuP90Cores: "CPU p90", memoryP90Bytes: "memory p90", mem
 
 /** Exits with 1 if a container still differs, or if none could be compared. */
 export async function verifyAll(invocation: Invocation<typeof verifyOptions>): Promise<number> {
-  const results: Result[] = [];
-  const progress = new Progress("Verifying");
+  const results: VerifyRow[] = [];
+  const progress = new ProgressBar("Verifying");
   async function verifySource(engine: Engine, { source, collection }: CollectedSource): Promise<void> {
     const workloads = collection.snapshots.flatMap(({ facts }) => facts.workloads);
     const total = workloads.reduce((sum, { containers }) => sum + containers.length, 0);
@@ -43,14 +43,14 @@ export async function verifyAll(invocation: Invocation<typeof verifyOptions>): P
   );
 
   const byOutcome = groupBy(results, ({ outcome }) => outcome);
-  const counts = Object.fromEntries(OUTCOMES.map((outcome) => [outcome, byOutcome.get(outcome)?.length ?? 0]));
+  const counts = Object.fromEntries(VERIFY_RESULTS.map((outcome) => [outcome, byOutcome.get(outcome)?.length ?? 0]));
   if (invocation.options.output === "json") {
     await print(`${printableJson({ window: toWindow(window), counts, items: results })}\n`);
   } else {
     const lines = [
       ...results.flatMap(describeDifferences),
       `Containers checked over ${describeWindow(window)}:`,
-      ...OUTCOMES.flatMap((outcome) =>
+      ...VERIFY_RESULTS.flatMap((outcome) =>
         counts[outcome] ? `${String(counts[outcome]).padStart(7)} ${MEANINGS[outcome]}` : [],
       ),
       ...(byOutcome.get("failed") ?? []).slice(0, 1).map(({ error }) => `The first refusal: ${error}`),
@@ -60,7 +60,7 @@ export async function verifyAll(invocation: Invocation<typeof verifyOptions>): P
   return !byOutcome.has("differs") && (byOutcome.has("agrees") || byOutcome.has("repaired")) ? 0 : 1;
 }
 
-function toResult({ item, outcome, answered, error }: Verdict): Result {
+function toResult({ item, outcome, answered, error }: VerifiedUnit): VerifyRow {
   const { cluster, namespace, kind, name, container, observed } = item;
   return { cluster, namespace, kind, name, container, outcome, stored: observed, answered, error };
 }
@@ -74,7 +74,7 @@ function describeDifferences({
   outcome,
   stored,
   answered,
-}: Result): string[] {
+}: VerifyRow): string[] {
   if (outcome !== "differs" && outcome !== "repaired") return [];
   return FIGURES.filter((figure) => !agrees(stored[figure], answered[figure])).map((figure) => {
     const show = (value: number | null): string =>

@@ -1,9 +1,10 @@
 // Light on imports, so that the embedded store starts while the rest loads.
 import type { Config } from "../config/config.ts";
+import type { ScanOptions } from "../config/scan-options.ts";
 import { windowEnd } from "../config/window-end.ts";
+import type { Scan, ScanSettings } from "../pipeline/scan.ts";
 import { openStore, type Store } from "../store/open.ts";
-import type { Scan, ScanSettings } from "./scan.ts";
-import type { ScanOptions } from "./scan-options.ts";
+import { ProgressBar } from "./progress.ts";
 
 export type { Scan, ScanSettings };
 
@@ -19,8 +20,8 @@ export async function withScan<T>(
   // Its failure is reported when it is awaited. With no URL, there may be nothing to scan and no need for a store.
   if (options.prometheusUrl !== undefined) open().catch(() => {});
   try {
-    const { runScan } = await import("./scan.ts");
-    return await runScan({ options, config, at, open, settings }, use);
+    const { runScan } = await import("../pipeline/scan.ts");
+    return await runScan({ options, config, at, open, settings, progress: new ProgressBar() }, use);
   } finally {
     await (await opening?.catch(() => undefined))?.close();
   }

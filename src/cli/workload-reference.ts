@@ -1,7 +1,7 @@
-import { distinct } from "../collections.ts";
-import { ExplainedError } from "../errors.ts";
-import type { WorkloadId } from "../kubernetes/workload.ts";
-import { nearest } from "../nearest.ts";
+import { distinct } from "../lib/collections.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { nearest } from "../lib/nearest.ts";
+import type { WorkloadId } from "../model/workload.ts";
 
 export interface WorkloadReference {
   namespace: string;

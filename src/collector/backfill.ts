@@ -1,8 +1,8 @@
-import { distinct } from "../collections.ts";
+import { distinct } from "../lib/collections.ts";
+import { ceilTo, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
+import { mergeRanges } from "../lib/time-ranges.ts";
 import { writePods } from "../store/history/pods.ts";
 import { writeHistory } from "../store/history/sources.ts";
-import { ceilTo, floorTo, HOUR, type TimeRange } from "../time.ts";
-import { mergeRanges } from "../time-ranges.ts";
 import { type Fill, fill, pieceCount } from "./fill.ts";
 import { fetchCoarsePeaks, PEAKS_SPAN } from "./layers/hourly-peaks.ts";
 import { fetchKills } from "./layers/kills.ts";

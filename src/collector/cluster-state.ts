@@ -1,7 +1,7 @@
-import { distinct, groupBy } from "../collections.ts";
-import { EmptyScopeError, ExplainedError } from "../errors.ts";
+import { distinct, groupBy } from "../lib/collections.ts";
+import { EmptyScopeError, ExplainedError } from "../lib/errors.ts";
+import { HOUR, type TimeRange, toIso } from "../lib/time.ts";
 import { matcher } from "../prometheus/promql.ts";
-import { HOUR, type TimeRange, toIso } from "../time.ts";
 import type { Directory } from "./directory.ts";
 import { withLead } from "./follow-ups.ts";
 import { isOnlyEmpty, type Listing, listLastPods, listPods } from "./listing.ts";

@@ -1,4 +1,4 @@
-import type { ResourceField } from "../kubernetes/workload.ts";
+import type { ResourceField } from "../model/resources.ts";
 import { anyOf } from "../prometheus/promql.ts";
 import type { Labels } from "../prometheus/types.ts";
 

@@ -1,25 +1,24 @@
-import { getOrAdd } from "../collections.ts";
 import type { GroupRule } from "../config/sections/groups.ts";
-import { ExplainedError } from "../errors.ts";
-import { fitHeapTo } from "../heap.ts";
-import { exportedLabelName } from "../kubernetes/labels.ts";
-import { type WorkloadId, workloadKey } from "../kubernetes/workload.ts";
+import { getOrAdd } from "../lib/collections.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { fitHeapTo } from "../lib/heap.ts";
+import { DAY, type TimeRange } from "../lib/time.ts";
+import { mergeRanges, subtractRanges } from "../lib/time-ranges.ts";
+import { exportedLabelName, type WorkloadId, workloadKey } from "../model/workload.ts";
 import { joinMatchers, matcher } from "../prometheus/promql.ts";
 import type { Labels } from "../prometheus/types.ts";
-import { DAY, type TimeRange } from "../time.ts";
-import { mergeRanges, subtractRanges } from "../time-ranges.ts";
 import { groupOf, INTERMEDIATES, type Link, type Owner, ownerIn, scheduledTime, topOwner } from "./owners.ts";
 import { ownLabel, type Reader } from "./reader.ts";
 
-export interface Workload extends WorkloadId {
+export interface DirectoryWorkload extends WorkloadId {
   clusterLabel: string;
-  pods: Pod[];
+  pods: DirectoryPod[];
 }
 
-export interface Pod {
+export interface DirectoryPod {
   namespace: string;
   pod: string;
-  workload: Workload;
+  workload: DirectoryWorkload;
   link: Link;
   /** For a CronJob's pod. */
   scheduledAt?: number | undefined;
@@ -33,8 +32,8 @@ export class Directory {
   readonly #reader: Reader;
   readonly #namespaces: readonly string[];
   readonly #groups: readonly GroupRule[];
-  readonly #workloads = new Map<string, Workload>();
-  readonly #pods = new Map<string, Pod>();
+  readonly #workloads = new Map<string, DirectoryWorkload>();
+  readonly #pods = new Map<string, DirectoryPod>();
   #loaded: TimeRange[] = [];
 
   constructor(reader: Reader, namespaces: readonly string[], groups: readonly GroupRule[]) {
@@ -43,15 +42,15 @@ export class Directory {
     this.#groups = groups;
   }
 
-  get workloads(): Workload[] {
+  get workloads(): DirectoryWorkload[] {
     return [...this.#workloads.values()].filter((workload) => workload.pods.length > 0);
   }
 
-  findWorkload(id: WorkloadId): Workload | undefined {
+  findWorkload(id: WorkloadId): DirectoryWorkload | undefined {
     return this.#workloads.get(workloadKey(id));
   }
 
-  podOf(labels: Labels): Pod | undefined {
+  podOf(labels: Labels): DirectoryPod | undefined {
     return this.#pods.get(this.#key(labels, ownLabel(labels, "pod")));
   }
 

@@ -1,8 +1,8 @@
-import { withLookahead } from "../collections.ts";
+import { withLookahead } from "../lib/collections.ts";
+import { DAY, type TimeRange } from "../lib/time.ts";
+import { splitRange } from "../lib/time-ranges.ts";
 import type { Database } from "../store/database.ts";
 import { writeHistory } from "../store/history/sources.ts";
-import { DAY, type TimeRange } from "../time.ts";
-import { splitRange } from "../time-ranges.ts";
 import type { Layer } from "./layers/piece.ts";
 import type { Run } from "./run.ts";
 import type { Shard } from "./shards.ts";

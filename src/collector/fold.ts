@@ -1,4 +1,4 @@
-import type { StepColumn } from "../analyzer/input.ts";
+import type { StepColumn } from "../model/timeline.ts";
 
 /** Each series starts this many steps before its piece, so that the piece's first points can be told steady. */
 export const LEAD_STEPS = 2;
@@ -17,7 +17,7 @@ export function larger(a: number, b: number): number {
 }
 
 /** The pods' values at one step. */
-class Replicas {
+class ReplicaValues {
   readonly #values: Float64Array;
   #count = 0;
   #highest = Number.NaN;
@@ -64,7 +64,7 @@ export function foldPods(
   alwaysBusiest: boolean,
   into: Record<StepColumn, Float32Array>,
 ): void {
-  const column = (): Replicas => new Replicas(pods.length);
+  const column = (): ReplicaValues => new ReplicaValues(pods.length);
   const columns = [column(), column(), column(), column(), column()] as const;
   const [cpuRate, cpuSteady, cpuAll, memorySteady, memoryAll] = columns;
 

@@ -1,10 +1,11 @@
-import type { Policies } from "../analyzer/policies.ts";
-import { groupBy } from "../collections.ts";
-import { type Resources, workloadKey } from "../kubernetes/workload.ts";
+import type { Policies } from "../config/policies.ts";
+import { groupBy } from "../lib/collections.ts";
+import { floorTo, HOUR, type TimeRange } from "../lib/time.ts";
+import type { Resources } from "../model/resources.ts";
+import { workloadKey } from "../model/workload.ts";
 import { matcher } from "../prometheus/promql.ts";
 import { readExtremes } from "../store/history/timelines.ts";
 import type { UnitRef } from "../store/history/units.ts";
-import { floorTo, HOUR, type TimeRange } from "../time.ts";
 import { fill } from "./fill.ts";
 import { byUnit, type Layer, seriesOf } from "./layers/piece.ts";
 import type { LayerName, Ledger } from "./ledger.ts";

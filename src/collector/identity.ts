@@ -1,4 +1,4 @@
-import { groupBy } from "../collections.ts";
+import { groupBy } from "../lib/collections.ts";
 import type { Source } from "../prometheus/source.ts";
 import type { Labels } from "../prometheus/types.ts";
 import type { Database } from "../store/database.ts";

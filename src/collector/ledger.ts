@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { GroupRule } from "../config/sections/groups.ts";
-import { type WorkloadId, workloadKey } from "../kubernetes/workload.ts";
+import { HOUR, STEP, type TimeRange } from "../lib/time.ts";
+import { mergeRanges, subtractRanges } from "../lib/time-ranges.ts";
+import { type WorkloadId, workloadKey } from "../model/workload.ts";
 import type { Database } from "../store/database.ts";
 import { type Coverage, readCoverage, recordCoverage } from "../store/history/ledger.ts";
-import { HOUR, STEP, type TimeRange } from "../time.ts";
-import { mergeRanges, subtractRanges } from "../time-ranges.ts";
 import type { Listing } from "./listing.ts";
 
 const LAYERS = ["usage", "coarse-peaks", "kills", "changes", "rss"] as const;

@@ -1,8 +1,8 @@
-import { groupBy } from "../collections.ts";
-import { fitHeapTo } from "../heap.ts";
+import { groupBy } from "../lib/collections.ts";
+import { fitHeapTo } from "../lib/heap.ts";
+import { DAY, STEP, type TimeRange } from "../lib/time.ts";
+import { splitRange } from "../lib/time-ranges.ts";
 import type { Labels } from "../prometheus/types.ts";
-import { DAY, STEP, type TimeRange } from "../time.ts";
-import { splitRange } from "../time-ranges.ts";
 import { spanOf } from "./layers/piece.ts";
 import type { Reader } from "./reader.ts";
 import type { Selection } from "./selection.ts";

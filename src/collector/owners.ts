@@ -1,7 +1,7 @@
 import type { GroupRule } from "../config/sections/groups.ts";
-import { exportedLabelName } from "../kubernetes/labels.ts";
+import { MINUTE } from "../lib/time.ts";
+import { exportedLabelName } from "../model/workload.ts";
 import type { Labels } from "../prometheus/types.ts";
-import { MINUTE } from "../time.ts";
 
 /** The kinds that stand between a pod and its workload. */
 export const INTERMEDIATES = {

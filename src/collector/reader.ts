@@ -1,8 +1,8 @@
-import { batches, distinct } from "../collections.ts";
+import { batches, distinct } from "../lib/collections.ts";
+import { ceilTo, floorTo, HOUR, STEP, type TimeRange } from "../lib/time.ts";
 import { joinMatchers, matcher, promql } from "../prometheus/promql.ts";
 import type { Source } from "../prometheus/source.ts";
 import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "../prometheus/types.ts";
-import { ceilTo, floorTo, HOUR, STEP, type TimeRange } from "../time.ts";
 import {
   ALL_LAYOUTS,
   halve,

@@ -1,6 +1,6 @@
 import type { Database } from "../store/database.ts";
 import type { UnitIds } from "../store/history/units.ts";
-import type { Directory, Workload } from "./directory.ts";
+import type { Directory, DirectoryWorkload } from "./directory.ts";
 import type { Reader } from "./reader.ts";
 
 /** What the parts of one collection share. */
@@ -14,5 +14,5 @@ export interface Run {
   namespaces: readonly string[];
   podsPerShard: number;
   /** The workloads that have a pod which has not finished. */
-  running: ReadonlySet<Workload>;
+  running: ReadonlySet<DirectoryWorkload>;
 }

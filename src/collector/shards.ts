@@ -1,32 +1,32 @@
-import { batches, compareText, distinct, groupBy } from "../collections.ts";
-import type { Workload } from "./directory.ts";
+import { batches, compareText, distinct, groupBy } from "../lib/collections.ts";
+import type { DirectoryWorkload } from "./directory.ts";
 import { commonPrefix, NAME_BUDGET, nameCost, type Selection } from "./selection.ts";
 
 /** As much as is fetched and held at once. A workload is never split, since its pods are folded together. */
 export interface Shard {
   selection: Selection;
-  workloads: ReadonlySet<Workload>;
+  workloads: ReadonlySet<DirectoryWorkload>;
 }
 
 export const PODS_PER_SHARD = 2500;
 
 interface Prefixed {
-  workload: Workload;
+  workload: DirectoryWorkload;
   prefix: string;
 }
 
-function podCount(workloads: readonly Workload[]): number {
+function podCount(workloads: readonly DirectoryWorkload[]): number {
   return workloads.reduce((count, workload) => count + workload.pods.length, 0);
 }
 
-function byPrefix(workloads: readonly Workload[]): Prefixed[] {
+function byPrefix(workloads: readonly DirectoryWorkload[]): Prefixed[] {
   return workloads
     .map((workload) => ({ workload, prefix: workload.pods.map(({ pod }) => pod).reduce(commonPrefix) }))
     .sort((a, b) => compareText(a.prefix, b.prefix));
 }
 
 /** Shards for every workload of `scope`: whole namespaces where they fit, else runs of pod names. */
-export function shardAll(workloads: readonly Workload[], scope: Selection, limit: number): Shard[] {
+export function shardAll(workloads: readonly DirectoryWorkload[], scope: Selection, limit: number): Shard[] {
   if (podCount(workloads) <= limit) {
     const knownNamespaces = distinct(workloads.map((workload) => workload.namespace));
     return [{ selection: { ...scope, knownNamespaces }, workloads: new Set(workloads) }];
@@ -35,7 +35,7 @@ export function shardAll(workloads: readonly Workload[], scope: Selection, limit
   return [...clusters].flatMap(([clusterLabel, inCluster]) => {
     const cluster = clusters.size > 1 ? clusterLabel : undefined;
     const namespaces = [...groupBy(inCluster, (workload) => workload.namespace)];
-    const weigh = ([name, members]: [string, Workload[]]): number =>
+    const weigh = ([name, members]: [string, DirectoryWorkload[]]): number =>
       Math.max(podCount(members) / limit, nameCost(name) / NAME_BUDGET);
     return batches(namespaces, 1, weigh).flatMap((batch) => {
       const selection = { cluster, namespaces: batch.map(([name]) => name) };
@@ -47,7 +47,7 @@ export function shardAll(workloads: readonly Workload[], scope: Selection, limit
   });
 }
 
-function splitNamespace(workloads: readonly Workload[], whole: Selection, limit: number): Shard[] {
+function splitNamespace(workloads: readonly DirectoryWorkload[], whole: Selection, limit: number): Shard[] {
   const runs = batches(byPrefix(workloads), limit, ({ workload }) => workload.pods.length);
   return runs.flatMap((run, i) => {
     // Each prefix is cut to the length that tells it from the neighbouring runs, which leaves few.
@@ -65,7 +65,7 @@ function splitNamespace(workloads: readonly Workload[], whole: Selection, limit:
 }
 
 /** Shards for a few workloads out of many. */
-export function shardSome(workloads: readonly Workload[], limit: number): Shard[] {
+export function shardSome(workloads: readonly DirectoryWorkload[], limit: number): Shard[] {
   const weigh = ({ workload, prefix }: Prefixed): number =>
     Math.max(workload.pods.length / limit, (nameCost(prefix) + nameCost(workload.namespace)) / NAME_BUDGET);
   // Pods with no common prefix would match those of every namespace in their batch.

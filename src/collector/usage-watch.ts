@@ -1,7 +1,7 @@
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { HOUR, type TimeRange } from "../lib/time.ts";
 import type { Labels } from "../prometheus/types.ts";
-import { HOUR, type TimeRange } from "../time.ts";
-import type { Pod } from "./directory.ts";
+import type { DirectoryPod } from "./directory.ts";
 import type { Piece } from "./layers/piece.ts";
 import type { UsageSeen } from "./layers/usage.ts";
 import { ownLabel } from "./reader.ts";
@@ -17,7 +17,7 @@ export class UsageWatch {
   readonly #run: Run;
   readonly #lastSampleAt = new Map<string, number>();
   readonly #orphans = new Set<string>();
-  readonly podsWithUsage = new Set<Pod>();
+  readonly podsWithUsage = new Set<DirectoryPod>();
   #hasCpu = false;
   #hasMemory = false;
 

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import { nearest } from "../nearest.ts";
+import { nearest } from "../lib/nearest.ts";
 
 const TYPE_NAMES: Record<string, string> = {
   string: "text",

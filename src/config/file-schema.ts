@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { getOrAdd } from "../collections.ts";
+import { getOrAdd } from "../lib/collections.ts";
 import { sectionsSchema } from "./config.ts";
 import type { Option, OptionTable } from "./option.ts";
 import { optionSchema } from "./option-schema.ts";

@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
 import type { z } from "zod";
-import { ExplainedError, messageOf } from "../errors.ts";
+import { ExplainedError, messageOf } from "../lib/errors.ts";
 import { type Config, sectionsSchema } from "./config.ts";
 import { asSentence, describeIssue } from "./describe-issue.ts";
 import { fileSchema, toJsonSchema } from "./file-schema.ts";

@@ -1,4 +1,4 @@
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../lib/errors.ts";
 import type { Option } from "./option.ts";
 
 /** A relative path in the config file starts from the file's folder. */

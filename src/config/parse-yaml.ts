@@ -13,7 +13,7 @@ import {
   visit,
   type YAMLError,
 } from "yaml";
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
 
 export const MAX_DEPTH = 20;
 export const TOO_DEEP = `this is nested more than ${MAX_DEPTH} levels deep.`;

@@ -1,9 +1,9 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { isAlias, isMap, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
-import { distinct } from "../collections.ts";
-import type { ExplainedError } from "../errors.ts";
-import { nearest } from "../nearest.ts";
+import { distinct } from "../lib/collections.ts";
+import type { ExplainedError } from "../lib/errors.ts";
+import { nearest } from "../lib/nearest.ts";
 import { alternativesOf, isSchema, type JsonSchema } from "./file-schema.ts";
 import { MAX_DEPTH, offsetOf, parseYaml, TOO_DEEP } from "./parse-yaml.ts";
 

@@ -1,4 +1,4 @@
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
 import { flagOf, type Option, type OptionTable, type OptionValues, variableOf } from "./option.ts";
 import { parseOption, splitList } from "./parse-option.ts";
 

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE, WEEK } from "../time.ts";
+import { DAY, HOUR, MINUTE, WEEK } from "../lib/time.ts";
 import type { ValueType } from "./option.ts";
 
 /** `read` gives `undefined` for text that is not `expected`. */

@@ -1,5 +1,5 @@
-import { ExplainedError } from "../errors.ts";
-import { systemClock, toIso } from "../time.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { systemClock, toIso } from "../lib/time.ts";
 
 /** A time taken on another machine, or rounded to the minute, may be a little ahead of this clock. */
 const CLOCK_SKEW_SECONDS = 60;

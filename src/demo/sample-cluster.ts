@@ -1,6 +1,7 @@
 // Two weeks of a made-up online shop. Each workload shows one thing that rightsizer must get right.
-import { Gi, Mi } from "../kubernetes/quantity.ts";
-import { DAY, HOUR, MINUTE } from "../time.ts";
+
+import { DAY, HOUR, MINUTE } from "../lib/time.ts";
+import { Gi, Mi } from "../model/quantity.ts";
 import type {
   Curve,
   Scenario,

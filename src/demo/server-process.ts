@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
 
 const START_TIMEOUT_MS = 120_000;
 const LOG_TAIL_CHARACTERS = 2000;

@@ -1,6 +1,6 @@
 import type { OptionTable, OptionValues, ValueType } from "../config/option.ts";
 import { duration, oneOf, percent, text, toggle, valueType } from "../config/value-types.ts";
-import { parseQuantity } from "../kubernetes/quantity.ts";
+import { parseQuantity } from "../model/quantity.ts";
 
 function quantity(example: string): ValueType<number> {
   return valueType("quantity", `a quantity such as ${example}`, (value) => {

@@ -1,5 +1,5 @@
 import { unescape as percentDecode } from "node:querystring";
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
 
 export type Cloud = "aws" | "google" | "azure";
 

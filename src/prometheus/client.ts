@@ -1,15 +1,15 @@
 import { setMaxListeners } from "node:events";
 import pLimit, { type LimitFunction } from "p-limit";
-import { getOrAdd } from "../collections.ts";
-import { STEP, type TimeRange } from "../time.ts";
+import type { SourceSettings } from "../config/source-options.ts";
+import { getOrAdd } from "../lib/collections.ts";
+import { STEP, type TimeRange } from "../lib/time.ts";
 import { type Address, cloudOf } from "./address.ts";
 import { DeadlineFault, Fault } from "./faults.ts";
-import type { SourceSettings } from "./options.ts";
-import { Patience } from "./patience.ts";
 import { PieceSize } from "./piece-size.ts";
 import { PointsReader } from "./points-reader.ts";
 import { addPiece, seriesKey, toLabelSets, toRangeSeries, toSamples } from "./results.ts";
-import { type ApiRequest, type BodyReader, type RequestRecord, Transport } from "./transport.ts";
+import { RetryBudget } from "./retry-budget.ts";
+import { type BodyReader, type HttpRequest, type RequestRecord, Transport } from "./transport.ts";
 import { type Grid, type Labels, type Prometheus, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
 
 const MAX_POINTS = 11_000;
@@ -37,7 +37,7 @@ export interface ClientHooks {
 type Send = (parameters: Record<string, string | number | string[]>, reader?: BodyReader) => Promise<unknown>;
 
 /** One request, or one for each piece of a range. */
-interface Job {
+interface PendingRequest {
   endpoint: string;
   /** Makes one attempt, and resolves to whether any work remains. */
   attempt(send: Send): Promise<boolean>;
@@ -116,7 +116,7 @@ export class PrometheusClient implements Prometheus {
   }
 
   async #tryOnce(
-    request: Omit<ApiRequest, "method">,
+    request: Omit<HttpRequest, "method">,
     signal: AbortSignal,
   ): Promise<Record<string, unknown> | undefined> {
     try {
@@ -158,7 +158,7 @@ export class PrometheusClient implements Prometheus {
   }
 
   /** A job keeps its turn through its pieces and pauses, so a struggling server gets no more load than a well one. */
-  async #run(job: Job): Promise<void> {
+  async #run(job: PendingRequest): Promise<void> {
     this.#signal?.throwIfAborted();
     const call = new AbortController();
     const abort = (): void => call.abort(this.#signal?.reason);
@@ -175,9 +175,9 @@ export class PrometheusClient implements Prometheus {
   }
 
   /** Attempts the job's next request until it succeeds or nothing is left to try. */
-  async #persist(job: Job, signal: AbortSignal): Promise<boolean> {
+  async #persist(job: PendingRequest, signal: AbortSignal): Promise<boolean> {
     const { endpoint } = job;
-    const patience = new Patience(this.#retryForSeconds);
+    const patience = new RetryBudget(this.#retryForSeconds);
     let method: "GET" | "POST" = this.#getOnly.has(endpoint) ? "GET" : "POST";
     for (;;) {
       signal.throwIfAborted();
@@ -204,7 +204,7 @@ export class PrometheusClient implements Prometheus {
   }
 
   /** Returns once another attempt is worth making. */
-  async #recover(fault: Fault, job: Job, patience: Patience, signal: AbortSignal): Promise<void> {
+  async #recover(fault: Fault, job: PendingRequest, patience: RetryBudget, signal: AbortSignal): Promise<void> {
     switch (fault.remedy) {
       case "shrink":
         if (!job.shrink?.(2)) throw fault;

@@ -1,4 +1,4 @@
-import { codeOf, ExplainedError, messageOf } from "../errors.ts";
+import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
 import { awsRegionOf, type Cloud } from "./address.ts";
 import { FORM_TYPE, quoteSafely, type Signer } from "./credentials.ts";
 import { PrometheusError } from "./types.ts";

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { codeOf, ExplainedError } from "../errors.ts";
+import type { SourceSettings } from "../config/source-options.ts";
+import { codeOf, ExplainedError } from "../lib/errors.ts";
 import { type Address, type Cloud, cloudOf } from "./address.ts";
-import type { SourceSettings } from "./options.ts";
 
 export type Headers = Record<string, string>;
 

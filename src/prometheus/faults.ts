@@ -1,4 +1,4 @@
-import { codeOf, messageOf } from "../errors.ts";
+import { codeOf, messageOf } from "../lib/errors.ts";
 import { PrometheusError, type PrometheusErrorKind } from "./types.ts";
 
 /** What may get a failed request through. */
@@ -49,7 +49,7 @@ export interface Envelope {
   isPartial?: unknown;
 }
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   retryAfter: string | undefined;
   /** The body, but for a range query's points. */
@@ -101,7 +101,7 @@ function secondsToWait(retryAfter: string | undefined): number {
   return Number(retryAfter) || (Date.parse(retryAfter ?? "") - Date.now()) / 1000 || 0;
 }
 
-function faultOfSuccess({ envelope, server, quote }: Reply): Fault | undefined {
+function faultOfSuccess({ envelope, server, quote }: HttpReply): Fault | undefined {
   const warnings = [envelope?.warnings ?? []].flat().map(String);
   const warning = warnings.find((text) => !HARMLESS_WARNING.test(text));
   if (warning === undefined && envelope?.isPartial !== true) return undefined;
@@ -112,7 +112,7 @@ function faultOfSuccess({ envelope, server, quote }: Reply): Fault | undefined {
 }
 
 /** Undefined for a whole and successful reply. */
-export function faultOfReply(reply: Reply): Fault | undefined {
+export function faultOfReply(reply: HttpReply): Fault | undefined {
   const { status, envelope, text, server } = reply;
   const ok = status >= 200 && status < 300;
   if (ok && envelope?.status === "success") return faultOfSuccess(reply);
@@ -171,7 +171,7 @@ const CONNECTION_FAULTS: [RegExp, Remedy, string][] = [
 ];
 
 /** Takes only the code and the message: the HTTP library's errors also hold the request's headers. */
-export function faultOfConnection(error: unknown, server: string, quote: Reply["quote"]): Fault {
+export function faultOfConnection(error: unknown, server: string, quote: HttpReply["quote"]): Fault {
   const code = codeOf(error) || "no code";
   const known = CONNECTION_FAULTS.find(([pattern]) => pattern.test(`${code} ${messageOf(error)}`));
   const [, remedy = "wait", cause = quote(messageOf(error))] = known ?? [];

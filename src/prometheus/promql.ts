@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { packagePath } from "../package-root.ts";
+import { packagePath } from "../lib/package-root.ts";
 
 const templates = new Map<string, string>();
 

@@ -1,8 +1,8 @@
-import { getOrAdd } from "../collections.ts";
+import { getOrAdd } from "../lib/collections.ts";
 import type { PointsReader } from "./points-reader.ts";
 import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
 
-interface Result {
+interface QueryResult {
   resultType?: unknown;
   result?: unknown;
 }
@@ -24,7 +24,7 @@ export function toLabelSets(data: unknown, server: string): Labels[] {
 
 /** A sample that is infinite or not a number is no sample. */
 export function toSamples(data: unknown, server: string): Sample[] {
-  const { resultType, result } = (data ?? {}) as Result;
+  const { resultType, result } = (data ?? {}) as QueryResult;
   const rows = resultType === "scalar" ? [{ value: result }] : result;
   return rowsOf(rows, server, "an instant vector").flatMap(({ metric = {}, value }) => {
     if (!Array.isArray(value)) throw misshapen(server, "an instant vector");
@@ -35,7 +35,7 @@ export function toSamples(data: unknown, server: string): Sample[] {
 
 export function toRangeSeries(data: unknown, points: PointsReader, server: string): RangeSeries[] {
   if (points.offGrid) throw misshapen(server, "at the times asked for");
-  return rowsOf((data as Result | undefined)?.result, server, "a range vector").map(({ metric = {}, values }) => {
+  return rowsOf((data as QueryResult | undefined)?.result, server, "a range vector").map(({ metric = {}, values }) => {
     const array = typeof values === "number" ? points.arrays[values] : undefined;
     if (!array) throw misshapen(server, "a range vector");
     return { labels: metric as Labels, values: array };

@@ -1,12 +1,11 @@
 import type { Config } from "../config/config.ts";
 import { flagOf } from "../config/option.ts";
 import { resolveOptions } from "../config/resolve.ts";
-import { entryKeyOf } from "../config/sections/sources.ts";
-import { ExplainedError, messageOf } from "../errors.ts";
+import { accessOptions, entryKeyOf, type SourceSettings, sourceOptions } from "../config/source-options.ts";
+import { ExplainedError, messageOf } from "../lib/errors.ts";
 import { cloudOf, parseAddress } from "./address.ts";
 import { type ClientHooks, PrometheusClient } from "./client.ts";
 import { chooseSignIn } from "./credentials.ts";
-import { accessOptions, type SourceSettings, sourceOptions } from "./options.ts";
 import type { Prometheus } from "./types.ts";
 
 export type { RequestRecord } from "./transport.ts";

@@ -1,9 +1,9 @@
 import { X509Certificate } from "node:crypto";
 import { Agent } from "node:https";
 import { createSecureContext } from "node:tls";
-import { ExplainedError, messageOf } from "../errors.ts";
+import type { SourceSettings } from "../config/source-options.ts";
+import { ExplainedError, messageOf } from "../lib/errors.ts";
 import { readSettingFile } from "./credentials.ts";
-import type { SourceSettings } from "./options.ts";
 
 export const KEEP_ALIVE = { keepAlive: true, timeout: 30_000 };
 

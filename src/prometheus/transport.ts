@@ -2,18 +2,18 @@ import { once } from "node:events";
 import { Agent } from "node:http";
 import type { Readable } from "node:stream";
 import axios, { type AxiosResponse } from "axios";
-import { ExplainedError } from "../errors.ts";
+import type { SourceSettings } from "../config/source-options.ts";
+import { ExplainedError } from "../lib/errors.ts";
 import { type Address, isLoopback, isNear } from "./address.ts";
 import { Credentials, FORM_TYPE, type OutgoingRequest, quoteSafely } from "./credentials.ts";
 import { DeadlineFault, type Envelope, Fault, faultOfConnection, faultOfReply } from "./faults.ts";
-import type { SourceSettings } from "./options.ts";
 import { httpsAgents, KEEP_ALIVE } from "./tls.ts";
 
 /** After decompression. A day of 10,000 containers is about 90 MiB. */
 export const MAX_REPLY_BYTES = 128 * 2 ** 20;
 const MAX_REDIRECTS = 5;
 
-export interface ApiRequest {
+export interface HttpRequest {
   method: "GET" | "POST";
   /** Below `/api/v1/`. */
   endpoint: string;
@@ -36,7 +36,7 @@ export interface RequestRecord {
 }
 
 /** What is known of an attempt so far, for its record and for the message if it fails. */
-interface Attempt {
+interface RequestAttempt {
   signal: AbortSignal;
   url: URL;
   redirected: boolean;
@@ -76,7 +76,7 @@ export class Transport {
   }
 
   /** Resolves to the `data` of a whole and successful reply. */
-  async send(request: ApiRequest, signal: AbortSignal, reader: BodyReader = wholeBody()): Promise<unknown> {
+  async send(request: HttpRequest, signal: AbortSignal, reader: BodyReader = wholeBody()): Promise<unknown> {
     signal.throwIfAborted();
     const started = performance.now();
     const stop = new AbortController();
@@ -85,7 +85,7 @@ export class Transport {
     const deadline = setTimeout(abort, request.timeoutSeconds * 1000);
     signal.addEventListener("abort", abort);
     const url = new URL(`${this.#address.base}/api/v1/${request.endpoint}`);
-    const attempt: Attempt = { signal: stop.signal, url, redirected: false, secrets: [], bytes: 0 };
+    const attempt: RequestAttempt = { signal: stop.signal, url, redirected: false, secrets: [], bytes: 0 };
     const record = (outcome: RequestRecord["outcome"]): void => {
       const seconds = (performance.now() - started) / 1000;
       this.#onRequest?.({ endpoint: request.endpoint, outcome, seconds, bytes: attempt.bytes });
@@ -107,20 +107,20 @@ export class Transport {
     }
   }
 
-  #explain(error: unknown, request: ApiRequest, attempt: Attempt): ExplainedError {
+  #explain(error: unknown, request: HttpRequest, attempt: RequestAttempt): ExplainedError {
     if (error instanceof ExplainedError) return error;
     const server = this.#describeServer(attempt);
     if (!attempt.signal.aborted) return faultOfConnection(error, server, (text) => quoteSafely(text, attempt.secrets));
     return new DeadlineFault(server, attempt.bytes > 0, request.timeoutSeconds);
   }
 
-  #describeServer({ url, redirected, secrets }: Attempt): string {
+  #describeServer({ url, redirected, secrets }: RequestAttempt): string {
     if (!redirected) return this.#address.base;
     const note = this.#mayHaveCredentials(url) ? "" : ", which is sent no credentials";
     return `${this.#address.base} (redirected to ${quoteSafely(`${url.origin}${url.pathname}`, secrets)}${note})`;
   }
 
-  async #exchange(request: ApiRequest, attempt: Attempt, successReader: BodyReader): Promise<unknown> {
+  async #exchange(request: HttpRequest, attempt: RequestAttempt, successReader: BodyReader): Promise<unknown> {
     const response = await this.#follow(request, attempt);
     const server = this.#describeServer(attempt);
     const reader = response.status === 200 ? successReader : wholeBody();
@@ -147,7 +147,7 @@ export class Transport {
   }
 
   /** The library would turn a redirected POST into a GET with no query, and could not sign it again. */
-  async #follow({ method, parameters }: ApiRequest, attempt: Attempt): Promise<AxiosResponse<Readable>> {
+  async #follow({ method, parameters }: HttpRequest, attempt: RequestAttempt): Promise<AxiosResponse<Readable>> {
     const inUrl = [...this.#address.parameters, ...(method === "GET" ? parameters : [])];
     // SigV4 signs a space as %20.
     attempt.url.search = String(new URLSearchParams(inUrl)).replaceAll("+", "%20");
@@ -171,7 +171,7 @@ export class Transport {
     return url.origin === own.origin || (own.port === "" && url.origin === `https://${own.hostname}`);
   }
 
-  async #request(request: OutgoingRequest, attempt: Attempt): Promise<AxiosResponse<Readable>> {
+  async #request(request: OutgoingRequest, attempt: RequestAttempt): Promise<AxiosResponse<Readable>> {
     const { method, url, body } = request;
     const signed = this.#mayHaveCredentials(url) ? await this.#credentials.sign(request) : undefined;
     attempt.secrets.push(...(signed?.secrets ?? []));

@@ -1,5 +1,5 @@
-import { ExplainedError } from "../errors.ts";
-import type { TimeRange } from "../time.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import type { TimeRange } from "../lib/time.ts";
 
 export type Labels = Record<string, string>;
 

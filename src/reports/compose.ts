@@ -1,24 +1,22 @@
-import type { Finding } from "../advice/recommendation.ts";
-import { isRisk } from "../advice/risk.ts";
-import { sumTotals } from "../advice/totals.ts";
-import { SEVERITIES } from "../analyzer/finding-codes.ts";
-import { compareText } from "../collections.ts";
 import type { Config } from "../config/config.ts";
-import { isCpu, isLimit } from "../kubernetes/fields.ts";
-import { unitKey } from "../kubernetes/workload.ts";
-import { takesCapacityBack } from "../outcomes/adoption.ts";
-import type { Freed, Outcome } from "../outcomes/outcome.ts";
-import { openTrouble } from "../outcomes/trouble.ts";
-import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../time.ts";
+import { compareText } from "../lib/collections.ts";
+import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../lib/time.ts";
+import { findingLabel, isRisk, SEVERITIES } from "../model/findings.ts";
+import { takesCapacityBack } from "../model/outcome.ts";
+import { type Baseline, type Issue, issuesOf } from "../model/report/baseline.ts";
+import { changedFields, isCpu, isLimit } from "../model/resources.ts";
+import type { Freed, Outcome } from "../model/schemas/outcome.ts";
+import type { Finding } from "../model/schemas/recommendation.ts";
+import { type Report, type ReportRow, SECTION_ROWS, type Section, TOP_SAVINGS } from "../model/schemas/report.ts";
+import { sumTotals } from "../model/totals.ts";
+import { unitKey } from "../model/workload.ts";
+import { openTrouble } from "../pipeline/outcomes/trouble.ts";
 import type { Entry } from "./entries.ts";
-import { type Baseline, type Issue, issuesOf } from "./issues.ts";
-import { type AdviceRow, type Report, SECTION_ROWS, type Section, TOP_SAVINGS } from "./report.ts";
-import { changedFields, findingLabel } from "./wording.ts";
 
 const LATE_NEWS = 4 * WEEK;
 const WITHHOLDING: ReadonlySet<Issue> = new Set(["short-history", "no-usage-data", "limit-range", "quota"]);
 
-export interface Occasion {
+export interface ReportScope {
   /** Null for the whole fleet. */
   team: string | null;
   at: number;
@@ -28,7 +26,7 @@ export interface Occasion {
 }
 
 /** `entries` are those of the team, or all. */
-export function composeReport(entries: readonly Entry[], occasion: Occasion, config: Config): Report {
+export function composeReport(entries: readonly Entry[], occasion: ReportScope, config: Config): Report {
   const { team, at, window, warnings, baseline } = occasion;
   const since = baseline?.at ?? at - WEEK;
   const awake = entries.filter(({ snoozed }) => !snoozed);
@@ -38,7 +36,7 @@ export function composeReport(entries: readonly Entry[], occasion: Occasion, con
   // By what was told and not by time, since a change may be collected long after it was made.
   const isUntold = ({ unitId }: Entry, { changedAt }: Outcome): boolean =>
     changedAt > (baseline?.told.get(unitId)?.changedAt ?? toIso(baseline ? since - LATE_NEWS : since));
-  const rows = (from: Entry[], rowOf: (entry: Entry) => AdviceRow | undefined, size?: number): Section<AdviceRow> =>
+  const rows = (from: Entry[], rowOf: (entry: Entry) => ReportRow | undefined, size?: number): Section<ReportRow> =>
     sectionOf(from.flatMap((entry) => rowOf(entry) ?? []).sort(byImportance), size);
 
   const trouble = [
@@ -80,7 +78,7 @@ function severityOf(finding: Finding | null): number {
   return finding ? SEVERITIES.indexOf(finding.severity) : -1;
 }
 
-function byImportance(a: AdviceRow, b: AdviceRow): number {
+function byImportance(a: ReportRow, b: ReportRow): number {
   return (
     severityOf(b.finding) - severityOf(a.finding) ||
     Math.abs(b.savingMonthly) - Math.abs(a.savingMonthly) ||
@@ -96,7 +94,7 @@ function riskOf(findings: Finding[]): Finding | undefined {
   return gravest(findings.filter(isRisk));
 }
 
-function rowOf({ item, share }: Entry, finding: Finding | null = null): AdviceRow {
+function rowOf({ item, share }: Entry, finding: Finding | null = null): ReportRow {
   const { cluster, namespace, kind, name, container, team, current, recommended } = item;
   const savingMonthly = share.savingsMonthly - share.increasesMonthly;
   const reason = finding?.message ?? reasonOf(item);
@@ -114,25 +112,25 @@ function reasonOf({ current, recommended, reasons, findings }: Entry["item"]): s
     .join(" ");
 }
 
-function riskRow(entry: Entry): AdviceRow | undefined {
+function riskRow(entry: Entry): ReportRow | undefined {
   const risk = riskOf(entry.item.findings);
   return risk && rowOf(entry, risk);
 }
 
-function withheldRow(entry: Entry): AdviceRow | undefined {
+function withheldRow(entry: Entry): ReportRow | undefined {
   const { status, findings } = entry.item;
   if (status !== "withheld") return undefined;
   // A risk has a row of its own, and is rarely why advice is withheld.
   return rowOf(entry, gravest(findings.filter(({ code }) => WITHHOLDING.has(code))) ?? gravest(findings));
 }
 
-function newRow(entry: Entry, known: Issue[]): AdviceRow | undefined {
+function newRow(entry: Entry, known: Issue[]): ReportRow | undefined {
   const fresh = issuesOf(entry.item).filter((issue) => !known.includes(issue));
   if (fresh.length === 0) return undefined;
   return rowOf(entry, riskOf(entry.item.findings.filter(({ code }) => fresh.includes(code))));
 }
 
-function resolvedRow(entry: Entry, known: Issue[]): AdviceRow | undefined {
+function resolvedRow(entry: Entry, known: Issue[]): ReportRow | undefined {
   const issues = issuesOf(entry.item);
   const gone = known.filter((issue) => !issues.includes(issue));
   // Advice that can no longer be given resolves nothing.

@@ -1,9 +1,9 @@
-import type { Recommendation } from "../advice/recommendation.ts";
-import { sharesOf, type Totals } from "../advice/totals.ts";
-import { takesCapacityBack } from "../outcomes/adoption.ts";
-import { withTroubleFinding } from "../outcomes/findings.ts";
-import type { Outcome } from "../outcomes/outcome.ts";
-import type { PublishedItem } from "../store/advice/generations.ts";
+import { takesCapacityBack } from "../model/outcome.ts";
+import type { Outcome } from "../model/schemas/outcome.ts";
+import type { Recommendation, RecommendationRow } from "../model/schemas/recommendation.ts";
+import type { Totals } from "../model/schemas/totals.ts";
+import { sharesOf } from "../model/totals.ts";
+import { withTroubleFinding } from "../pipeline/outcomes/findings.ts";
 import type { Database } from "../store/database.ts";
 import { readOutcomes } from "../store/reports/outcomes.ts";
 import { readActiveSnoozes } from "../store/reports/snoozes.ts";
@@ -19,7 +19,11 @@ export interface Entry {
 }
 
 /** The batches may split a workload. */
-export async function readEntries(db: Database, batches: AsyncIterable<PublishedItem[]>, at: number): Promise<Entry[]> {
+export async function readEntries(
+  db: Database,
+  batches: AsyncIterable<RecommendationRow[]>,
+  at: number,
+): Promise<Entry[]> {
   const snoozes = await readActiveSnoozes(db, at);
   const found = [];
   for await (const batch of batches) {

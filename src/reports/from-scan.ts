@@ -1,12 +1,13 @@
-import { advise, sourceKey } from "../advice/engine.ts";
-import type { Scan } from "../cli/scan.ts";
-import { compareText, distinct } from "../collections.ts";
-import { ExplainedError } from "../errors.ts";
+import { sourceKey } from "../collector/identity.ts";
+import { compareText, distinct } from "../lib/collections.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { HOUR, STEP } from "../lib/time.ts";
+import type { Report } from "../model/schemas/report.ts";
+import { advise } from "../pipeline/advise.ts";
+import type { Scan } from "../pipeline/scan.ts";
 import { findBaseline } from "../store/reports/reports.ts";
-import { HOUR, STEP } from "../time.ts";
 import { composeReport } from "./compose.ts";
 import { type Entry, readEntries } from "./entries.ts";
-import type { Report } from "./report.ts";
 import { staleWarnings } from "./staleness.ts";
 
 const STALE_AFTER = HOUR;

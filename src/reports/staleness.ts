@@ -1,5 +1,5 @@
-import { describeDuration } from "../analyzer/wording.ts";
-import { toIso } from "../time.ts";
+import { describeDuration } from "../lib/text.ts";
+import { toIso } from "../lib/time.ts";
 
 export interface Freshness {
   source: string;

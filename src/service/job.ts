@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Config } from "../config/config.ts";
+import type { Clock } from "../lib/time.ts";
 import type { Database } from "../store/database.ts";
-import type { Clock } from "../time.ts";
 
 export interface JobContext {
   db: Database;

@@ -1,4 +1,4 @@
-import { reportsJob } from "../reports/weekly.ts";
 import type { Job } from "./job.ts";
+import { reportsJob } from "./worker/weekly-reports.ts";
 
 export const JOBS: Job[] = [reportsJob];

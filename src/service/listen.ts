@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { createServer, type RequestListener } from "node:http";
 import { type AddressInfo, BlockList } from "node:net";
 import { answerMalformedRequest } from "../api/http/errors.ts";
-import { codeOf, ExplainedError } from "../errors.ts";
+import { codeOf, ExplainedError } from "../lib/errors.ts";
 
 export interface Listener {
   url: string;

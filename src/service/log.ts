@@ -1,7 +1,7 @@
 import { isatty } from "node:tty";
 import { type DestinationStream, destination, type Logger, pino, stdTimeFunctions } from "pino";
-import { printable } from "../cli/terminal.ts";
-import { ExplainedError, messageOf } from "../errors.ts";
+import { ExplainedError, messageOf } from "../lib/errors.ts";
+import { printable } from "../lib/terminal.ts";
 
 const STDERR = 2;
 

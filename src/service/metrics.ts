@@ -1,7 +1,7 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { ServiceState } from "../api/context.ts";
 import type { SourceStatus } from "../api/schemas/replies.ts";
-import { fromIso } from "../time.ts";
+import { fromIso } from "../lib/time.ts";
 import { addReportMetrics, type ReportState } from "./report-metrics.ts";
 
 export interface Metrics {

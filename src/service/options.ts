@@ -1,8 +1,8 @@
-import { policyOptions } from "../analyzer/policy-options.ts";
 import { scopeOptions, storeOptions } from "../config/common-options.ts";
 import type { OptionTable, OptionValues } from "../config/option.ts";
+import { policyOptions } from "../config/policy-options.ts";
+import { sourceOptions } from "../config/source-options.ts";
 import { duration, integer, oneOf, text, toggle, valueType } from "../config/value-types.ts";
-import { sourceOptions } from "../prometheus/options.ts";
 
 const hostName = valueType("name", "a host name with no scheme or port, such as rightsizer.example.com", (value) =>
   /^[\w.-]+$/.test(value) ? value.toLowerCase() : undefined,

@@ -1,7 +1,7 @@
 import { Gauge, type Registry } from "prom-client";
-import { MEMORY_OF_TROUBLE } from "../outcomes/findings.ts";
-import type { Outcome, Trouble } from "../outcomes/outcome.ts";
-import { openTrouble } from "../outcomes/trouble.ts";
+import type { Outcome, Trouble } from "../model/schemas/outcome.ts";
+import { MEMORY_OF_TROUBLE } from "../pipeline/outcomes/findings.ts";
+import { openTrouble } from "../pipeline/outcomes/trouble.ts";
 import type { Generation } from "../store/advice/generations.ts";
 import type { Database } from "../store/database.ts";
 import { countDeliveries } from "../store/reports/deliveries.ts";

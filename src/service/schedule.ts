@@ -1,5 +1,5 @@
+import { floorTo, MINUTE } from "../lib/time.ts";
 import type { RunState } from "../store/advice/runs.ts";
-import { floorTo, MINUTE } from "../time.ts";
 
 // The samples of a step arrive a little after it ends.
 const AFTER_STEP = MINUTE;

@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
+import { type Clock, MINUTE } from "../lib/time.ts";
 import { finishRun, type RunState } from "../store/advice/runs.ts";
 import type { Store } from "../store/connect.ts";
 import { withSourceLock } from "../store/locks.ts";
-import { type Clock, MINUTE } from "../time.ts";
 import { JOBS } from "./jobs.ts";
 import type { Metrics } from "./metrics.ts";
 import { isDue, type Newcomer } from "./schedule.ts";

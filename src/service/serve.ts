@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Config } from "../config/config.ts";
-import { keepHeapTight } from "../heap.ts";
+import { keepHeapTight } from "../lib/heap.ts";
 import type { ServeOptions } from "./options.ts";
 
 // Within the ten seconds that Docker allows. Only a store that hangs takes this long.

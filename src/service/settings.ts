@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { createPolicies } from "../analyzer/policies.ts";
-import { SETTING_NAMES } from "../analyzer/policy-options.ts";
 import { sourceKey } from "../collector/identity.ts";
 import type { Config } from "../config/config.ts";
-import { packageVersion } from "../package-root.ts";
-import type { SourceSettings } from "../prometheus/options.ts";
+import { createPolicies } from "../config/policies.ts";
+import { SETTING_NAMES } from "../config/policy-options.ts";
+import type { SourceSettings } from "../config/source-options.ts";
+import { packageVersion } from "../lib/package-root.ts";
 import { openSource, resolveSources } from "../prometheus/source.ts";
 import type { ServeOptions } from "./options.ts";
 

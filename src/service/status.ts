@@ -1,7 +1,7 @@
 import type { SourceStatus } from "../api/schemas/replies.ts";
+import { toIso, toWindow } from "../lib/time.ts";
 import type { Generation } from "../store/advice/generations.ts";
 import type { RunState } from "../store/advice/runs.ts";
-import { toIso, toWindow } from "../time.ts";
 import { nextRunAt } from "./schedule.ts";
 
 export const STALE_AFTER_INTERVALS = 3;

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { LiveAdvice } from "../api/catalog/live-advice.ts";
-import type { Diagnosis } from "../diagnostics/diagnosis.ts";
+import type { Diagnosis } from "../model/schemas/diagnosis.ts";
 import { type RunState, readRuns } from "../store/advice/runs.ts";
 import { readDiagnoses } from "../store/checks/diagnoses.ts";
 import type { Database } from "../store/database.ts";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Tokens } from "../api/http/access.ts";
 import { flagOf } from "../config/option.ts";
-import { codeOf, ExplainedError } from "../errors.ts";
+import { codeOf, ExplainedError } from "../lib/errors.ts";
 import type { ServeOptions } from "./options.ts";
 
 export async function readTokens(options: ServeOptions): Promise<Tokens> {

@@ -1,4 +1,4 @@
-import { codeOf, ExplainedError, messageOf } from "../errors.ts";
+import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
 import type { StoreConnection } from "./connect.ts";
 
 /** The store cannot be reached or cannot do its work. The same call may succeed later. */

@@ -1,5 +1,5 @@
 import type pg from "pg";
-import { codeOf } from "../errors.ts";
+import { codeOf } from "../lib/errors.ts";
 import { createClient, type Store, type StoreConnection } from "./connect.ts";
 import { ROLE, SQLSTATE } from "./embedded/protocol.ts";
 import { explainFailure } from "./failures.ts";

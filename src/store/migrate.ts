@@ -1,6 +1,6 @@
 import { type Kysely, sql } from "kysely";
 import { MIGRATIONS } from "../../migrations/index.ts";
-import { ExplainedError } from "../errors.ts";
+import { ExplainedError } from "../lib/errors.ts";
 import type { Store } from "./connect.ts";
 import { describeStore } from "./failures.ts";
 

@@ -1,11 +1,11 @@
-import { getOrAdd } from "../collections.ts";
-import { describeBytes, describeCores, Gi } from "../kubernetes/quantity.ts";
-import type { ResourceField } from "../kubernetes/workload.ts";
-import { type Locale, localeOf } from "../reports/render/locale.ts";
-import { FIELD_NAMES } from "../reports/wording.ts";
-import { DAY, fromIso, HOUR, MINUTE } from "../time.ts";
+import { getOrAdd } from "../lib/collections.ts";
+import { type Locale, localeOf } from "../lib/locale.ts";
+import { capitalised } from "../lib/text.ts";
+import { DAY, fromIso, HOUR, MINUTE } from "../lib/time.ts";
+import { describeBytes, describeCores, Gi } from "../model/quantity.ts";
+import { FIELD_TITLES, type ResourceField } from "../model/resources.ts";
 
-export interface Format extends Locale {
+export interface Formatters extends Locale {
   /** `3 hours ago`, by the server's clock. */
   ago(iso: string): string;
   /** `in 5 minutes`, likewise. */
@@ -16,7 +16,7 @@ const RELATIVE = new Intl.RelativeTimeFormat("en");
 /** Kept, so that a chart that is memoised on `money` is not drawn anew with each tick of the clock. */
 const locales = new Map<string, Locale>();
 
-export function formatOf(currency: string, now: string): Format {
+export function formatOf(currency: string, now: string): Formatters {
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const locale = getOrAdd(locales, currency, () => localeOf({ currency, timeZone }));
   const fromNow = (soon: string) => (iso: string) => relative(fromIso(iso) - fromIso(now)) ?? soon;
@@ -49,10 +49,6 @@ export function measured(field: ResourceField, value: number): string {
   return field.startsWith("cpu") ? describeCores(value) : describeBytes(value);
 }
 
-export function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
-}
-
 export function fieldTitle(field: ResourceField): string {
-  return capitalised(FIELD_NAMES[field]);
+  return capitalised(FIELD_TITLES[field]);
 }

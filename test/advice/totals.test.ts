@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { totalsOf } from "../../src/advice/totals.ts";
-import { Gi } from "../../src/kubernetes/quantity.ts";
+import { Gi } from "../../src/model/quantity.ts";
+import { totalsOf } from "../../src/model/totals.ts";
 import { pod, requests } from "../api/fleet.ts";
 
 const CORE_MONTH = 0.0295 * 730;

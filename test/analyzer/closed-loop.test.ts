@@ -1,7 +1,7 @@
 // Applies the advice every week to workloads whose usage reacts to it.
 import { describe, expect, it } from "vitest";
-import { Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY, WEEK } from "../../src/time.ts";
+import { DAY, WEEK } from "../../src/lib/time.ts";
+import { Mi } from "../../src/model/quantity.ts";
 import { advise, daily, hpa, quota, spec } from "./workloads.ts";
 
 const limitMi = (resources) => (resources.memoryLimitBytes ?? Infinity) / Mi;

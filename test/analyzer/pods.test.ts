@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY, HOUR, STEP } from "../../src/time.ts";
+import { DAY, HOUR, STEP } from "../../src/lib/time.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
 import {
   advise,
   advisePod,

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { FINDING_CODES } from "../../src/analyzer/finding-codes.ts";
-import { policyOptions, SETTING_NAMES } from "../../src/analyzer/policy-options.ts";
-import { Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY } from "../../src/time.ts";
+import { policyOptions, SETTING_NAMES } from "../../src/config/policy-options.ts";
+import { DAY } from "../../src/lib/time.ts";
+import { FINDING_CODES } from "../../src/model/findings.ts";
+import { Mi } from "../../src/model/quantity.ts";
 import { advise, daily, policiesOf, spec } from "./workloads.ts";
 
 const web = {

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { recommendationSchema } from "../../src/advice/recommendation.ts";
-import { Mi, parseQuantity } from "../../src/kubernetes/quantity.ts";
-import { RESOURCE_FIELDS } from "../../src/kubernetes/workload.ts";
-import { DAY, HOUR } from "../../src/time.ts";
+import { DAY, HOUR } from "../../src/lib/time.ts";
+import { Mi, parseQuantity } from "../../src/model/quantity.ts";
+import { RESOURCE_FIELDS } from "../../src/model/resources.ts";
+import { recommendationSchema } from "../../src/model/schemas/recommendation.ts";
 import { advisePod, daily, hpa, limitRange, policiesOf, quota, spec } from "./workloads.ts";
 
 const RUNS = {

@@ -1,8 +1,8 @@
 // Rules in combination, on usage that went through a real Prometheus and the collector.
 import { beforeAll, describe, expect, it } from "vitest";
 import { app, daily, every, flat, limitRange } from "../../src/demo/simulator/shapes.ts";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY, HOUR } from "../../src/time.ts";
+import { DAY, HOUR } from "../../src/lib/time.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { freshStoreArgs } from "../support/stores.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY, HOUR, STEP } from "../../src/time.ts";
+import { DAY, HOUR, STEP } from "../../src/lib/time.ts";
+import { Mi } from "../../src/model/quantity.ts";
 import { advise, advisePod, codesOf, daily, messageOf, once, policiesOf, quota, ROOMY, spec } from "./workloads.ts";
 
 const checkout = { cpu: daily(0.12, 0.28), memory: once(-DAY, 700, 470) };

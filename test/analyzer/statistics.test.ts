@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { Distribution, nthHighest } from "../../src/analyzer/statistics.ts";
+import { Distribution, nthHighest } from "../../src/lib/statistics.ts";
 
 it("percentiles and the nth highest equal those of the sorted samples", () => {
   const column = fc.array(fc.oneof(fc.nat(5), fc.nat(10_000), fc.constant(Number.NaN)), {

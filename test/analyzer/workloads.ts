@@ -1,11 +1,11 @@
 // Builds the analyzer's input from usage curves, with no Prometheus in between.
 import { analyze } from "../../src/analyzer/analyze.ts";
-import { HOUR_COLUMNS, STEP_COLUMNS } from "../../src/analyzer/input.ts";
-import { createPolicies } from "../../src/analyzer/policies.ts";
-import { defaultPolicySettings } from "../../src/analyzer/policy-options.ts";
 import { sectionsSchema } from "../../src/config/config.ts";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY, HOUR, STEP } from "../../src/time.ts";
+import { createPolicies } from "../../src/config/policies.ts";
+import { defaultPolicySettings } from "../../src/config/policy-options.ts";
+import { DAY, HOUR, STEP } from "../../src/lib/time.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
+import { HOUR_COLUMNS, STEP_COLUMNS } from "../../src/model/timeline.ts";
 
 export const END = Date.parse("2026-03-02T00:00:00Z") / 1000;
 

@@ -1,16 +1,17 @@
 // Made-up advice, published without a collection. It imports no test runner, so the benchmark uses it too.
-import { monthlyCost } from "../../src/advice/cost.ts";
-import type { Recommendation } from "../../src/advice/recommendation.ts";
-import { reservedBy } from "../../src/advice/reserved.ts";
-import { batches, groupBy } from "../../src/collections.ts";
+
 import { defaultConfig } from "../../src/config/config.ts";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import { RESOURCE_FIELDS, type Resources, workloadKey } from "../../src/kubernetes/workload.ts";
+import { batches, groupBy } from "../../src/lib/collections.ts";
+import { WEEK } from "../../src/lib/time.ts";
+import { monthlyCost, reservedBy } from "../../src/model/cost.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
+import { RESOURCE_FIELDS, type Resources } from "../../src/model/resources.ts";
+import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
+import { workloadKey } from "../../src/model/workload.ts";
 import { type Publication, publish } from "../../src/store/advice/publish.ts";
 import type { Database } from "../../src/store/database.ts";
 import { addSource, findSources } from "../../src/store/history/sources.ts";
 import { UnitIds } from "../../src/store/history/units.ts";
-import { WEEK } from "../../src/time.ts";
 
 export const END = Date.UTC(2026, 2, 2, 12) / 1000;
 const { prices } = defaultConfig();

@@ -1,4 +1,4 @@
-import type { Recommendation } from "../../src/advice/recommendation.ts";
+import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
 import type { ServeOptions } from "../../src/service/options.ts";
 import { startGate, startTestService } from "../service/harness.ts";
 import { openTestStore } from "../support/stores.ts";

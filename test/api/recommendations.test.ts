@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
-import { totalsOf } from "../../src/advice/totals.ts";
 import { SORTS } from "../../src/api/catalog/order.ts";
 import { findProgram } from "../../src/demo/programs/find-program.ts";
-import { DAY, HOUR } from "../../src/time.ts";
+import { DAY, HOUR } from "../../src/lib/time.ts";
+import { totalsOf } from "../../src/model/totals.ts";
 import { END, fleet, pod, publishItems, requests } from "./fleet.ts";
 import { serveItems } from "./published.ts";
 

@@ -1,8 +1,8 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { krrFormula, vpaFormula } from "../../src/backtest/formulas.ts";
 import { app, flat, once } from "../../src/demo/simulator/shapes.ts";
-import { Mi } from "../../src/kubernetes/quantity.ts";
-import { DAY } from "../../src/time.ts";
+import { DAY } from "../../src/lib/time.ts";
+import { Mi } from "../../src/model/quantity.ts";
+import { krrFormula, vpaFormula } from "../../src/pipeline/backtest/formulas.ts";
 import { daily, spec, timelineOf } from "../analyzer/workloads.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { flagOf, variableOf } from "../../src/config/option.ts";
-import { packageVersion } from "../../src/package-root.ts";
+import { packageVersion } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import type { Recommendation } from "../../src/advice/recommendation.ts";
 import { explanation } from "../../src/cli/output/explanation.ts";
 import { DATA_FORMATS } from "../../src/cli/output/formats.ts";
 import { table } from "../../src/cli/output/table.ts";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import { WEEK } from "../../src/time.ts";
+import { WEEK } from "../../src/lib/time.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
+import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
 
 const facts = { window: { start: 0, end: WEEK }, notices: [], failures: [] };
 const current = { cpuRequestCores: 1, cpuLimitCores: null, memoryRequestBytes: Gi, memoryLimitBytes: 2 * Gi };

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { answersOk, freePort } from "../../src/demo/server-process.ts";
 import { app } from "../../src/demo/simulator/shapes.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { startCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";

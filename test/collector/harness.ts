@@ -1,13 +1,15 @@
 import { expect } from "vitest";
-import { advise, collectSource, type Engine, readInputs } from "../../src/advice/engine.ts";
-import type { Recommendation } from "../../src/advice/recommendation.ts";
-import { createPolicies } from "../../src/analyzer/policies.ts";
-import { defaultPolicySettings } from "../../src/analyzer/policy-options.ts";
 import type { CollectRequest } from "../../src/collector/collect.ts";
 import { sectionsSchema } from "../../src/config/config.ts";
-import type { SourceSettings } from "../../src/prometheus/options.ts";
+import { createPolicies } from "../../src/config/policies.ts";
+import { defaultPolicySettings } from "../../src/config/policy-options.ts";
+import type { SourceSettings } from "../../src/config/source-options.ts";
+import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
+import { collectSource, type Engine } from "../../src/pipeline/engine.ts";
+import { readInputs } from "../../src/pipeline/inputs.ts";
 import { openSource } from "../../src/prometheus/source.ts";
 import type { Prometheus } from "../../src/prometheus/types.ts";
+import { advise } from "../analyzer/workloads.ts";
 import type { TestPrometheus } from "../support/prometheus.ts";
 import { openTestStore, type StoreKind } from "../support/stores.ts";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Install } from "../../src/demo/simulator/scenario.ts";
 import { app, flat } from "../../src/demo/simulator/shapes.ts";
-import { Gi } from "../../src/kubernetes/quantity.ts";
+import { Gi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { hasVictoriaMetrics } from "../support/victoria-metrics.ts";
 import { expectReproduced, newEngine, scan } from "./harness.ts";

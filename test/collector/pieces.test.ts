@@ -1,10 +1,10 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { collectAgain, lastCollection } from "../../src/advice/engine.ts";
 import { seeded } from "../../src/demo/simulator/random.ts";
+import { DAY, floorTo, HOUR, STEP } from "../../src/lib/time.ts";
+import { collectAgain, lastCollection } from "../../src/pipeline/engine.ts";
 import { openSource } from "../../src/prometheus/source.ts";
 import { type Grid, type Prometheus, PrometheusError } from "../../src/prometheus/types.ts";
-import { pruneHistory } from "../../src/store/history/prune.ts";
-import { DAY, floorTo, HOUR, STEP } from "../../src/time.ts";
+import { pruneHistory } from "../../src/store/prune.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 import { STORE_KINDS } from "../support/stores.ts";
 import { newEngine, scan } from "./harness.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import type { Workload } from "../../src/collector/directory.ts";
+import type { DirectoryWorkload } from "../../src/collector/directory.ts";
 import { ownerIn, topOwner } from "../../src/collector/owners.ts";
 import { selectPods } from "../../src/collector/reader.ts";
 import { matchersOf, type Selection } from "../../src/collector/selection.ts";
@@ -8,18 +8,25 @@ import { type Shard, shardAll, shardSome } from "../../src/collector/shards.ts";
 
 const LABELS = { cluster: "cluster", namespace: "namespace", subject: "pod" };
 
-function workload(namespace: string, name: string, podNames: string[], clusterLabel = ""): Workload {
-  const made: Workload = { cluster: clusterLabel, clusterLabel, namespace, kind: "Deployment", name, pods: [] };
+function workload(namespace: string, name: string, podNames: string[], clusterLabel = ""): DirectoryWorkload {
+  const made: DirectoryWorkload = {
+    cluster: clusterLabel,
+    clusterLabel,
+    namespace,
+    kind: "Deployment",
+    name,
+    pods: [],
+  };
   made.pods = podNames.map((pod) => ({ namespace, pod, workload: made, link: "direct" }));
   return made;
 }
 
-const selects = ({ cluster, namespaces, podPrefixes }: Selection, owner: Workload, pod: string) =>
+const selects = ({ cluster, namespaces, podPrefixes }: Selection, owner: DirectoryWorkload, pod: string) =>
   (cluster ?? owner.clusterLabel) === owner.clusterLabel &&
   (namespaces.length === 0 || namespaces.includes(owner.namespace)) &&
   (podPrefixes?.some((prefix) => pod.startsWith(prefix)) ?? true);
 
-function expectEachInOneShard(workloads: Workload[], shards: Shard[]) {
+function expectEachInOneShard(workloads: DirectoryWorkload[], shards: Shard[]) {
   expect(shards.reduce((count, shard) => count + shard.workloads.size, 0)).toBe(workloads.length);
   expect(new Set(shards.flatMap((shard) => [...shard.workloads])).size).toBe(workloads.length);
   for (const { selection, workloads: members } of shards) {

@@ -6,8 +6,8 @@ import { scanCommand } from "../../src/cli/commands/scan.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { defaultConfig } from "../../src/config/config.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { ExplainedError } from "../../src/errors.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { ExplainedError } from "../../src/lib/errors.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 
 const TABLES = COMMANDS.map(({ options }) => options);

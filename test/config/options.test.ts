@@ -2,12 +2,12 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/config-reference.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { scanOptions } from "../../src/cli/scan-options.ts";
 import { readBuiltDefaults } from "../../src/config/built-defaults.ts";
 import { globalOptions } from "../../src/config/common-options.ts";
 import { defaultConfig, sectionsSchema } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { scanOptions } from "../../src/config/scan-options.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import { serviceOptions } from "../../src/service/options.ts";
 
 test("a flag wins over a variable, that over the file, and that over the default", () => {

@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test, vi } from "vitest";
 import { parse } from "yaml";
 import { answersOk } from "../../src/demo/server-process.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { type RunningCli, runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";

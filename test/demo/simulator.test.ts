@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { app, flat } from "../../src/demo/simulator/shapes.ts";
-import { Mi } from "../../src/kubernetes/quantity.ts";
-import { HOUR } from "../../src/time.ts";
+import { HOUR } from "../../src/lib/time.ts";
+import { Mi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { hasVictoriaMetrics } from "../support/victoria-metrics.ts";
 

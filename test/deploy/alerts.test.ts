@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { expect, test } from "vitest";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 
 test("the alert rules fire when they should", () => {
   const output = execFileSync("promtool", ["test", "rules", packagePath("test/deploy/alerts.yml")], {

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { expect, test } from "vitest";
 import { answersOk, freePort } from "../../src/demo/server-process.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { freshStoreArgs } from "../support/stores.ts";

@@ -1,13 +1,13 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
-import type { Install, Labels, Scenario } from "../../src/demo/simulator/scenario.ts";
+import type { Install, Scenario, SimulatedLabels } from "../../src/demo/simulator/scenario.ts";
 import { app } from "../../src/demo/simulator/shapes.ts";
-import { diagnose } from "../../src/diagnostics/diagnose.ts";
-import { CHECK_IDS, type Diagnosis, diagnosisSchema } from "../../src/diagnostics/diagnosis.ts";
-import { METRICS } from "../../src/diagnostics/metric-catalog.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
+import { DAY, HOUR, toIso } from "../../src/lib/time.ts";
+import { CHECK_IDS, type Diagnosis, diagnosisSchema } from "../../src/model/schemas/diagnosis.ts";
+import { diagnose } from "../../src/pipeline/diagnose/diagnose.ts";
+import { METRICS } from "../../src/pipeline/diagnose/metric-catalog.ts";
 import { openSource } from "../../src/prometheus/source.ts";
-import { DAY, HOUR, toIso } from "../../src/time.ts";
 import { FAULTS, startFaultyProxy, writeTempFile } from "../prometheus/servers.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
@@ -33,7 +33,7 @@ const check = (id: string, status: string, message: RegExp, fix = /./) => ({
   message: expect.stringMatching(message),
   fix: expect.stringMatching(fix),
 });
-const relabelUsage = (change: (labels: Labels) => Labels): Install => ({
+const relabelUsage = (change: (labels: SimulatedLabels) => SimulatedLabels): Install => ({
   relabel: (name, labels) => (name.startsWith("container_") ? { ...labels, ...change(labels) } : labels),
 });
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { sectionsSchema } from "../../src/config/config.ts";
 import { app } from "../../src/demo/simulator/shapes.ts";
-import { DAY } from "../../src/time.ts";
-import { isInShare, shareOf } from "../../src/verification/rotation.ts";
+import { DAY } from "../../src/lib/time.ts";
+import { isInShare, shareOf } from "../../src/pipeline/verify/rotation.ts";
 import { FAULTS, startFaultyProxy } from "../prometheus/servers.ts";
 import { startTestService } from "../service/harness.ts";
 import { startPrometheus } from "../support/prometheus.ts";

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { BYTES, MILLICORES } from "../../src/analyzer/scales.ts";
-import { cpuQuantity, Gi, Mi, memoryQuantity, parseQuantity } from "../../src/kubernetes/quantity.ts";
+import { cpuQuantity, Gi, Mi, memoryQuantity, parseQuantity } from "../../src/model/quantity.ts";
 
 const SEEDED = { seed: 1, numRuns: 500 };
 

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { parse } from "yaml";
-import { Mi } from "../../src/kubernetes/quantity.ts";
+import { Mi } from "../../src/model/quantity.ts";
 import { advice, app, block, deployment, edit, finding, sizes, words } from "./support.ts";
 
 const [NOW, LESS] = ["1 1Gi - 2Gi", "300m 512Mi - 896Mi"];

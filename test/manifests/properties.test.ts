@@ -2,9 +2,8 @@ import { applyPatch } from "diff";
 import fc from "fast-check";
 import { expect, it } from "vitest";
 import { Document, isCollection, parse, visit } from "yaml";
-import { FIELDS, REQUEST_AND_LIMIT, sizeOf } from "../../src/kubernetes/fields.ts";
-import { qosClassOf } from "../../src/kubernetes/qos.ts";
 import { unifiedDiff } from "../../src/manifests/report/diff.ts";
+import { FIELDS, qosClassOf, REQUEST_AND_LIMIT, sizeOf } from "../../src/model/resources.ts";
 import { advice, block, deployment, edit, indent, sizes, words } from "./support.ts";
 
 const runs = (numRuns: number) => ({

@@ -2,10 +2,10 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { manifestsSection } from "../../src/config/sections/manifests.ts";
-import { parseQuantity } from "../../src/kubernetes/quantity.ts";
 import { type Advice, groupWorkloads } from "../../src/manifests/advice/workloads.ts";
 import { type EditSettings, planEdit } from "../../src/manifests/plan/plan.ts";
 import { writeFiles } from "../../src/manifests/repository/write.ts";
+import { parseQuantity } from "../../src/model/quantity.ts";
 import { tempDir } from "../support/cleanup.ts";
 
 export const NOW = Date.parse("2026-06-01T00:00:00Z") / 1000;

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import type { Resources } from "../../src/kubernetes/workload.ts";
-import { cutFields, judgeAdoption, withCutsUndone } from "../../src/outcomes/adoption.ts";
-import { findTrouble } from "../../src/outcomes/trouble.ts";
-import { DAY, fromIso } from "../../src/time.ts";
+import { DAY, fromIso } from "../../src/lib/time.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
+import { cutFields, type Resources } from "../../src/model/resources.ts";
+import { judgeAdoption, withCutsUndone } from "../../src/pipeline/outcomes/adoption.ts";
+import { findTrouble } from "../../src/pipeline/outcomes/trouble.ts";
 import { ADVISED, outcome, ROOMY } from "../reports/fixtures.ts";
 
 const advice = (day: number, recommended: Resources | null, current = ROOMY) => ({

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { app, flat } from "../../src/demo/simulator/shapes.ts";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { defaultConfig, sectionsSchema } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
+import { sourceOptions } from "../../src/config/source-options.ts";
 import { cloudOf, isNear, parseAddress } from "../../src/prometheus/address.ts";
-import { sourceOptions } from "../../src/prometheus/options.ts";
 import { openSource, resolveSources } from "../../src/prometheus/source.ts";
 
 describe("a URL", () => {

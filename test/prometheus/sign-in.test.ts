@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { afterEach, describe, expect, test, vi } from "vitest";
-import type { SourceSettings } from "../../src/prometheus/options.ts";
+import type { SourceSettings } from "../../src/config/source-options.ts";
 import { openSource } from "../../src/prometheus/source.ts";
 import { answerOne, FAULTS, makeCertificates, reply, startLocalServer, writeTempFile } from "./servers.ts";
 

@@ -1,12 +1,12 @@
-import type { Finding } from "../../src/advice/recommendation.ts";
-import { totalsOf } from "../../src/advice/totals.ts";
 import { defaultConfig } from "../../src/config/config.ts";
-import { Gi, Mi } from "../../src/kubernetes/quantity.ts";
-import type { Resources } from "../../src/kubernetes/workload.ts";
-import type { Outcome } from "../../src/outcomes/outcome.ts";
-import { composeReport, type Occasion } from "../../src/reports/compose.ts";
+import { DAY, fromIso, toIso, WEEK } from "../../src/lib/time.ts";
+import { Gi, Mi } from "../../src/model/quantity.ts";
+import type { Resources } from "../../src/model/resources.ts";
+import type { Outcome } from "../../src/model/schemas/outcome.ts";
+import type { Finding } from "../../src/model/schemas/recommendation.ts";
+import { totalsOf } from "../../src/model/totals.ts";
+import { composeReport, type ReportScope } from "../../src/reports/compose.ts";
 import type { Entry } from "../../src/reports/entries.ts";
-import { DAY, fromIso, toIso, WEEK } from "../../src/time.ts";
 
 export const MONDAY = fromIso("2026-03-16T09:00:00Z");
 export const ROOMY: Resources = {
@@ -65,7 +65,7 @@ export function outcome(given: Partial<Outcome> = {}): Outcome {
   };
 }
 
-export function reportOf(entries: Entry[], given: Partial<Occasion> = {}) {
+export function reportOf(entries: Entry[], given: Partial<ReportScope> = {}) {
   const window = { start: MONDAY - WEEK, end: MONDAY };
   const baseline = { at: MONDAY - WEEK, told: new Map() };
   return composeReport(entries, { team: null, at: MONDAY, window, warnings: [], baseline, ...given }, defaultConfig());

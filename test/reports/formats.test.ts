@@ -1,13 +1,13 @@
 import fc from "fast-check";
 import { chromium } from "playwright-core";
 import { describe, expect, it } from "vitest";
-import type { Outcome } from "../../src/outcomes/outcome.ts";
-import { baselineOf } from "../../src/reports/issues.ts";
+import { WEEK } from "../../src/lib/time.ts";
+import { baselineOf } from "../../src/model/report/baseline.ts";
+import { outlineOf } from "../../src/model/report/outline.ts";
+import type { Outcome } from "../../src/model/schemas/outcome.ts";
+import { type Report, reportSchema } from "../../src/model/schemas/report.ts";
 import { REPORT_FORMATS } from "../../src/reports/render/formats.ts";
-import { outlineOf } from "../../src/reports/render/outline.ts";
 import { renderSlack } from "../../src/reports/render/slack.ts";
-import { type Report, reportSchema } from "../../src/reports/report.ts";
-import { WEEK } from "../../src/time.ts";
 import { chromiumPath } from "../support/chromium.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
 import { entry, fullReport, KILLED, MONDAY, outcome, reportOf } from "./fixtures.ts";

@@ -3,9 +3,9 @@ import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Config, defaultConfig } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
+import type { Clock } from "../../src/lib/time.ts";
 import { type ServeOptions, serveOptions } from "../../src/service/options.ts";
 import { startService } from "../../src/service/service.ts";
-import type { Clock } from "../../src/time.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
 import { startCli } from "../support/cli.ts";
 

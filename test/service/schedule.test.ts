@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../src/lib/time.ts";
 import { isDue, nextRunAt } from "../../src/service/schedule.ts";
-import { DAY, HOUR, MINUTE } from "../../src/time.ts";
 
 const NOON = 20_000 * DAY + 12 * HOUR;
 const ran = (finishedAt, more = {}) => ({

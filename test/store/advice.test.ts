@@ -1,13 +1,13 @@
 import { sql } from "kysely";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
-import { Mi } from "../../src/kubernetes/quantity.ts";
+import { DAY, HOUR } from "../../src/lib/time.ts";
+import { Mi } from "../../src/model/quantity.ts";
 import { readAdviceHistory } from "../../src/store/advice/advice-history.ts";
 import { readDailyTotals } from "../../src/store/advice/daily-totals.ts";
 import { readCurrentGenerations, readGenerations, readPublished } from "../../src/store/advice/generations.ts";
-import { pruneAdvice } from "../../src/store/advice/prune.ts";
 import { publish } from "../../src/store/advice/publish.ts";
 import type { Database } from "../../src/store/database.ts";
-import { DAY, HOUR } from "../../src/time.ts";
+import { pruneAdvice } from "../../src/store/prune.ts";
 import { END, fleet, pod, publication, publishItems, requests } from "../api/fleet.ts";
 import { openTestStore, STORE_KINDS } from "../support/stores.ts";
 

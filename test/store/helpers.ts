@@ -1,5 +1,5 @@
 import type { RawBuilder } from "kysely";
-import { packagePath } from "../../src/package-root.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
 import type { Store, StoreLocation } from "../../src/store/open.ts";
 import { startCli } from "../support/cli.ts";
 

@@ -1,6 +1,6 @@
 import { type PrometheusOptions, type SimulatedServer, serveScenario } from "../../src/demo/prometheus-server.ts";
 import type { Scenario } from "../../src/demo/simulator/scenario.ts";
-import { toIso } from "../../src/time.ts";
+import { toIso } from "../../src/lib/time.ts";
 import { cleanUpLater } from "./cleanup.ts";
 import { serveOnVictoriaMetrics } from "./victoria-metrics.ts";
 

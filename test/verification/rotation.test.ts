@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE, WEEK } from "../../src/time.ts";
-import { isInShare, shareOf } from "../../src/verification/rotation.ts";
+import { DAY, HOUR, MINUTE, WEEK } from "../../src/lib/time.ts";
+import { isInShare, shareOf } from "../../src/pipeline/verify/rotation.ts";
 
 const NOW = 1_800_000_000;
 const fleet = Array.from({ length: 500 }, (_, i) => ({

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { app } from "../../src/demo/simulator/shapes.ts";
+import { DAY } from "../../src/lib/time.ts";
 import { openStore } from "../../src/store/open.ts";
-import { DAY } from "../../src/time.ts";
 import { END, pod, publishItems } from "../api/fleet.ts";
 import { startGate, startTestService } from "../service/harness.ts";
 import { startPrivatePostgres } from "../support/postgres.ts";

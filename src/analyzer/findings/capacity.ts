@@ -1,7 +1,7 @@
-import { counted } from "../../counted.ts";
-import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
+import { counted } from "../../lib/text.ts";
+import { describeBytes, describeCores } from "../../model/quantity.ts";
+import type { ResourceName } from "../../model/resources.ts";
 import { isPatched, type PodDraft, plannedTotal, podTotal, report, SCALES } from "../draft.ts";
-import type { ResourceName } from "../input.ts";
 import { exceeds } from "../scales.ts";
 
 export function reportQuotaOverruns(pod: PodDraft): void {

@@ -1,6 +1,6 @@
-import { describeCores } from "../../kubernetes/quantity.ts";
+import { describeDuration } from "../../lib/text.ts";
+import { describeCores } from "../../model/quantity.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
-import { describeDuration } from "../wording.ts";
 
 /** Leaves out the odd step of housekeeping. */
 const IDLE_PERCENTILE = 99;

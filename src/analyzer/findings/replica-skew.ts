@@ -1,6 +1,7 @@
-import { Mi } from "../../kubernetes/quantity.ts";
+import { Mi } from "../../model/quantity.ts";
+import type { ResourceName } from "../../model/resources.ts";
+import type { Timeline } from "../../model/timeline.ts";
 import { type Draft, type PodDraft, RESOURCE_NAMES, RESOURCE_TITLES, report, SCALES } from "../draft.ts";
-import type { ResourceName, Timeline } from "../input.ts";
 
 const SKEW_RATIO = 2;
 const LEAST_GAP = { cpu: 0.05, memory: 64 * Mi };

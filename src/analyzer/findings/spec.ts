@@ -1,4 +1,4 @@
-import { cpuQuantity, describeBytes, Gi, Mi, memoryQuantity } from "../../kubernetes/quantity.ts";
+import { cpuQuantity, describeBytes, Gi, Mi, memoryQuantity } from "../../model/quantity.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
 
 /** Runtimes refuse to start a container in less. */

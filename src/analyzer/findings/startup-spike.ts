@@ -1,8 +1,8 @@
-import { describeBytes, describeCores, Mi } from "../../kubernetes/quantity.ts";
+import { Distribution, valueAt } from "../../lib/statistics.ts";
+import { describeDuration } from "../../lib/text.ts";
+import { describeBytes, describeCores, Mi } from "../../model/quantity.ts";
+import type { ResourceName } from "../../model/resources.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
-import type { ResourceName } from "../input.ts";
-import { Distribution, valueAt } from "../statistics.ts";
-import { describeDuration } from "../wording.ts";
 
 /** Start-up is a spike when it takes this many times the steady use, and this much more. */
 const SPIKE = { cpu: { ratio: 2, excess: 0.1 }, memory: { ratio: 1.5, excess: 64 * Mi } };

@@ -1,3 +1,8 @@
+import type { Policy } from "../../config/policies.ts";
+import { Distribution, sum, valueAt } from "../../lib/statistics.ts";
+import { describePercent } from "../../lib/text.ts";
+import type { Autoscaler, AutoscalerTarget } from "../../model/facts.ts";
+import type { ResourceName } from "../../model/resources.ts";
 import {
   type Draft,
   isAdvised,
@@ -10,12 +15,8 @@ import {
   stagesOf,
 } from "../draft.ts";
 import type { FieldDraft, Why } from "../field-draft.ts";
-import type { Autoscaler, AutoscalerTarget, ResourceName } from "../input.ts";
-import type { Policy } from "../policies.ts";
 import { shareAtLeast } from "../replicas.ts";
 import { exceeds } from "../scales.ts";
-import { Distribution, sum, valueAt } from "../statistics.ts";
-import { describePercent } from "../wording.ts";
 
 /** A utilisation target and the containers whose requests it divides by. */
 interface Scaling {

@@ -1,8 +1,9 @@
-import type { Finding } from "../../advice/recommendation.ts";
+import type { LimitRangeConstraint } from "../../model/facts.ts";
+import type { ResourceName } from "../../model/resources.ts";
+import type { Finding } from "../../model/schemas/recommendation.ts";
 import { type Bounds, boundsOf, type Requirement, requirementFor } from "../constraints.ts";
 import { type Draft, type PodDraft, RESOURCE_NAMES, RESOURCE_TITLES, report, SCALES } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
-import type { LimitRangeConstraint, ResourceName } from "../input.ts";
 import { exceeds } from "../scales.ts";
 
 const LEAST_HEADROOM = 0.1;

@@ -1,10 +1,9 @@
-import { describeBytes, Mi } from "../../kubernetes/quantity.ts";
-import { DAY, HOUR, STEP, STEPS_PER_DAY } from "../../time.ts";
+import { blocksOf, Distribution, isSample, lowOf, maxOf, valueAt } from "../../lib/statistics.ts";
+import { describeDuration, describePercent, shortDuration } from "../../lib/text.ts";
+import { DAY, HOUR, STEP, STEPS_PER_DAY } from "../../lib/time.ts";
+import { describeBytes, Mi } from "../../model/quantity.ts";
+import type { Timeline } from "../../model/timeline.ts";
 import { type Draft, report } from "../draft.ts";
-import type { Timeline } from "../input.ts";
-import { blocksOf, Distribution, lowOf, maxOf, valueAt } from "../statistics.ts";
-import { isSample } from "../usage.ts";
-import { describeDuration, describePercent, shortDuration } from "../wording.ts";
 import { cacheFillingLimit } from "./page-cache.ts";
 
 const BLOCK_STEPS = (6 * HOUR) / STEP;

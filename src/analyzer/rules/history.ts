@@ -1,8 +1,7 @@
-import { counted } from "../../counted.ts";
-import { DAY } from "../../time.ts";
+import { counted, describeDuration } from "../../lib/text.ts";
+import { DAY } from "../../lib/time.ts";
 import { type Draft, fieldsOf, type PodDraft, report, withhold } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
-import { describeDuration } from "../wording.ts";
 import { killFloor } from "./oom-kill.ts";
 import { presentMemoryTie } from "./qos.ts";
 

@@ -1,4 +1,4 @@
-import { describeBytes } from "../../kubernetes/quantity.ts";
+import { describeBytes } from "../../model/quantity.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 

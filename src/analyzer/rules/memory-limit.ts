@@ -1,7 +1,7 @@
-import { Mi } from "../../kubernetes/quantity.ts";
+import type { Policy } from "../../config/policies.ts";
+import { describeDay, describeDuration, describePercent } from "../../lib/text.ts";
+import { Mi } from "../../model/quantity.ts";
 import type { Draft } from "../draft.ts";
-import type { Policy } from "../policies.ts";
-import { describeDay, describeDuration, describePercent } from "../wording.ts";
 
 const AUTO_SETTINGS = ["headroomScale", "minHeadroom", "maxHeadroom"] as const;
 

@@ -1,18 +1,17 @@
-import { counted } from "../../counted.ts";
-import { describeBytes } from "../../kubernetes/quantity.ts";
-import { ceilTo, STEP } from "../../time.ts";
+import { counted, describeDay, describeDuration, describePercent } from "../../lib/text.ts";
+import { ceilTo, STEP } from "../../lib/time.ts";
+import { describeBytes } from "../../model/quantity.ts";
 import { type Draft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 import { peakBetween } from "../usage.ts";
-import { describeDay, describeDuration, describePercent } from "../wording.ts";
 
-interface Kill {
+interface RememberedKill {
   at: number;
   /** `null` if it had none, so that the node ran out. */
   limitBytes: number | null;
 }
 
-export function rememberedKills(draft: Draft): Kill[] {
+export function rememberedKills(draft: Draft): RememberedKill[] {
   const { end } = draft.usage.window;
   return draft.history.kills
     .filter(({ at }) => at > end - draft.policy.killHistory && at <= end)
@@ -23,7 +22,7 @@ export function rememberedKills(draft: Draft): Kill[] {
 export function killFloor(draft: Draft): { bytes: number; why: Why } | undefined {
   const { policy, history, current } = draft;
   const kills = rememberedKills(draft);
-  const worst = kills.reduce<Kill | undefined>(
+  const worst = kills.reduce<RememberedKill | undefined>(
     (a, b) => ((b.limitBytes ?? 0) >= (a?.limitBytes ?? 1) ? b : a),
     undefined,
   );

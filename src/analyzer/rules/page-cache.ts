@@ -1,8 +1,8 @@
-import { describeBytes } from "../../kubernetes/quantity.ts";
-import { HOUR, STEP } from "../../time.ts";
+import { maxOf, valueAt } from "../../lib/statistics.ts";
+import { HOUR, STEP } from "../../lib/time.ts";
+import { describeBytes } from "../../model/quantity.ts";
+import type { Timeline } from "../../model/timeline.ts";
 import { type Draft, report } from "../draft.ts";
-import type { Timeline } from "../input.ts";
-import { maxOf, valueAt } from "../statistics.ts";
 import { rememberedKills } from "./oom-kill.ts";
 
 interface CacheFill {

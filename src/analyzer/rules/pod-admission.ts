@@ -1,4 +1,7 @@
-import type { Finding } from "../../advice/recommendation.ts";
+import { sum } from "../../lib/statistics.ts";
+import type { LimitRangeConstraint } from "../../model/facts.ts";
+import type { ResourceName } from "../../model/resources.ts";
+import type { Finding } from "../../model/schemas/recommendation.ts";
 import { boundsOf } from "../constraints.ts";
 import {
   type Draft,
@@ -10,9 +13,7 @@ import {
   SCALES,
   stagesOf,
 } from "../draft.ts";
-import type { LimitRangeConstraint, ResourceName } from "../input.ts";
 import { exceeds } from "../scales.ts";
-import { sum } from "../statistics.ts";
 import { brokenBound, leastSafeLimit, lowerLimit, raiseRequest, refuse } from "./container-admission.ts";
 
 /** Moves the pod's sums into its LimitRanges of type Pod. Gives a finding if no safe values pass. */

@@ -1,7 +1,7 @@
+import { describePercent } from "../../lib/text.ts";
 import type { Draft, PodDraft } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 import { WHOLE_CORES } from "../scales.ts";
-import { describePercent } from "../wording.ts";
 
 const GUARANTEED: Why = {
   rule: "qos",

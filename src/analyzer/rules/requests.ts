@@ -1,7 +1,7 @@
-import { STEP, STEPS_PER_DAY } from "../../time.ts";
+import { blocksOf, Distribution, nthHighest } from "../../lib/statistics.ts";
+import { describeDuration, describePercent, shortDuration } from "../../lib/text.ts";
+import { STEP, STEPS_PER_DAY } from "../../lib/time.ts";
 import { type Draft, RESOURCE_NAMES } from "../draft.ts";
-import { blocksOf, Distribution, nthHighest } from "../statistics.ts";
-import { describeDuration, describePercent, shortDuration } from "../wording.ts";
 
 export function requestPercentile(draft: Draft): void {
   const { policy, usage } = draft;

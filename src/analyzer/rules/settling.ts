@@ -1,8 +1,8 @@
+import type { SettingName } from "../../config/policy-options.ts";
+import { describePercent } from "../../lib/text.ts";
 import type { Draft } from "../draft.ts";
 import type { FieldDraft } from "../field-draft.ts";
-import type { SettingName } from "../policy-options.ts";
 import { WHOLE_CORES } from "../scales.ts";
-import { describePercent } from "../wording.ts";
 
 const RANGES = {
   cpuRequestCores: { least: "minCpuRequest", most: "maxCpuRequest" },

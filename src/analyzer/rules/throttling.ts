@@ -1,10 +1,10 @@
-import { describeCores } from "../../kubernetes/quantity.ts";
-import { HOUR } from "../../time.ts";
+import { valueAt } from "../../lib/statistics.ts";
+import { describeDuration, describePercent } from "../../lib/text.ts";
+import { HOUR } from "../../lib/time.ts";
+import type { SpecChange } from "../../model/facts.ts";
+import { describeCores } from "../../model/quantity.ts";
 import { whatNeedsCpuLimit } from "../constraints.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
-import type { SpecChange } from "../input.ts";
-import { valueAt } from "../statistics.ts";
-import { describeDuration, describePercent } from "../wording.ts";
 
 /** A minute of activity: a share of fewer periods is noise. */
 const LEAST_PERIODS = 600;

@@ -1,5 +1,5 @@
+import { isBatch } from "../../model/workload.ts";
 import { isAdvised, type PodDraft, report, stagesOf } from "../draft.ts";
-import { isBatch } from "../members.ts";
 import { replicaChanges } from "../replicas.ts";
 
 /** Up and down twice. */

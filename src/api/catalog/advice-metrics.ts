@@ -1,22 +1,23 @@
 // prom-client renders a registry in one go, which at 80,000 series would hold up every other request.
 import { setImmediate as yieldToRequests } from "node:timers/promises";
-import { sumTotals, type Totals } from "../../advice/totals.ts";
-import { batches, distinct, groupBy } from "../../collections.ts";
-import type { ResourceField } from "../../kubernetes/workload.ts";
+import { batches, distinct, groupBy } from "../../lib/collections.ts";
+import type { ResourceField } from "../../model/resources.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
+import { sumTotals } from "../../model/totals.ts";
 import type { Catalog } from "./catalog.ts";
-import type { Entry } from "./entry.ts";
+import type { IndexedRecommendation } from "./entry.ts";
 
-type Labels = Record<string, string>;
+type MetricLabels = Record<string, string>;
 
 interface Gauge<Subject> {
   name: string;
   help: string;
-  samples(subject: Subject): [Labels, number | null | undefined][];
+  samples(subject: Subject): [MetricLabels, number | null | undefined][];
 }
 
 interface Namespace {
   totals: Totals;
-  entries: Entry[];
+  entries: IndexedRecommendation[];
 }
 
 const SUBJECTS_BETWEEN_YIELDS = 500;
@@ -61,7 +62,7 @@ const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
   { name: "findings", help: "Containers with this finding, without snoozed ones.", samples: countFindings },
 ];
 
-function countFindings({ entries }: Namespace): [Labels, number][] {
+function countFindings({ entries }: Namespace): [MetricLabels, number][] {
   const kinds = entries.flatMap(({ findings, snooze }) =>
     snooze ? [] : distinct(findings.map(({ code, severity }) => `${code} ${severity}`)),
   );
@@ -71,7 +72,7 @@ function countFindings({ entries }: Namespace): [Labels, number][] {
   });
 }
 
-function ofField(name: string, field: ResourceField): Gauge<Entry> {
+function ofField(name: string, field: ResourceField): Gauge<IndexedRecommendation> {
   return {
     name: `container_${name}`,
     help: "The current and the recommended value, where it is set.",
@@ -100,7 +101,7 @@ export const namespaceMetrics = oncePerCatalog(({ entries }) => {
 
 export const containerMetrics = oncePerCatalog(async ({ entries }) => {
   // By labels, since a series that two sources both report would fail the whole scrape.
-  const subjects = new Map<string, Entry>();
+  const subjects = new Map<string, IndexedRecommendation>();
   for (const batch of batches(entries, SUBJECTS_BETWEEN_YIELDS)) {
     for (const entry of batch) {
       const { cluster, namespace, kind, name, container } = entry;
@@ -138,7 +139,7 @@ async function render<Subject>(gauges: Gauge<Subject>[], subjects: [labels: stri
   return Buffer.concat(parts);
 }
 
-function labelText(labels: Labels): string {
+function labelText(labels: MetricLabels): string {
   const escaped = (value: string): string => value.replace(/[\\"]/g, "\\$&").replaceAll("\n", "\\n");
   return Object.entries(labels)
     .map(([name, value]) => `${name}="${escaped(value)}"`)

@@ -1,36 +1,36 @@
 import { LRUCache } from "lru-cache";
-import { compareText, getOrAdd, groupBy } from "../../collections.ts";
-import type { WorkloadId } from "../../kubernetes/workload.ts";
+import { compareText, getOrAdd, groupBy } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 import type { Generation } from "../../store/advice/generations.ts";
-import type { TimeRange } from "../../time.ts";
 import { Problem } from "../problem.ts";
-import type { Entry } from "./entry.ts";
+import type { IndexedRecommendation } from "./entry.ts";
 import { EXACT_FILTERS, type ExactFilter, type Filters, testsOf } from "./filters.ts";
-import { type Order, sorted } from "./order.ts";
+import { type SortOrder, sorted } from "./order.ts";
 
 /** The advice of one generation for each source. It never changes, so whatever is worked out from it can be kept. */
 export class Catalog {
   readonly generations: readonly Generation[];
   /** In the order of their keys. */
-  readonly entries: readonly Entry[];
+  readonly entries: readonly IndexedRecommendation[];
   /** That of the source whose advice is oldest. */
   readonly window: TimeRange | undefined;
-  readonly #indexes = new Map<ExactFilter, Map<string, Entry[]>>();
-  readonly #orders = new Map<string, Entry[]>();
-  readonly #selections = new LRUCache<string, Entry[]>({ max: 64 });
+  readonly #indexes = new Map<ExactFilter, Map<string, IndexedRecommendation[]>>();
+  readonly #orders = new Map<string, IndexedRecommendation[]>();
+  readonly #selections = new LRUCache<string, IndexedRecommendation[]>({ max: 64 });
 
-  constructor(generations: readonly Generation[], entries: readonly Entry[]) {
+  constructor(generations: readonly Generation[], entries: readonly IndexedRecommendation[]) {
     this.generations = generations;
     this.entries = entries.toSorted((a, b) => compareText(a.key, b.key));
     this.window = generations.map(({ window }) => window).sort((a, b) => a.end - b.end)[0];
   }
 
   /** In the order of their keys. */
-  filter(filters: Filters): readonly Entry[] {
+  filter(filters: Filters): readonly IndexedRecommendation[] {
     return matching(this.#candidates(filters), filters);
   }
 
-  select(filters: Filters, order: Order): readonly Entry[] {
+  select(filters: Filters, order: SortOrder): readonly IndexedRecommendation[] {
     const candidates = this.#candidates(filters);
     // A few are quicker to sort than to pick out of the whole order.
     if (candidates.length * 20 < this.entries.length) return sorted(matching(candidates, filters), order);
@@ -45,7 +45,10 @@ export class Catalog {
   }
 
   /** Throws a 404 problem for a workload that is not published. */
-  workload({ cluster, namespace, kind, name }: WorkloadId): { window: TimeRange; entries: readonly Entry[] } {
+  workload({ cluster, namespace, kind, name }: WorkloadId): {
+    window: TimeRange;
+    entries: readonly IndexedRecommendation[];
+  } {
     const entries = this.filter({ cluster: [cluster], namespace: [namespace], kind: [kind], name: [name] });
     const [first] = entries;
     const title = `${kind} ${namespace}/${name} in cluster ${cluster}`;
@@ -57,7 +60,7 @@ export class Catalog {
   }
 
   /** The shortest list that holds every match. */
-  #candidates(filters: Filters): readonly Entry[] {
+  #candidates(filters: Filters): readonly IndexedRecommendation[] {
     let shortest = this.entries;
     for (const field of EXACT_FILTERS) {
       const [value, ...others] = filters[field] ?? [];
@@ -70,7 +73,7 @@ export class Catalog {
   }
 }
 
-function matching(entries: readonly Entry[], filters: Filters): Entry[] {
+function matching(entries: readonly IndexedRecommendation[], filters: Filters): IndexedRecommendation[] {
   const tests = testsOf(filters);
   return entries.filter((entry) => tests.every((test) => test(entry)));
 }

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { Problem } from "../problem.ts";
-import type { Order, Position } from "./order.ts";
+import type { Position, SortOrder } from "./order.ts";
 
 /** Where a page ended: in which generations, so that the next page is of the same advice, and after which item. */
-export interface Cursor extends Position {
+export interface ListCursor extends Position {
   generations: number[];
 }
 
@@ -15,11 +15,11 @@ const cursorSchema = z.tuple([
   z.array(z.int()),
 ]);
 
-export function encodeCursor({ generations, value, key }: Cursor, { sort, descending }: Order): string {
+export function encodeCursor({ generations, value, key }: ListCursor, { sort, descending }: SortOrder): string {
   return Buffer.from(JSON.stringify([sort, descending, value, key, generations])).toString("base64url");
 }
 
-export function decodeCursor(text: string, order: Order): Cursor {
+export function decodeCursor(text: string, order: SortOrder): ListCursor {
   const [sort, descending, value, key, generations] = parse(text);
   if (sort !== order.sort || descending !== order.descending) {
     throw new Problem(400, "cursor: belongs to another sort or order. Repeat the first page's parameters.");

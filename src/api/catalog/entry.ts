@@ -1,14 +1,14 @@
 import { setImmediate as yieldToRequests } from "node:timers/promises";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { type Countable, sharesOf, type Totals } from "../../advice/totals.ts";
-import { batches, groupBy } from "../../collections.ts";
-import type { SnoozeNote } from "../../snoozes/snooze.ts";
-import { type Generation, type PublishedItem, readPublished } from "../../store/advice/generations.ts";
+import { batches, groupBy } from "../../lib/collections.ts";
+import type { Recommendation, RecommendationRow, SnoozeNote } from "../../model/schemas/recommendation.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
+import { type Countable, sharesOf } from "../../model/totals.ts";
+import { type Generation, readPublished } from "../../store/advice/generations.ts";
 import type { Database } from "../../store/database.ts";
 import type { Item } from "../schemas/replies.ts";
 
 /** An item as the API holds it: the bytes to send, and only the fields that filter, sort or add up. */
-export interface Entry extends Countable, Pick<Recommendation, "container" | "team" | "replicas"> {
+export interface IndexedRecommendation extends Countable, Pick<Recommendation, "container" | "team" | "replicas"> {
   unitId: number;
   workloadId: number;
   generation: Generation;
@@ -20,19 +20,19 @@ export interface Entry extends Countable, Pick<Recommendation, "container" | "te
   json: Buffer;
 }
 
-type Unshared = Omit<Entry, "share">;
+type Unshared = Omit<IndexedRecommendation, "share">;
 
 const NOT_SNOOZED = ',"snooze":null}';
 const ENTRIES_BETWEEN_YIELDS = 500;
 
 /** A generation's entries by workload. It works in small pieces, so requests are answered meanwhile. */
-export async function loadWorkloads(db: Database, generation: Generation): Promise<Entry[][]> {
+export async function loadWorkloads(db: Database, generation: Generation): Promise<IndexedRecommendation[][]> {
   const entries: Unshared[] = [];
   for await (const rows of readPublished(db, generation)) {
     const bodies = pack(rows.map(({ json }) => json.slice(0, -1) + NOT_SNOOZED));
     entries.push(...rows.map((row, index) => toEntry(row, bodies[index] as Buffer, generation)));
   }
-  const workloads: Entry[][] = [];
+  const workloads: IndexedRecommendation[][] = [];
   const grouped = groupBy(entries, (entry) => entry.workloadId).values();
   for (const batch of batches(grouped, ENTRIES_BETWEEN_YIELDS, (workload) => workload.length)) {
     workloads.push(...batch.map(withShares));
@@ -41,7 +41,10 @@ export async function loadWorkloads(db: Database, generation: Generation): Promi
   return workloads;
 }
 
-export function withSnoozes(workload: Entry[], snoozes: ReadonlyMap<number, SnoozeNote>): Entry[] {
+export function withSnoozes(
+  workload: IndexedRecommendation[],
+  snoozes: ReadonlyMap<number, SnoozeNote>,
+): IndexedRecommendation[] {
   if (!workload.some((entry) => snoozes.has(entry.unitId))) return workload;
   return withShares(
     workload.map((entry) => {
@@ -53,14 +56,14 @@ export function withSnoozes(workload: Entry[], snoozes: ReadonlyMap<number, Snoo
   );
 }
 
-export function itemOf(entry: Entry): Item {
+export function itemOf(entry: IndexedRecommendation): Item {
   return JSON.parse(entry.json.toString());
 }
 
 const COMMA = Buffer.from(",");
 
 /** `{ ...fields, items }` as JSON, without serialising the items again. */
-export function jsonWithItems(fields: object, entries: readonly Entry[]): Buffer {
+export function jsonWithItems(fields: object, entries: readonly IndexedRecommendation[]): Buffer {
   const parts: Buffer[] = [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"items":[`)];
   for (const entry of entries) {
     if (parts.length > 1) parts.push(COMMA);
@@ -80,11 +83,11 @@ function pack(texts: string[]): Buffer[] {
   });
 }
 
-function withShares(workload: Unshared[]): Entry[] {
+function withShares(workload: Unshared[]): IndexedRecommendation[] {
   return [...sharesOf(workload)].map(([entry, share]) => Object.assign(entry, { share }));
 }
 
-function toEntry({ unitId, workloadId, item }: PublishedItem, json: Buffer, generation: Generation): Unshared {
+function toEntry({ unitId, workloadId, item }: RecommendationRow, json: Buffer, generation: Generation): Unshared {
   const { cluster, namespace, kind, name, container, team } = item;
   return {
     unitId,

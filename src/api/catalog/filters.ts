@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { recommendationSchema } from "../../advice/recommendation.ts";
-import { FINDING_CODES, SEVERITIES } from "../../analyzer/finding-codes.ts";
+import { FINDING_CODES, SEVERITIES } from "../../model/findings.ts";
+import { recommendationSchema } from "../../model/schemas/recommendation.ts";
 import { booleanParameter, listParameter, textParameter } from "../schemas/parameters.ts";
-import type { Entry } from "./entry.ts";
+import type { IndexedRecommendation } from "./entry.ts";
 
 const names = listParameter(textParameter);
 
@@ -31,9 +31,9 @@ export const EXACT_FILTERS = ["name", "namespace", "team", "container", "cluster
 export type ExactFilter = (typeof EXACT_FILTERS)[number];
 
 /** A test for each filter that is set. */
-export function testsOf(filters: Filters): ((entry: Entry) => boolean)[] {
+export function testsOf(filters: Filters): ((entry: IndexedRecommendation) => boolean)[] {
   const { finding, severity, atRisk, snoozed, q } = filters;
-  const tests: ((entry: Entry) => boolean)[] = [];
+  const tests: ((entry: IndexedRecommendation) => boolean)[] = [];
   for (const field of EXACT_FILTERS) {
     const allowed: readonly string[] | undefined = filters[field];
     if (allowed) tests.push((entry) => allowed.includes(entry[field] ?? ""));

@@ -1,17 +1,17 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import type { WorkloadId } from "../../kubernetes/workload.ts";
-import type { SnoozeNote } from "../../snoozes/snooze.ts";
-import { type Generation, type PublishedItem, readGenerations } from "../../store/advice/generations.ts";
+import type { Clock, TimeRange } from "../../lib/time.ts";
+import type { RecommendationRow, SnoozeNote } from "../../model/schemas/recommendation.ts";
+import type { WorkloadId } from "../../model/workload.ts";
+import { type Generation, readGenerations } from "../../store/advice/generations.ts";
 import type { Database } from "../../store/database.ts";
 import { readActiveSnoozes } from "../../store/reports/snoozes.ts";
-import type { Clock, TimeRange } from "../../time.ts";
 import { Catalog } from "./catalog.ts";
-import { type Entry, itemOf, loadWorkloads, withSnoozes } from "./entry.ts";
+import { type IndexedRecommendation, itemOf, loadWorkloads, withSnoozes } from "./entry.ts";
 
 export interface PublishedWorkload {
   window: TimeRange;
-  containers: PublishedItem[];
+  containers: RecommendationRow[];
 }
 
 /** The published advice, held in memory: it is served without a query, and also while the store is down. */
@@ -19,7 +19,7 @@ export class LiveAdvice {
   readonly #db: Database;
   readonly #clock: Clock;
   readonly #inTurn = pLimit(1);
-  readonly #loaded = new Map<number, Entry[][]>();
+  readonly #loaded = new Map<number, IndexedRecommendation[][]>();
   #generations: Generation[] = [];
   #snoozes: ReadonlyMap<number, SnoozeNote> = new Map();
   #current = new Catalog([], []);
@@ -78,7 +78,7 @@ export class LiveAdvice {
   }
 
   async #build(generations: Generation[], snoozes: ReadonlyMap<number, SnoozeNote>): Promise<Catalog> {
-    const parts: Entry[][] = [];
+    const parts: IndexedRecommendation[][] = [];
     for (const generation of generations) {
       const workloads = this.#loaded.get(generation.id) ?? (await loadWorkloads(this.#db, generation));
       this.#loaded.set(generation.id, workloads);

@@ -1,12 +1,12 @@
-import { isRisk } from "../../advice/risk.ts";
-import type { Entry } from "./entry.ts";
+import { isRisk } from "../../model/findings.ts";
+import type { IndexedRecommendation } from "./entry.ts";
 
 export type SortValue = number | string;
 
 const SEVERITY_WEIGHTS = { info: 1, warning: 100, critical: 1_000_000 };
 const RISK_WEIGHT = 10_000;
 
-function riskOf({ findings, snooze }: Entry): number {
+function riskOf({ findings, snooze }: IndexedRecommendation): number {
   if (snooze) return 0;
   return findings.reduce(
     (sum, finding) => sum + SEVERITY_WEIGHTS[finding.severity] + (isRisk(finding) ? RISK_WEIGHT : 0),
@@ -16,28 +16,28 @@ function riskOf({ findings, snooze }: Entry): number {
 
 const BY_TEXT = {
   // Ties are always in this order.
-  namespace: (entry: Entry): string => entry.namespace,
-  name: (entry: Entry): string => entry.name,
-  cluster: (entry: Entry): string => entry.cluster,
-  kind: (entry: Entry): string => entry.kind,
-  team: (entry: Entry): string => entry.team ?? "",
-  status: (entry: Entry): string => entry.status,
+  namespace: (entry: IndexedRecommendation): string => entry.namespace,
+  name: (entry: IndexedRecommendation): string => entry.name,
+  cluster: (entry: IndexedRecommendation): string => entry.cluster,
+  kind: (entry: IndexedRecommendation): string => entry.kind,
+  team: (entry: IndexedRecommendation): string => entry.team ?? "",
+  status: (entry: IndexedRecommendation): string => entry.status,
 };
 
 const BY_FIGURE = {
-  saving: ({ share }: Entry): number => share.savingsMonthly - share.increasesMonthly,
+  saving: ({ share }: IndexedRecommendation): number => share.savingsMonthly - share.increasesMonthly,
   risk: riskOf,
-  cost: ({ share }: Entry): number => share.currentMonthly,
-  cpu: ({ share }: Entry): number => share.currentCpuCores - share.recommendedCpuCores,
-  memory: ({ share }: Entry): number => share.currentMemoryBytes - share.recommendedMemoryBytes,
-  replicas: (entry: Entry): number => entry.replicas,
+  cost: ({ share }: IndexedRecommendation): number => share.currentMonthly,
+  cpu: ({ share }: IndexedRecommendation): number => share.currentCpuCores - share.recommendedCpuCores,
+  memory: ({ share }: IndexedRecommendation): number => share.currentMemoryBytes - share.recommendedMemoryBytes,
+  replicas: (entry: IndexedRecommendation): number => entry.replicas,
 };
 
 const SORT_VALUES = { ...BY_TEXT, ...BY_FIGURE };
 export type Sort = keyof typeof SORT_VALUES;
 export const SORTS = Object.keys(SORT_VALUES) as [Sort, ...Sort[]];
 
-export interface Order {
+export interface SortOrder {
   sort: Sort;
   descending: boolean;
 }
@@ -49,31 +49,31 @@ export interface Position {
 }
 
 /** Figures start with the largest and text with A, unless a direction is given. */
-export function orderOf(sort: Sort, direction: "asc" | "desc" | undefined): Order {
+export function orderOf(sort: Sort, direction: "asc" | "desc" | undefined): SortOrder {
   return { sort, descending: direction ? direction === "desc" : sort in BY_FIGURE };
 }
 
-export function positionOf(entry: Entry, { sort }: Order): Position {
+export function positionOf(entry: IndexedRecommendation, { sort }: SortOrder): Position {
   return { value: SORT_VALUES[sort](entry), key: entry.key };
 }
 
-function compareValues(a: SortValue, b: SortValue, { descending }: Order): number {
+function compareValues(a: SortValue, b: SortValue, { descending }: SortOrder): number {
   return (a < b ? -1 : Number(a > b)) * (descending ? -1 : 1);
 }
 
 /** `entries` are in the order of their keys, which the sort keeps among equals. */
-export function sorted(entries: readonly Entry[], order: Order): Entry[] {
+export function sorted(entries: readonly IndexedRecommendation[], order: SortOrder): IndexedRecommendation[] {
   return entries
     .map((entry) => ({ entry, value: SORT_VALUES[order.sort](entry) }))
     .sort((a, b) => compareValues(a.value, b.value, order))
     .map(({ entry }) => entry);
 }
 
-export function indexAfter(entries: readonly Entry[], position: Position, order: Order): number {
+export function indexAfter(entries: readonly IndexedRecommendation[], position: Position, order: SortOrder): number {
   let [low, high] = [0, entries.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    const { value, key } = positionOf(entries[middle] as Entry, order);
+    const { value, key } = positionOf(entries[middle] as IndexedRecommendation, order);
     if ((compareValues(value, position.value, order) || Number(key > position.key)) > 0) high = middle;
     else low = middle + 1;
   }

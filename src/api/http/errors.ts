@@ -2,7 +2,7 @@ import { STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import type { ErrorRequestHandler } from "express";
 import type { Logger } from "pino";
-import { codeOf } from "../../errors.ts";
+import { codeOf } from "../../lib/errors.ts";
 import { StoreUnavailableError } from "../../store/failures.ts";
 import { Problem } from "../problem.ts";
 import type { ProblemReply } from "../schemas/replies.ts";

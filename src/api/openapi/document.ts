@@ -1,5 +1,5 @@
 import { createDocument, type ZodOpenApiOperationObject, type ZodOpenApiPathsObject } from "zod-openapi";
-import { packageVersion } from "../../package-root.ts";
+import { packageVersion } from "../../lib/package-root.ts";
 import { PROBLEM_TYPE } from "../http/errors.ts";
 import { JSON_TYPE, typesOf } from "../http/input.ts";
 import type { Route } from "../route.ts";

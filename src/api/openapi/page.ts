@@ -1,5 +1,5 @@
 import type { oas31 } from "zod-openapi";
-import { html, type Markup } from "../../reports/render/markup.ts";
+import { html, type Markup } from "../../lib/markup.ts";
 import type { OpenApiDocument } from "./document.ts";
 
 type Schema = oas31.SchemaObject;

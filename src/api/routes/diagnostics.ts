@@ -1,5 +1,5 @@
-import { packageVersion } from "../../package-root.ts";
-import { toIso } from "../../time.ts";
+import { packageVersion } from "../../lib/package-root.ts";
+import { toIso } from "../../lib/time.ts";
 import { defineRoute } from "../route.ts";
 import { diagnosticsSchema } from "../schemas/replies.ts";
 

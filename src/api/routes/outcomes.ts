@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { ADOPTIONS, outcomeListSchema } from "../../outcomes/outcome.ts";
+import { ADOPTIONS, outcomeListSchema } from "../../model/schemas/outcome.ts";
 import { listOutcomes as readOutcomePage } from "../../store/reports/outcomes.ts";
 import { defineRoute } from "../route.ts";
 import { pagingShape } from "../schemas/paging.ts";

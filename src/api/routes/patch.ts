@@ -1,6 +1,6 @@
-import { groupWorkloads, type Workload } from "../../manifests/advice/workloads.ts";
+import { type AdvisedWorkload, groupWorkloads } from "../../manifests/advice/workloads.ts";
 import { buildPatch } from "../../manifests/patch/build.ts";
-import { workloadPatchSchema } from "../../manifests/patch/schema.ts";
+import { workloadPatchSchema } from "../../model/schemas/patch.ts";
 import { defineRoute } from "../route.ts";
 import { WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
 
@@ -14,6 +14,6 @@ export const getPatch = defineRoute({
   reply: workloadPatchSchema,
   async handle({ params }, { advice, clock }) {
     const items = advice.workload(params).containers.map(({ item }) => item);
-    return buildPatch(groupWorkloads(items, clock())[0] as Workload);
+    return buildPatch(groupWorkloads(items, clock())[0] as AdvisedWorkload);
   },
 });

@@ -1,10 +1,10 @@
 import { setImmediate as yieldToRequests } from "node:timers/promises";
 import { z } from "zod";
-import { CSV_HEADER, csvRows } from "../../advice/csv.ts";
-import { batches } from "../../collections.ts";
-import { toWindow } from "../../time.ts";
+import { batches } from "../../lib/collections.ts";
+import { toWindow } from "../../lib/time.ts";
+import { CSV_HEADER, csvRows } from "../../reports/recommendation-csv.ts";
 import { decodeCursor, encodeCursor } from "../catalog/cursor.ts";
-import { type Entry, itemOf, jsonWithItems } from "../catalog/entry.ts";
+import { type IndexedRecommendation, itemOf, jsonWithItems } from "../catalog/entry.ts";
 import { filtersSchema } from "../catalog/filters.ts";
 import { indexAfter, orderOf, positionOf, SORTS } from "../catalog/order.ts";
 import { CSV_TYPE, JSON_TYPE } from "../http/input.ts";
@@ -65,7 +65,7 @@ export const getWorkload = defineRoute({
   },
 });
 
-async function csvOf(entries: readonly Entry[]): Promise<Buffer> {
+async function csvOf(entries: readonly IndexedRecommendation[]): Promise<Buffer> {
   const parts = [Buffer.from(CSV_HEADER)];
   for (const batch of batches(entries, CSV_ROWS_BETWEEN_YIELDS)) {
     parts.push(Buffer.from(csvRows(batch.map(itemOf))));

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { deliveryListSchema, type Report, reportListSchema, reportSchema } from "../../model/schemas/report.ts";
 import { REPORT_FORMATS } from "../../reports/render/formats.ts";
-import { deliveryListSchema, type Report, reportListSchema, reportSchema } from "../../reports/report.ts";
 import type { Database } from "../../store/database.ts";
 import { readDeliveries } from "../../store/reports/deliveries.ts";
 import { findReport, listReports as readReportPage } from "../../store/reports/reports.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { snoozeListSchema, snoozeRequestSchema } from "../../snoozes/snooze.ts";
-import { criticalCodes } from "../../snoozes/wake.ts";
+import { DAY, fromIso } from "../../lib/time.ts";
+import { snoozeListSchema, snoozeRequestSchema } from "../../model/schemas/snooze.ts";
+import { criticalCodes } from "../../pipeline/snoozes.ts";
 import { endSnooze, listSnoozes as readSnoozeList, writeSnoozes } from "../../store/reports/snoozes.ts";
-import { DAY, fromIso } from "../../time.ts";
 import { Problem } from "../problem.ts";
 import { defineRoute } from "../route.ts";
 import { idParameters } from "../schemas/paging.ts";

@@ -1,12 +1,13 @@
 import { z } from "zod";
-import { sumTotals, TOTALS_FIELDS, type Totals } from "../../advice/totals.ts";
-import { describeDay } from "../../analyzer/wording.ts";
-import { compareText, distinct, groupBy } from "../../collections.ts";
-import { toCsv } from "../../csv.ts";
-import { DIMENSIONS, type Dimension, readDailyTotals } from "../../store/advice/daily-totals.ts";
-import { ADVICE_RETENTION_DAYS } from "../../store/advice/prune.ts";
-import { DAY, toWindow } from "../../time.ts";
-import type { Entry } from "../catalog/entry.ts";
+import { compareText, distinct, groupBy } from "../../lib/collections.ts";
+import { toCsv } from "../../lib/csv.ts";
+import { describeDay } from "../../lib/text.ts";
+import { DAY, toWindow } from "../../lib/time.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
+import { DIMENSIONS, type Dimension, sumTotals, TOTALS_FIELDS } from "../../model/totals.ts";
+import { readDailyTotals } from "../../store/advice/daily-totals.ts";
+import { ADVICE_RETENTION_DAYS } from "../../store/prune.ts";
+import type { IndexedRecommendation } from "../catalog/entry.ts";
 import { dimensionFilters } from "../catalog/filters.ts";
 import type { ApiContext } from "../context.ts";
 import { CSV_TYPE } from "../http/input.ts";
@@ -24,7 +25,7 @@ const querySchema = z.object({
   days: integerParameter(1, ADVICE_RETENTION_DAYS).optional().describe("Adds the trend over this many days."),
 });
 
-type Query = z.output<typeof querySchema>;
+type SummaryQuery = z.output<typeof querySchema>;
 type Trend = NonNullable<SummaryReply["trend"]>;
 
 export const getSummary = defineRoute({
@@ -52,11 +53,11 @@ export const getSummary = defineRoute({
   },
 });
 
-function totalsOf(entries: readonly Entry[]): Totals {
+function totalsOf(entries: readonly IndexedRecommendation[]): Totals {
   return sumTotals(entries.map(({ share }) => share));
 }
 
-function countFindings(entries: readonly Entry[]): SummaryReply["findings"] {
+function countFindings(entries: readonly IndexedRecommendation[]): SummaryReply["findings"] {
   const counts: SummaryReply["findings"] = {};
   for (const { findings, snooze } of entries) {
     if (snooze) continue;
@@ -65,13 +66,18 @@ function countFindings(entries: readonly Entry[]): SummaryReply["findings"] {
   return counts;
 }
 
-function groupsOf(entries: readonly Entry[], dimension: Dimension): SummaryReply["groups"] {
+function groupsOf(entries: readonly IndexedRecommendation[], dimension: Dimension): SummaryReply["groups"] {
   return [...groupBy(entries, (entry) => entry[dimension])]
     .map(([key, members]) => ({ key, totals: totalsOf(members) }))
     .sort((a, b) => b.totals.savingsMonthly - a.totals.savingsMonthly || compareText(a.key ?? "", b.key ?? ""));
 }
 
-async function addTrends(summary: SummaryReply, query: Query, days: number, { db, advice }: ApiContext): Promise<void> {
+async function addTrends(
+  summary: SummaryReply,
+  query: SummaryQuery,
+  days: number,
+  { db, advice }: ApiContext,
+): Promise<void> {
   if (summary.groups.length * days > MAX_TREND_POINTS) {
     const most = Math.floor(MAX_TREND_POINTS / days);
     throw new Problem(
@@ -80,7 +86,7 @@ async function addTrends(summary: SummaryReply, query: Query, days: number, { db
     );
   }
   const lastDay = Math.floor(Math.max(0, ...advice.catalog.generations.map(({ window }) => window.end)) / DAY);
-  const read = async (filters: Query, dimension?: Dimension): Promise<Map<string | null, Trend>> => {
+  const read = async (filters: SummaryQuery, dimension?: Dimension): Promise<Map<string | null, Trend>> => {
     const rows = await readDailyTotals(db, { firstDay: lastDay - days + 1, lastDay, filters, groupBy: dimension });
     const toPoint = ({ day, key, ...totals }: (typeof rows)[number]): Trend[number] => ({
       day: describeDay(day * DAY),
@@ -95,7 +101,7 @@ async function addTrends(summary: SummaryReply, query: Query, days: number, { db
 }
 
 /** A row for each group, and with `days` for each of its days. */
-function csvOf(summary: SummaryReply, { groupBy: dimension, days }: Query): string {
+function csvOf(summary: SummaryReply, { groupBy: dimension, days }: SummaryQuery): string {
   const groups = dimension ? summary.groups : [{ key: null, ...summary }];
   const rows = groups.flatMap(({ key, totals, trend }) =>
     (trend ?? [totals]).map((row) => ({ [dimension ?? "key"]: key, ...row })),

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { DAY, STEP, toWindow } from "../../lib/time.ts";
 import { readKills } from "../../store/history/events.ts";
 import { readTimelines } from "../../store/history/timelines.ts";
-import { DAY, STEP, toWindow } from "../../time.ts";
 import { defineRoute } from "../route.ts";
 import { integerParameter, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
 import { usageSchema, withIsoTime } from "../schemas/replies.ts";

@@ -1,11 +1,15 @@
 import { z } from "zod";
-import { recommendationSchema, resourcesSchema, windowSchema } from "../../advice/recommendation.ts";
-import { totalsSchema } from "../../advice/totals.ts";
-import { FINDING_CODES } from "../../analyzer/finding-codes.ts";
-import { diagnosisSchema } from "../../diagnostics/diagnosis.ts";
-import { snoozeNoteSchema } from "../../snoozes/snooze.ts";
-import { toIso } from "../../time.ts";
-import { queryAnswerSchema } from "../../verification/answer.ts";
+import { toIso } from "../../lib/time.ts";
+import { FINDING_CODES } from "../../model/findings.ts";
+import { diagnosisSchema } from "../../model/schemas/diagnosis.ts";
+import { queryAnswerSchema } from "../../model/schemas/query-answer.ts";
+import {
+  recommendationSchema,
+  resourcesSchema,
+  snoozeNoteSchema,
+  windowSchema,
+} from "../../model/schemas/recommendation.ts";
+import { totalsSchema } from "../../model/schemas/totals.ts";
 
 const time = z.iso.datetime();
 const figure = z.number().nullable();

@@ -1,6 +1,6 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { duration, oneOf } from "../../config/value-types.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 
 export const backtestOptions = {
   output: { type: oneOf("table", "json"), default: "table", help: "Format of the results" },

@@ -1,6 +1,6 @@
 import { scopeOptions } from "../../config/common-options.ts";
+import { sourceOptions } from "../../config/source-options.ts";
 import { oneOf } from "../../config/value-types.ts";
-import { sourceOptions } from "../../prometheus/options.ts";
 import { defineCommand } from "../command.ts";
 
 export const checkOutput = { type: oneOf("table", "json"), default: "table", help: "Format of the results" } as const;

@@ -1,6 +1,6 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { adviceOptions, editOptions } from "../../manifests/options.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 
 export const editCommandOptions = { ...editOptions, ...adviceOptions, ...scanOptions } as const;
 
@@ -10,5 +10,5 @@ export const editCommand = defineCommand({
   arguments: "<path...>",
   options: editCommandOptions,
   failureCode: 2,
-  run: async (invocation) => (await import("../../manifests/run-edit.ts")).edit(invocation),
+  run: async (invocation) => (await import("../run-edit.ts")).edit(invocation),
 });

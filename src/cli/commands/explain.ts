@@ -1,6 +1,6 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { oneOf, text } from "../../config/value-types.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 
 export const explainOptions = {
   output: { type: oneOf("text", "json", "yaml"), default: "text", help: "Format of the results" },

@@ -1,6 +1,6 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { adviceOptions, patchOptions } from "../../manifests/options.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 
 export const patchCommandOptions = { ...patchOptions, ...adviceOptions, ...scanOptions } as const;
 
@@ -9,5 +9,5 @@ export const patchCommand = defineCommand({
   summary: "Print the patch for one workload: NAMESPACE/[KIND/]NAME",
   arguments: "<workload>",
   options: patchCommandOptions,
-  run: async (invocation) => (await import("../../manifests/run-patch.ts")).patch(invocation),
+  run: async (invocation) => (await import("../run-patch.ts")).patch(invocation),
 });

@@ -1,6 +1,6 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { oneOf, text, toggle } from "../../config/value-types.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 
 export const reportOptions = {
   output: { type: oneOf("markdown", "html", "json", "csv"), default: "markdown", help: "Format of the report" },

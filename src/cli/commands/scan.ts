@@ -1,6 +1,6 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { oneOf, toggle } from "../../config/value-types.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 
 export const scanCommandOptions = {
   output: { type: oneOf("table", "json", "yaml", "csv"), default: "table", help: "Format of the results" },

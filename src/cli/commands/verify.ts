@@ -1,5 +1,5 @@
+import { scanOptions } from "../../config/scan-options.ts";
 import { defineCommand } from "../command.ts";
-import { scanOptions } from "../scan-options.ts";
 import { checkOutput } from "./doctor.ts";
 
 export const verifyOptions = { output: checkOutput, ...scanOptions } as const;

@@ -1,8 +1,8 @@
 import { styleText } from "node:util";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { cpuQuantity, describeBytes, memoryQuantity } from "../../kubernetes/quantity.ts";
-import type { ResourceField } from "../../kubernetes/workload.ts";
-import { DAY, HOUR, type TimeRange, toIso } from "../../time.ts";
+import { DAY, HOUR, type TimeRange, toIso } from "../../lib/time.ts";
+import { cpuQuantity, describeBytes, memoryQuantity } from "../../model/quantity.ts";
+import type { ResourceField } from "../../model/resources.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
 
 export function quantity(field: ResourceField, value: number | null): string {
   if (value === null) return "none";

@@ -1,9 +1,9 @@
-import { observedFigures } from "../../advice/observed-figures.ts";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { isRisk } from "../../advice/risk.ts";
-import { RESOURCE_FIELDS, type ResourceField } from "../../kubernetes/workload.ts";
-import { type TimeRange, toIso } from "../../time.ts";
-import { printable, wrap } from "../terminal.ts";
+import { printable, wrap } from "../../lib/terminal.ts";
+import { type TimeRange, toIso } from "../../lib/time.ts";
+import { isRisk } from "../../model/findings.ts";
+import { RESOURCE_FIELDS, type ResourceField } from "../../model/resources.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import { observedFigures } from "../../model/wording.ts";
 import { change, describeWindow, styled } from "./cells.ts";
 
 const FIELD_TITLES: Record<ResourceField, string> = {

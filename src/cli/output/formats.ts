@@ -1,14 +1,14 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { toWindow } from "../../time.ts";
-import type { Scan } from "../scan.ts";
-import { print, printableJson, printableLines } from "../terminal.ts";
+import { print, printableJson, printableLines } from "../../lib/terminal.ts";
+import { toWindow } from "../../lib/time.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import type { Scan } from "../../pipeline/scan.ts";
 
 export type ScanFacts = Pick<Scan, "window" | "notices" | "failures">;
 export type Batches = AsyncIterable<Recommendation[]> | Iterable<Recommendation[]>;
 
 /** Turns batches into pieces of text. */
-export type Format = (facts: ScanFacts, batches: Batches) => AsyncGenerator<string>;
+export type OutputFormat = (facts: ScanFacts, batches: Batches) => AsyncGenerator<string>;
 
 /** Prints nothing unless all of it can be printed. The wait is spent compressed, so a large fleet stays small. */
 export async function printWhole(pieces: AsyncIterable<string>): Promise<void> {
@@ -43,9 +43,9 @@ async function* yaml(facts: ScanFacts, batches: Batches): AsyncGenerator<string>
 }
 
 async function* csv(_: ScanFacts, batches: Batches): AsyncGenerator<string> {
-  const { CSV_HEADER, csvRows } = await import("../../advice/csv.ts");
+  const { CSV_HEADER, csvRows } = await import("../../reports/recommendation-csv.ts");
   yield CSV_HEADER;
   for await (const items of batches) yield csvRows(items);
 }
 
-export const DATA_FORMATS = { json, yaml, csv } satisfies Record<string, Format>;
+export const DATA_FORMATS = { json, yaml, csv } satisfies Record<string, OutputFormat>;

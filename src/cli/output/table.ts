@@ -1,10 +1,12 @@
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { isRisk } from "../../advice/risk.ts";
-import { sharesOf, sumTotals, type Totals } from "../../advice/totals.ts";
-import { distinct, getOrAdd, groupBy } from "../../collections.ts";
-import { describeBytes, describeCores } from "../../kubernetes/quantity.ts";
-import { RESOURCE_FIELDS, type UnitId, workloadKey } from "../../kubernetes/workload.ts";
-import { printable, wrap } from "../terminal.ts";
+import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
+import { printable, wrap } from "../../lib/terminal.ts";
+import { isRisk } from "../../model/findings.ts";
+import { describeBytes, describeCores } from "../../model/quantity.ts";
+import { RESOURCE_FIELDS } from "../../model/resources.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
+import { sharesOf, sumTotals } from "../../model/totals.ts";
+import { type UnitId, workloadKey } from "../../model/workload.ts";
 import { change, describeWindow, styled } from "./cells.ts";
 import type { Batches, ScanFacts } from "./formats.ts";
 

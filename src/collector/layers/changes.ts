@@ -1,25 +1,25 @@
-import type { SpecChange } from "../../analyzer/input.ts";
-import { groupBy } from "../../collections.ts";
-import { NO_RESOURCES, type ResourceField, type Resources, sameResources } from "../../kubernetes/workload.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { HOUR } from "../../lib/time.ts";
+import type { SpecChange } from "../../model/facts.ts";
+import { NO_RESOURCES, type ResourceField, type Resources, sameResources } from "../../model/resources.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Grid, RangeSeries } from "../../prometheus/types.ts";
 import { type EvictionRow, writeEvictions, writeSpecs } from "../../store/history/events.ts";
 import type { UnitRef } from "../../store/history/units.ts";
-import { HOUR } from "../../time.ts";
 import { CONTAINER_FAMILIES, RESOURCE_METRICS } from "../container-metrics.ts";
 import { maxAcross, sumAcross } from "../fold.ts";
 import { ONE_OFF_KINDS } from "../owners.ts";
 import type { Run } from "../run.ts";
 import { byUnit, ChunkUpdates, hoursOf, type Layer, type Piece, spanOf, type UnitRows } from "./piece.ts";
 
-type Signal = ResourceField | "restarts";
+type ChangeSignal = ResourceField | "restarts";
 
 interface SignalSeries extends RangeSeries {
-  signal: Signal;
+  signal: ChangeSignal;
 }
 
 /** One container of one pod, by the hour. Index 0 is the hour before the piece. */
-type PodHours = Map<Signal, Float64Array>;
+type PodHours = Map<ChangeSignal, Float64Array>;
 
 /** Restarts, changes of resources and evictions. `currentOf` settles which of two equally old pods is the newer. */
 export function changesLayer(currentOf: (unit: UnitRef) => Resources | undefined): Layer {
@@ -53,7 +53,7 @@ export function changesLayer(currentOf: (unit: UnitRef) => Resources | undefined
 async function fetchSignals(run: Run, { shard }: Piece, grid: Grid): Promise<SignalSeries[]> {
   const restarts = CONTAINER_FAMILIES.map((family) => ({
     metric: `${family}_status_restarts_total`,
-    fieldOf: (): Signal => "restarts",
+    fieldOf: (): ChangeSignal => "restarts",
   }));
   const replies = [...RESOURCE_METRICS, ...restarts].map(async (query) => {
     const found = await run.reader.range({ ...query, file: "state-last" }, shard.selection, grid);

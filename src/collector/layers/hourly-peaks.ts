@@ -1,8 +1,8 @@
-import type { HourColumn } from "../../analyzer/input.ts";
+import { DAY, HOUR, type TimeRange } from "../../lib/time.ts";
+import { splitRange } from "../../lib/time-ranges.ts";
+import type { HourColumn } from "../../model/timeline.ts";
 import type { RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
-import { DAY, HOUR, type TimeRange } from "../../time.ts";
-import { splitRange } from "../../time-ranges.ts";
 import { maxAcross } from "../fold.ts";
 import { ONE_OFF_KINDS } from "../owners.ts";
 import type { Run } from "../run.ts";

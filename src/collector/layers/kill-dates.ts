@@ -1,16 +1,16 @@
-import { STEP } from "../../time.ts";
-import type { Pod } from "../directory.ts";
+import { STEP } from "../../lib/time.ts";
+import type { DirectoryPod } from "../directory.ts";
 import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
-import type { Kill } from "./kill-evidence.ts";
+import type { SeenKill } from "./kill-evidence.ts";
 
-interface PodKill extends Kill {
-  pod: Pod;
+interface PodKill extends SeenKill {
+  pod: DirectoryPod;
   unit: { container: string };
 }
 
 /** Times that lie close to a kill, best first: the start of the run after it, or the end or start of its own. */
-const NEARBY_TIMES: Record<NonNullable<Kill["undated"]>, string[]> = {
+const NEARBY_TIMES: Record<NonNullable<SeenKill["undated"]>, string[]> = {
   lastKilled: ["kube_pod_container_state_started", "container_start_time_seconds"],
   killedNow: ["kube_pod_completion_time", "kube_pod_container_state_started", "kube_pod_created"],
 };

@@ -13,7 +13,7 @@ export interface KillEvidence {
   limit?: Float64Array;
 }
 
-export interface Kill {
+export interface SeenKill {
   /** The same at every sighting of this kill, so that pieces can be collected in any order. */
   mark: string;
   at: number;
@@ -23,14 +23,14 @@ export interface Kill {
   undated: "lastKilled" | "killedNow" | undefined;
 }
 
-export function findKills(evidence: KillEvidence, grid: Grid): Kill[] {
+export function findKills(evidence: KillEvidence, grid: Grid): SeenKill[] {
   const at = (signal: keyof KillEvidence, step: number): number | undefined => {
     const value = evidence[signal]?.[step];
     return Number.isNaN(value) ? undefined : value;
   };
-  const kills = new Map<string, Kill>();
+  const kills = new Map<string, SeenKill>();
   const firstSeen = maxAcross(Object.values(evidence)).findIndex((value) => !Number.isNaN(value));
-  const note = (mark: string, step: number, signal: Kill["undated"], endedAt?: number): void => {
+  const note = (mark: string, step: number, signal: SeenKill["undated"], endedAt?: number): void => {
     const seenAt = grid.start + (step + 1) * grid.step;
     if (kills.has(mark)) return;
     const undated = step === firstSeen && !endedAt ? signal : undefined;

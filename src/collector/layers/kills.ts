@@ -1,8 +1,8 @@
-import { batches, distinct, groupBy } from "../../collections.ts";
+import { batches, distinct, groupBy } from "../../lib/collections.ts";
+import { STEP, type TimeRange } from "../../lib/time.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Grid, RangeSeries } from "../../prometheus/types.ts";
 import { type KillRow, writeKills } from "../../store/history/events.ts";
-import { STEP, type TimeRange } from "../../time.ts";
 import { CONTAINER_FAMILIES } from "../container-metrics.ts";
 import { LEAD_STEPS, maxAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
@@ -12,12 +12,12 @@ import { backdate } from "./kill-dates.ts";
 import { findKills, type KillEvidence } from "./kill-evidence.ts";
 import { byUnit, type Write } from "./piece.ts";
 
-type Signal = keyof KillEvidence;
+type KillSignal = keyof KillEvidence;
 
 const OOM_KILLED = matcher("reason", "=", "OOMKilled");
 const POINTS_AT_ONCE = 500_000;
 
-function signalQueries(family: string): Record<Signal, Query> {
+function signalQueries(family: string): Record<KillSignal, Query> {
   const lastReason = `${family}_status_last_terminated_reason`;
   return {
     lastKilled: { file: "state-was-true", metric: lastReason, matchers: OOM_KILLED },
@@ -50,7 +50,7 @@ export async function fetchKills(run: Run, range: TimeRange): Promise<Write> {
 async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Promise<KillRow[]> {
   const replies = Object.entries(signalQueries(family)).map(async ([signal, query]) => {
     const found = await run.reader.range(query, shard.selection, grid);
-    return found.map((series) => ({ ...series, signal: signal as Signal }));
+    return found.map((series) => ({ ...series, signal: signal as KillSignal }));
   });
   const units = byUnit(run, shard, (await Promise.all(replies)).flat());
   await run.ids.addUnits(units);
@@ -73,7 +73,7 @@ async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Pr
   }));
 }
 
-function evidenceIn(series: readonly (RangeSeries & { signal: Signal })[]): KillEvidence {
+function evidenceIn(series: readonly (RangeSeries & { signal: KillSignal })[]): KillEvidence {
   const bySignal = [...groupBy(series, ({ signal }) => signal)];
   return Object.fromEntries(
     bySignal.map(([signal, copies]) => [signal, maxAcross(copies.map(({ values }) => values))]),

@@ -1,13 +1,13 @@
-import { type HourColumn, STEP_COLUMNS, type StepColumn } from "../../analyzer/input.ts";
-import { getOrAdd } from "../../collections.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { DAY, floorTo, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
+import { type HourColumn, STEP_COLUMNS, type StepColumn } from "../../model/timeline.ts";
 import type { Grid, Labels } from "../../prometheus/types.ts";
 import type { Database } from "../../store/database.ts";
 import { type Chunk, emptyChunk, hourColumn, stepColumn } from "../../store/history/chunk.ts";
 import { dayOf } from "../../store/history/timelines.ts";
 import type { UnitRef } from "../../store/history/units.ts";
 import { writeChunks } from "../../store/history/write-chunks.ts";
-import { DAY, floorTo, HOUR, STEP, type TimeRange } from "../../time.ts";
-import type { Pod, Workload } from "../directory.ts";
+import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
 import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Shard } from "../shards.ts";
@@ -39,13 +39,13 @@ export function spanOf(values: Float64Array, grid: Grid): TimeRange | undefined 
 }
 
 export interface UnitRows<Row> extends UnitRef {
-  workload: Workload;
-  pods: Map<Pod, Row[]>;
+  workload: DirectoryWorkload;
+  pods: Map<DirectoryPod, Row[]>;
 }
 
 /** Sorts a reply into the shard's units and their pods. Rows of any other pod are dropped. */
 export function byUnit<Row extends { labels: Labels }>(run: Run, shard: Shard, rows: readonly Row[]): UnitRows<Row>[] {
-  const workloads = new Map<Workload, Map<string, UnitRows<Row>>>();
+  const workloads = new Map<DirectoryWorkload, Map<string, UnitRows<Row>>>();
   for (const row of rows) {
     const pod = run.directory.podOf(row.labels);
     if (!pod || !shard.workloads.has(pod.workload)) continue;

@@ -1,9 +1,9 @@
-import type { HourColumn } from "../../analyzer/input.ts";
-import { groupBy } from "../../collections.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { HOUR, STEP, type TimeRange } from "../../lib/time.ts";
+import type { HourColumn } from "../../model/timeline.ts";
 import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
-import { HOUR, STEP, type TimeRange } from "../../time.ts";
-import type { Pod, Workload } from "../directory.ts";
+import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
 import { foldPods, LEAD_STEPS, maxAcross, sumAcross } from "../fold.ts";
 import { ONE_OFF_KINDS } from "../owners.ts";
 import type { PodSpan } from "../reader.ts";
@@ -19,7 +19,7 @@ interface UsageSeries extends RangeSeries {
 export interface UsageSeen {
   hasCpu: boolean;
   hasMemory: boolean;
-  pods: ReadonlyMap<Pod, TimeRange>;
+  pods: ReadonlyMap<DirectoryPod, TimeRange>;
   /** Series whose pod has no known owner. */
   orphans: Labels[];
 }
@@ -45,7 +45,7 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
     ...memory.map((series) => ({ ...series, isCpu: false })),
   ]);
   const pods = podSpans(all, grid);
-  const isKept = (unit: { workload: Workload }): boolean => !isBriefOneOff(run, unit.workload, pods, range);
+  const isKept = (unit: { workload: DirectoryWorkload }): boolean => !isBriefOneOff(run, unit.workload, pods, range);
   const units = all.filter(isKept);
   const throttling = periods.map((series) => byUnit(run, shard, series).filter(isKept));
   const [slopes, rows] = await Promise.all([fetchSlopes(run, units, grid), podRows(run, pods)]);
@@ -73,7 +73,12 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
 }
 
 /** A bare pod or Job that came and went within an hour can never be advised, and there may be thousands a day. */
-function isBriefOneOff(run: Run, workload: Workload, spans: ReadonlyMap<Pod, TimeRange>, range: TimeRange): boolean {
+function isBriefOneOff(
+  run: Run,
+  workload: DirectoryWorkload,
+  spans: ReadonlyMap<DirectoryPod, TimeRange>,
+  range: TimeRange,
+): boolean {
   if (!ONE_OFF_KINDS.includes(workload.kind) || run.running.has(workload)) return false;
   return workload.pods.every((pod) => {
     const span = spans.get(pod);
@@ -94,7 +99,7 @@ async function fetchSlopes(
   grid: Grid,
 ): Promise<Map<RangeSeries, Float64Array | undefined>> {
   const starting: RangeSeries[] = [];
-  const spans = new Map<Pod, PodSpan>();
+  const spans = new Map<DirectoryPod, PodSpan>();
   for (const [pod, ofPod] of units.flatMap((unit) => [...unit.pods])) {
     for (const series of ofPod) {
       const span = series.isCpu ? unsteadySpan(series.values, grid) : undefined;

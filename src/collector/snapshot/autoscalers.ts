@@ -1,6 +1,6 @@
-import type { Autoscaler } from "../../analyzer/input.ts";
-import { distinctValues, getOrAdd, groupBy } from "../../collections.ts";
-import { workloadKey } from "../../kubernetes/workload.ts";
+import { distinctValues, getOrAdd, groupBy } from "../../lib/collections.ts";
+import type { Autoscaler } from "../../model/facts.ts";
+import { workloadKey } from "../../model/workload.ts";
 import { ownLabel } from "../reader.ts";
 import type { Fetch, StateReader } from "./state-reader.ts";
 

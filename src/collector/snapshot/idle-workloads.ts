@@ -1,7 +1,7 @@
 import type { GroupRule } from "../../config/sections/groups.ts";
-import { type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
+import { HOUR, STEP, type TimeRange } from "../../lib/time.ts";
+import { type WorkloadId, workloadKey } from "../../model/workload.ts";
 import { findLastPods, findWorkloadsWithPods, type LastPod } from "../../store/history/pods.ts";
-import { HOUR, STEP, type TimeRange } from "../../time.ts";
 import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { ListedWorkload } from "./listed-workloads.ts";

@@ -1,9 +1,9 @@
-import { getOrAdd } from "../../collections.ts";
-import { type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import { type WorkloadId, workloadKey } from "../../model/workload.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
-import type { TimeRange } from "../../time.ts";
-import type { Workload } from "../directory.ts";
+import type { DirectoryWorkload } from "../directory.ts";
 import { isRefusal } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Selection } from "../selection.ts";
@@ -44,7 +44,7 @@ export async function readJvmContainers(
 
   // A workload that is not always running shows itself only in the past, and one that is new here in any of it.
   const intermittent = existing.filter((id) => {
-    const isRunning = run.running.has(directory.findWorkload(id) as Workload);
+    const isRunning = run.running.has(directory.findWorkload(id) as DirectoryWorkload);
     return !isRunning || id.kind === "CronJob" || id.kind === "Group";
   });
   const range = intermittent.some((id) => !previous.has(workloadKey(id))) ? window : fetched;

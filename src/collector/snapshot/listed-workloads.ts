@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
-import { groupBy } from "../../collections.ts";
-import { workloadKey } from "../../kubernetes/workload.ts";
+import { groupBy } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import { workloadKey } from "../../model/workload.ts";
 import { anyOf } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
-import type { TimeRange } from "../../time.ts";
-import type { Directory, Pod, Workload } from "../directory.ts";
+import type { Directory, DirectoryPod, DirectoryWorkload } from "../directory.ts";
 import { LONG_RUNNING_KINDS, ONE_OFF_KINDS } from "../owners.ts";
 import type { Selection } from "../selection.ts";
 import { type Shard, shardAll } from "../shards.ts";
@@ -15,7 +15,7 @@ import type { WorkloadSnapshot } from "./types.ts";
 
 /** A workload that has pods now. */
 export interface ListedWorkload extends Pick<WorkloadSnapshot, "replicas" | "pod" | "podSet"> {
-  workload: Workload;
+  workload: DirectoryWorkload;
   podNames: ReadonlySet<string>;
   spec: PodSpec;
 }
@@ -31,7 +31,7 @@ interface ListedInput {
   previous: ReadonlyMap<string, WorkloadSnapshot>;
 }
 
-type Uids = ReadonlyMap<Pod | undefined, string | undefined>;
+type Uids = ReadonlyMap<DirectoryPod | undefined, string | undefined>;
 
 const FINISHED = {
   file: "state-true",
@@ -55,7 +55,7 @@ async function readShard(
   uids: Uids,
 ): Promise<ListedWorkload[]> {
   const workloads = [...shard.workloads].map(({ pods }) => {
-    const { workload } = pods[0] as Pod;
+    const { workload } = pods[0] as DirectoryPod;
     const [podSet, before] = [fingerprint(pods, uids), previous.get(workloadKey(workload))];
     // With the same pods as before, the newest is the same, and none has finished, or it would have been replaced.
     const unchanged = before?.podSet === podSet && LONG_RUNNING_KINDS.includes(workload.kind) ? before : undefined;
@@ -92,7 +92,7 @@ async function readShard(
   return existing.map(({ candidates, ...entry }, i) => ({ ...entry, ...(newest[i] as (typeof newest)[number]) }));
 }
 
-function fingerprint(pods: readonly Pod[], uids: Uids): string {
+function fingerprint(pods: readonly DirectoryPod[], uids: Uids): string {
   const names = pods.map((pod) => `${pod.pod}/${uids.get(pod)}`).sort();
   return createHash("sha256").update(names.join()).digest("base64").slice(0, 12);
 }

@@ -1,5 +1,5 @@
-import type { LimitRangeConstraint, NamespaceFacts, NodeSize, Quota } from "../../analyzer/input.ts";
-import { distinctValues, groupBy } from "../../collections.ts";
+import { distinctValues, groupBy } from "../../lib/collections.ts";
+import type { LimitRangeConstraint, NamespaceFacts, NodeSize, Quota } from "../../model/facts.ts";
 import { anyOf, joinMatchers } from "../../prometheus/promql.ts";
 import type { Sample } from "../../prometheus/types.ts";
 import { CPU_OR_MEMORY } from "../container-metrics.ts";

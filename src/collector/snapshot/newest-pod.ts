@@ -1,13 +1,13 @@
-import { distinct } from "../../collections.ts";
+import { distinct } from "../../lib/collections.ts";
+import { STEP, type TimeRange } from "../../lib/time.ts";
 import type { Labels } from "../../prometheus/types.ts";
-import { STEP, type TimeRange } from "../../time.ts";
-import type { Pod, Workload } from "../directory.ts";
+import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
 import { spanOf } from "../layers/piece.ts";
 import type { PodSpec } from "./pod-specs.ts";
 import { objectKey, type StateReader } from "./state-reader.ts";
 
 export interface Candidate {
-  pod: Pod;
+  pod: DirectoryPod;
   uid: string | undefined;
   finished: boolean;
   spec: PodSpec;
@@ -29,12 +29,12 @@ export async function chooseNewest(
   });
 }
 
-export function podKey({ workload, pod }: Pod): string {
+export function podKey({ workload, pod }: DirectoryPod): string {
   return objectKey(workload, pod);
 }
 
 /** Leaves out evicted pods and an operator's set-up Jobs, unless they are all there is. */
-function representative(workload: Workload, candidates: Candidate[]): Candidate[] {
+function representative(workload: DirectoryWorkload, candidates: Candidate[]): Candidate[] {
   if (workload.kind === "CronJob" || workload.kind === "Group") return candidates;
   const preferred = candidates.filter(({ pod, finished }) => !finished && pod.link !== "Job");
   return preferred.length > 0 ? preferred : candidates;

@@ -1,6 +1,6 @@
-import type { ContainerFacts } from "../../analyzer/input.ts";
-import { compareText, getOrAdd } from "../../collections.ts";
-import { NO_RESOURCES } from "../../kubernetes/workload.ts";
+import { compareText, getOrAdd } from "../../lib/collections.ts";
+import type { ContainerFacts } from "../../model/facts.ts";
+import { NO_RESOURCES } from "../../model/resources.ts";
 import type { Labels } from "../../prometheus/types.ts";
 import { RESOURCE_METRICS } from "../container-metrics.ts";
 import { ownLabel } from "../reader.ts";

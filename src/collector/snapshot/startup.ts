@@ -1,5 +1,5 @@
-import { groupBy } from "../../collections.ts";
-import { HOUR } from "../../time.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { HOUR } from "../../lib/time.ts";
 import type { StateReader } from "./state-reader.ts";
 
 /** Seconds from each pod's last container start to its readiness, by the pod's `objectKey`. */

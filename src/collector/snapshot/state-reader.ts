@@ -1,5 +1,5 @@
+import { STEP } from "../../lib/time.ts";
 import type { Labels, Sample } from "../../prometheus/types.ts";
-import { STEP } from "../../time.ts";
 import { ownLabel, type PodSpan, type Query, type Reader, selectPods } from "../reader.ts";
 import type { Selection } from "../selection.ts";
 

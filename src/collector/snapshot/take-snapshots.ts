@@ -1,8 +1,8 @@
-import { groupBy } from "../../collections.ts";
 import type { GroupRule } from "../../config/sections/groups.ts";
-import { workloadKey } from "../../kubernetes/workload.ts";
+import { groupBy } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import { workloadKey } from "../../model/workload.ts";
 import { matcher } from "../../prometheus/promql.ts";
-import type { TimeRange } from "../../time.ts";
 import type { Listing } from "../listing.ts";
 import type { Run } from "../run.ts";
 import { PLAIN_LAYOUT } from "../selection.ts";

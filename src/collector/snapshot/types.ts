@@ -1,5 +1,5 @@
-import type { NamespaceFacts, WorkloadFacts } from "../../analyzer/input.ts";
-import { workloadKey } from "../../kubernetes/workload.ts";
+import type { NamespaceFacts, WorkloadFacts } from "../../model/facts.ts";
+import { workloadKey } from "../../model/workload.ts";
 import type { SnapshotRow } from "../../store/history/snapshots.ts";
 import type { Layout } from "../selection.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type PolicySettings, policyOptions } from "../../analyzer/policy-options.ts";
 import { optionShape } from "../option-schema.ts";
+import { type PolicySettings, policyOptions } from "../policy-options.ts";
 
 const scalar = z.union([z.string().min(1), z.number(), z.boolean()]);
 

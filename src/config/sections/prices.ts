@@ -18,5 +18,3 @@ export const pricesSection = z
   })
   .prefault({})
   .describe("What reserved capacity costs.");
-
-export type Prices = z.output<typeof pricesSection>;

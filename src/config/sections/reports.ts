@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isSchedule, isTimeZone } from "../../reports/schedule.ts";
+import { isSchedule, isTimeZone } from "../../lib/cron.ts";
 import { pathSchema } from "../option-schema.ts";
 
 const secret = z.union(

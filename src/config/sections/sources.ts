@@ -1,11 +1,6 @@
 import { z } from "zod";
-import { type SourceSettings, sourceOptions } from "../../prometheus/options.ts";
 import { optionSchema } from "../option-schema.ts";
-
-/** In the list, `prometheusTokenFile` is `tokenFile` and `sourceName` is `name`. */
-export function entryKeyOf(optionKey: string): string {
-  return optionKey.replace(/^(?:prometheus|source)(.)/, (_, initial: string) => initial.toLowerCase());
-}
+import { entryKeyOf, type SourceSettings, sourceOptions } from "../source-options.ts";
 
 const shape = Object.entries(sourceOptions).map(([key, option]): [string, z.ZodType] => [
   entryKeyOf(key),

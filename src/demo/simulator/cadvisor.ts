@@ -1,6 +1,6 @@
 import { imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
 import { hexDigits } from "./random.ts";
-import type { Labels, Moment, SimulatedContainer } from "./scenario.ts";
+import type { Moment, SimulatedContainer, SimulatedLabels } from "./scenario.ts";
 
 const PAGE_BYTES = 4096;
 const CFS_PERIODS_PER_SECOND = 10;
@@ -8,21 +8,21 @@ const PAUSE_CPU_SECONDS = 0.02;
 const PAUSE_MEMORY_BYTES = 56 * PAGE_BYTES;
 
 /** One life of a container, from its start to its exit. */
-export interface Run {
+export interface ContainerRun {
   from: number;
   until: number;
   restartCount: number;
 }
 
-type Usage = Record<"timesMs" | "cpu" | "memory" | "periods" | "throttled", Float64Array>;
+type SampledUsage = Record<"timesMs" | "cpu" | "memory" | "periods" | "throttled", Float64Array>;
 
 /** cAdvisor stamps its own samples, so they jitter and never go stale. */
 function sampleUsage(
   { scraper, random }: Simulation,
   pod: ScheduledPod,
   container: SimulatedContainer,
-  run: Run,
-): Usage {
+  run: ContainerRun,
+): SampledUsage {
   const jitter = Math.min(12, scraper.interval / 2);
   const times = scraper
     .times(run.from + 5, run.until, (pod.nodeIndex * 2.3) % scraper.interval)
@@ -55,7 +55,12 @@ function sampleUsage(
 }
 
 /** Writes what the kubelet reports of one run, and returns the container's id. */
-export function writeUsage(simulation: Simulation, pod: ScheduledPod, container: SimulatedContainer, run: Run): string {
+export function writeUsage(
+  simulation: Simulation,
+  pod: ScheduledPod,
+  container: SimulatedContainer,
+  run: ContainerRun,
+): string {
   const { scraper, random } = simulation;
   const { timesMs, cpu, memory, periods, throttled } = sampleUsage(simulation, pod, container, run);
   const podCgroup = `/kubepods.slice/kubepods-burstable.slice/kubepods-burstable-pod${pod.uid.replaceAll("-", "_")}.slice`;
@@ -68,9 +73,9 @@ export function writeUsage(simulation: Simulation, pod: ScheduledPod, container:
     metrics_path: "/metrics/cadvisor",
     instance: `10.0.1.${pod.nodeIndex}:10250`,
   };
-  const store = (name: string, labels: Labels, values: Float64Array): void =>
+  const store = (name: string, labels: SimulatedLabels, values: Float64Array): void =>
     scraper.store(name, { ...target, ...labels }, timesMs, values);
-  const storeUsage = (labels: Labels, cpuSeconds: Float64Array, workingSet: Float64Array): void => {
+  const storeUsage = (labels: SimulatedLabels, cpuSeconds: Float64Array, workingSet: Float64Array): void => {
     store("container_cpu_usage_seconds_total", { ...labels, cpu: "total" }, cpuSeconds);
     store("container_memory_working_set_bytes", labels, workingSet);
   };
@@ -89,7 +94,7 @@ export function writeUsage(simulation: Simulation, pod: ScheduledPod, container:
   // The rows of the whole pod and of its pause container, which a reader must leave out.
   if (run.restartCount === 0 && container === pod.containers.at(-1)) {
     const pause = { id: cgroupOf(hexDigits(random, 64)), image: "pause:3.10", name: hexDigits(random, 64) };
-    const withPause = (labels: Labels, share: number): void =>
+    const withPause = (labels: SimulatedLabels, share: number): void =>
       storeUsage(
         labels,
         cpu.map((seconds) => seconds * share + PAUSE_CPU_SECONDS),

@@ -1,7 +1,7 @@
-import { Gi } from "../../kubernetes/quantity.ts";
+import { Gi } from "../../model/quantity.ts";
 import { writeUsage } from "./cadvisor.ts";
 import { imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
-import type { Labels, Restart, SimulatedContainer, StateSeries } from "./scenario.ts";
+import type { Restart, SimulatedContainer, SimulatedLabels, StateSeries } from "./scenario.ts";
 
 const RESTART_DELAY = 10;
 const RESOURCE_SERIES = [
@@ -16,8 +16,13 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   const { scraper } = simulation;
   const family = container.type ? "kube_pod_init_container" : "kube_pod_container";
   const own = { ...pod.labels, container: container.name };
-  const state = (name: string, labels: Labels, value: StateSeries[2], from = pod.from, until = pod.listedUntil): void =>
-    scraper.state(`${family}_${name}`, { ...own, uid: pod.uid, ...labels }, value, from, until);
+  const state = (
+    name: string,
+    labels: SimulatedLabels,
+    value: StateSeries[2],
+    from = pod.from,
+    until = pod.listedUntil,
+  ): void => scraper.state(`${family}_${name}`, { ...own, uid: pod.uid, ...labels }, value, from, until);
 
   for (const name of container.exports ?? []) {
     const timesMs = scraper.toMs(scraper.times(pod.from, pod.until, 3));

@@ -1,11 +1,16 @@
 import { writeContainer } from "./container-series.ts";
 import type { ScheduledPod, Simulation } from "./pod.ts";
-import type { Labels, SimulatedWorkload, StateSeries } from "./scenario.ts";
+import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
 
 /** Writes every series about one pod and its containers. */
-export function writePod(simulation: Simulation, workload: SimulatedWorkload, pod: ScheduledPod, owner: Labels): void {
+export function writePod(
+  simulation: Simulation,
+  workload: SimulatedWorkload,
+  pod: ScheduledPod,
+  owner: SimulatedLabels,
+): void {
   const { scraper } = simulation;
-  const state = (name: string, labels: Labels, value: StateSeries[2]): void =>
+  const state = (name: string, labels: SimulatedLabels, value: StateSeries[2]): void =>
     scraper.state(`kube_pod_${name}`, { ...pod.labels, uid: pod.uid, ...labels }, value, pod.from, pod.listedUntil);
 
   state("owner", owner, 1);

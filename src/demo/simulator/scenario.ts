@@ -2,7 +2,7 @@
 import type { Random } from "./random.ts";
 
 /** A label whose value is `undefined` or empty is left out. */
-export type Labels = Record<string, string | undefined>;
+export type SimulatedLabels = Record<string, string | undefined>;
 
 /** When a curve is sampled, and in which pod. `age` is the time since the container started. */
 export interface Moment {
@@ -92,12 +92,12 @@ export interface SimulatedWorkload {
   /** Pod labels, named as kube-state-metrics does but without `label_`. */
   labels?: Record<string, string>;
   /** The owner labels of a workload of kind `Pod`. */
-  owner?: Labels;
+  owner?: SimulatedLabels;
   readyAfter?: number;
 }
 
 /** Any other series of kube-state-metrics, such as a LimitRange's. */
-export type StateSeries = [name: string, labels: Labels, value: number | ((t: number) => number)];
+export type StateSeries = [name: string, labels: SimulatedLabels, value: number | ((t: number) => number)];
 
 /** How the cluster is monitored. */
 export interface Install {
@@ -106,10 +106,10 @@ export interface Install {
   /** `false` moves kube-state-metrics' own namespace, pod and container to `exported_*`. */
   honorLabels?: boolean;
   /** Everything is stored once under each of these label sets: an HA pair, a second scrape job. */
-  copies?: Labels[];
+  copies?: SimulatedLabels[];
   /** Metric names that are not kept. */
   drop?: RegExp;
-  relabel?: (name: string, labels: Labels) => Labels;
+  relabel?: (name: string, labels: SimulatedLabels) => SimulatedLabels;
   /** Times with no samples at all. */
   outages?: [from: number, until: number][];
   /** More flags for the server. */

@@ -1,7 +1,7 @@
-import type { Install, Labels, SeriesSink, StateSeries } from "./scenario.ts";
+import type { Install, SeriesSink, SimulatedLabels, StateSeries } from "./scenario.ts";
 
 // Prometheus adds these to every series of kube-state-metrics that has no label of that name.
-const STATE_TARGET: Labels = {
+const STATE_TARGET: SimulatedLabels = {
   job: "kube-state-metrics",
   instance: "10.0.0.9:8080",
   service: "kube-state-metrics",
@@ -44,7 +44,7 @@ export class Scraper {
     return outages ? all.filter((t) => !outages.some(([down, up]) => t >= down && t < up)) : all;
   }
 
-  store(name: string, labels: Labels, timesMs: Float64Array, values: Float64Array): void {
+  store(name: string, labels: SimulatedLabels, timesMs: Float64Array, values: Float64Array): void {
     const { drop, copies = [{}], relabel } = this.install;
     if (timesMs.length === 0 || drop?.test(name)) return;
     for (const copy of copies) {
@@ -57,7 +57,7 @@ export class Scraper {
   }
 
   /** A series of kube-state-metrics, marked stale on the first scrape that no longer lists it. */
-  state(name: string, labels: Labels, value: StateSeries[2], from = this.start, until = 0): void {
+  state(name: string, labels: SimulatedLabels, value: StateSeries[2], from = this.start, until = 0): void {
     if (this.lastStateTimes?.from !== from || this.lastStateTimes.until !== until) {
       const times = this.times(from, until < 0 ? until + this.interval : 0, STATE_SCRAPE_OFFSET);
       this.lastStateTimes = { from, until, times, timesMs: this.toMs(times) };
@@ -68,7 +68,7 @@ export class Scraper {
     this.store(name, this.withStateTarget(labels), timesMs, values);
   }
 
-  private withStateTarget(labels: Labels): Labels {
+  private withStateTarget(labels: SimulatedLabels): SimulatedLabels {
     if (this.install.honorLabels ?? true) return { ...STATE_TARGET, ...labels };
     const moved = Object.entries(labels).map(([key, value]) => [key in STATE_TARGET ? `exported_${key}` : key, value]);
     return { ...Object.fromEntries(moved), ...STATE_TARGET };

@@ -1,6 +1,7 @@
 // Building blocks for scenarios.
-import { Gi, Mi } from "../../kubernetes/quantity.ts";
-import { DAY } from "../../time.ts";
+
+import { DAY } from "../../lib/time.ts";
+import { Gi, Mi } from "../../model/quantity.ts";
 import type { Curve, SimulatedContainer, SimulatedResources, StateSeries } from "./scenario.ts";
 
 /** How far `t` is through its period, from 0 up to 1. */

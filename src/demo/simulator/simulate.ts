@@ -1,5 +1,5 @@
-import { Gi } from "../../kubernetes/quantity.ts";
-import { DAY, floorTo, STEP, systemClock } from "../../time.ts";
+import { DAY, floorTo, STEP, systemClock } from "../../lib/time.ts";
+import { Gi } from "../../model/quantity.ts";
 import { seeded } from "./random.ts";
 import type { Scenario, SeriesSink } from "./scenario.ts";
 import { Scraper } from "./scraper.ts";

@@ -1,8 +1,8 @@
-import { DAY, MINUTE } from "../../time.ts";
+import { DAY, MINUTE } from "../../lib/time.ts";
 import type { PlannedPod, ScheduledPod, Simulation } from "./pod.ts";
 import { writePod } from "./pod-series.ts";
 import { hexDigits, nameSuffix } from "./random.ts";
-import type { Labels, SimulatedWorkload, StateSeries } from "./scenario.ts";
+import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
 
 export const NODE_COUNT = 12;
 const ROLLOUT_OVERLAP = 45;
@@ -21,9 +21,9 @@ const REPLICA_GAUGES: Record<string, string> = {
   DaemonSet: "kube_daemonset_status_desired_number_scheduled",
 };
 
-type Workload = SimulatedWorkload & { kind: string };
+type WorkloadWithKind = SimulatedWorkload & { kind: string };
 
-function planPods(workload: Workload, start: number): PlannedPod[] {
+function planPods(workload: WorkloadWithKind, start: number): PlannedPod[] {
   if (workload.pods) return workload.pods.map((pod) => ({ replica: 0, revision: 0, until: Infinity, ...pod }));
   const { rollouts = [], replicas = 1 } = workload;
   const overlap = workload.kind === "StatefulSet" ? 0 : ROLLOUT_OVERLAP;
@@ -35,7 +35,12 @@ function planPods(workload: Workload, start: number): PlannedPod[] {
 }
 
 /** Writes the ReplicaSet, ReplicationController or Job that `pod` is the first of, and returns its name. */
-function writeMiddleOwner({ scraper, random }: Simulation, workload: Workload, kind: string, pod: PlannedPod): string {
+function writeMiddleOwner(
+  { scraper, random }: Simulation,
+  workload: WorkloadWithKind,
+  kind: string,
+  pod: PlannedPod,
+): string {
   let tail: string | number = pod.revision + 1;
   if (kind === "Job") tail = Math.floor(scraper.unixTime(pod.from) / MINUTE);
   if (kind === "ReplicaSet") tail = nameSuffix(random, 10);
@@ -54,11 +59,16 @@ function writeMiddleOwner({ scraper, random }: Simulation, workload: Workload, k
   return name;
 }
 
-function ownedBy(kind: string, name: string): Labels {
+function ownedBy(kind: string, name: string): SimulatedLabels {
   return { owner_kind: kind, owner_name: name, owner_is_controller: "true" };
 }
 
-function schedule({ random }: Simulation, workload: Workload, pod: PlannedPod, ownerName: string): ScheduledPod {
+function schedule(
+  { random }: Simulation,
+  workload: WorkloadWithKind,
+  pod: PlannedPod,
+  ownerName: string,
+): ScheduledPod {
   let name = workload.name;
   if (workload.kind === "StatefulSet") name = `${workload.name}-${pod.replica}`;
   else if (workload.kind !== "Pod") name = `${ownerName}-`.slice(0, GENERATED_PREFIX_LENGTH) + nameSuffix(random, 5);
@@ -75,9 +85,9 @@ function schedule({ random }: Simulation, workload: Workload, pod: PlannedPod, o
   };
 }
 
-function writeController({ scraper }: Simulation, workload: Workload, pods: PlannedPod[]): void {
+function writeController({ scraper }: Simulation, workload: WorkloadWithKind, pods: PlannedPod[]): void {
   const { cluster, namespace, kind, name, hpa } = workload;
-  const state = (metric: string, labels: Labels, value: StateSeries[2]): void =>
+  const state = (metric: string, labels: SimulatedLabels, value: StateSeries[2]): void =>
     scraper.state(metric, { cluster, namespace, ...labels }, value, workload.from, workload.until);
   const running = (t: number): number => pods.reduce((count, pod) => count + Number(pod.from <= t && t < pod.until), 0);
 
@@ -86,7 +96,7 @@ function writeController({ scraper }: Simulation, workload: Workload, pods: Plan
   if (kind === "CronJob") state("kube_cronjob_info", { cronjob: name }, 1);
   if (!hpa) return;
 
-  const autoscaler = (metric: string, labels: Labels, value: StateSeries[2]): void =>
+  const autoscaler = (metric: string, labels: SimulatedLabels, value: StateSeries[2]): void =>
     state(
       `kube_horizontalpodautoscaler_${metric}`,
       { horizontalpodautoscaler: hpa.name ?? `${name}-hpa`, ...labels },
@@ -106,7 +116,7 @@ function writeController({ scraper }: Simulation, workload: Workload, pods: Plan
 }
 
 /** Writes every series about one workload, and returns the names that its pods were given. */
-export function writeWorkload(simulation: Simulation, workload: Workload): string[] {
+export function writeWorkload(simulation: Simulation, workload: WorkloadWithKind): string[] {
   const pods = planPods(workload, simulation.scraper.start);
   const middleKind = MIDDLE_KINDS[workload.kind];
   const ownerNames = new Map<number, string>();

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { recommendationSchema, resourcesSchema } from "../../advice/recommendation.ts";
 import { optionSchema } from "../../config/option-schema.ts";
 import { describePath } from "../../config/read-yaml.ts";
 import { instant } from "../../config/value-types.ts";
-import { ExplainedError } from "../../errors.ts";
-import { FIELDS, isCpu, isLimit, REQUEST_AND_LIMIT } from "../../kubernetes/fields.ts";
-import { toIso } from "../../time.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { toIso } from "../../lib/time.ts";
+import { FIELDS, isCpu, isLimit, REQUEST_AND_LIMIT } from "../../model/resources.ts";
+import { recommendationSchema, resourcesSchema } from "../../model/schemas/recommendation.ts";
 import type { Advice } from "./workloads.ts";
 
 const time = optionSchema({ type: instant, help: "" }) as z.ZodType<number>;
@@ -53,9 +53,9 @@ const replySchema = z.object({
 });
 
 /** A saved scan, or a page from the API. */
-export type Reply = z.output<typeof replySchema>;
+export type ScanReply = z.output<typeof replySchema>;
 
-export function parseReply(data: unknown, origin: string): Reply & { window: { end: number } } {
+export function parseReply(data: unknown, origin: string): ScanReply & { window: { end: number } } {
   const result = replySchema.safeParse(data);
   if (!result.success) {
     const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];

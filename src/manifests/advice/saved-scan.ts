@@ -1,7 +1,7 @@
 import { createReadStream } from "node:fs";
 import { parse } from "yaml";
-import { codeOf, ExplainedError, messageOf } from "../../errors.ts";
-import { Mi } from "../../kubernetes/quantity.ts";
+import { codeOf, ExplainedError, messageOf } from "../../lib/errors.ts";
+import { Mi } from "../../model/quantity.ts";
 import { isJson } from "../yaml/text.ts";
 import { parseReply } from "./reply.ts";
 import type { LoadedAdvice } from "./workloads.ts";

@@ -1,8 +1,8 @@
 import axios from "axios";
-import { groupBy } from "../../collections.ts";
-import { codeOf, ExplainedError } from "../../errors.ts";
-import { Mi } from "../../kubernetes/quantity.ts";
-import type { WorkloadId } from "../../kubernetes/workload.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { codeOf, ExplainedError } from "../../lib/errors.ts";
+import { Mi } from "../../model/quantity.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 import { parseReply } from "./reply.ts";
 import type { Advice, LoadedAdvice } from "./workloads.ts";
 

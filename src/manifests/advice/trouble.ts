@@ -1,5 +1,4 @@
-import { FIELDS, isBelow } from "../../kubernetes/fields.ts";
-import { sameResources } from "../../kubernetes/workload.ts";
+import { FIELDS, isBelow, sameResources } from "../../model/resources.ts";
 import type { Advice } from "./workloads.ts";
 
 function troubleOf({ findings }: Advice): Advice["findings"][number] | undefined {

@@ -1,8 +1,9 @@
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { groupBy } from "../../collections.ts";
-import { type Resources, type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
-import { oneLine } from "../../reports/wording.ts";
-import { fromIso } from "../../time.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { oneLine } from "../../lib/text.ts";
+import { fromIso } from "../../lib/time.ts";
+import type { Resources } from "../../model/resources.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import { type WorkloadId, workloadKey } from "../../model/workload.ts";
 import { withoutFailedCut } from "./trouble.ts";
 
 type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
@@ -13,7 +14,7 @@ export interface Advice extends Pick<Recommendation, Identity | "status" | "curr
   snooze?: { until: string } | null | undefined;
 }
 
-export interface Workload extends WorkloadId {
+export interface AdvisedWorkload extends WorkloadId {
   items: Advice[];
   /** Why its advice may not be applied now, if it is stale or snoozed. */
   setAside?: string | undefined;
@@ -25,7 +26,7 @@ export interface LoadedAdvice {
   endOf(workload: WorkloadId): number;
 }
 
-export function groupWorkloads(items: readonly Advice[], now: number): Workload[] {
+export function groupWorkloads(items: readonly Advice[], now: number): AdvisedWorkload[] {
   return [...groupBy(items.map(withoutFailedCut), workloadKey).values()].map((containers) => {
     const { cluster, namespace, kind, name } = containers[0] as Advice;
     return { cluster, namespace, kind, name, items: containers, setAside: snoozeOf(containers, now) };

@@ -1,13 +1,13 @@
-import { groupBy } from "../../collections.ts";
-import { isBelow } from "../../kubernetes/fields.ts";
-import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../kubernetes/pod-template.ts";
-import { oneLine } from "../../reports/wording.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { oneLine } from "../../lib/text.ts";
+import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../model/pod-template.ts";
+import { isBelow } from "../../model/resources.ts";
+import type { WorkloadPatch } from "../../model/schemas/patch.ts";
 import { troubleNote } from "../advice/trouble.ts";
-import { type Advice, hasFinding, isOwnChange, type Workload } from "../advice/workloads.ts";
+import { type Advice, type AdvisedWorkload, hasFinding, isOwnChange } from "../advice/workloads.ts";
 import { injectedAdvice } from "./injected.ts";
 import { inLikelyOrder, jsonPatch } from "./json-patch.ts";
 import { patchedResources, resourcesBlock, toYaml } from "./resources.ts";
-import type { WorkloadPatch } from "./schema.ts";
 
 type Forms = Pick<WorkloadPatch, "type" | "patch" | "yaml" | "kubectl" | "kustomize" | "notes">;
 
@@ -23,7 +23,7 @@ const GUESSED_ORDER =
   "Prometheus does not know the order of containers, so each index in the JSON patch is a guess that a test guards. " +
   "If a test fails, nothing changes: correct the index, or use the resources block.";
 
-export function buildPatch(workload: Workload): WorkloadPatch {
+export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
   const { cluster, namespace, kind, name, setAside } = workload;
   const id = { cluster, namespace, kind, name };
   if (setAside) return { ...id, ...NO_PATCH, resources: [], injected: [], notes: [`Left alone: ${setAside}.`] };
@@ -46,7 +46,7 @@ export function buildPatch(workload: Workload): WorkloadPatch {
   return { ...id, ...forms, resources, injected, notes };
 }
 
-function formsOf(workload: Workload, own: Advice[], changes: Advice[]): Forms {
+function formsOf(workload: AdvisedWorkload, own: Advice[], changes: Advice[]): Forms {
   if (changes.length === 0) return { ...NO_PATCH, notes: ["None of the pod's own containers needs a change."] };
   const kind = patchableKind(workload.kind);
   if (kind) return kind.patchType === "json" ? jsonForms(workload, kind, own) : strategicForms(workload, kind, own);
@@ -56,7 +56,7 @@ function formsOf(workload: Workload, own: Advice[], changes: Advice[]): Forms {
   return { ...NO_PATCH, notes: [why] };
 }
 
-function jsonForms(workload: Workload, kind: PatchableKind, own: Advice[]): Forms {
+function jsonForms(workload: AdvisedWorkload, kind: PatchableKind, own: Advice[]): Forms {
   const patch = jsonPatch(own);
   const yaml = toYaml(patch);
   return {
@@ -69,7 +69,7 @@ function jsonForms(workload: Workload, kind: PatchableKind, own: Advice[]): Form
   };
 }
 
-function strategicForms(workload: Workload, kind: PatchableKind, own: Advice[]): Forms {
+function strategicForms(workload: AdvisedWorkload, kind: PatchableKind, own: Advice[]): Forms {
   const changes = own.filter(isOwnChange);
   const { patch, yaml } = mergePatch(changes, { keepOrder: true });
 
@@ -115,13 +115,17 @@ function mergePatch(
   return { patch, yaml: toYaml(patch, blocks) };
 }
 
-function kustomizePatches({ kind, name }: Workload, patches: string[]): string {
+function kustomizePatches({ kind, name }: AdvisedWorkload, patches: string[]): string {
   // A target's name is a regular expression.
   const target = { kind, name: name.replace(/[^\w-]/g, "\\$&") };
   return toYaml({ patches: patches.map((patch) => ({ target, patch })) });
 }
 
-function kubectlLine({ namespace, name }: Workload, { resource, patchType }: PatchableKind, patch: unknown): string {
+function kubectlLine(
+  { namespace, name }: AdvisedWorkload,
+  { resource, patchType }: PatchableKind,
+  patch: unknown,
+): string {
   const words = [`${resource}/${name}`, `--namespace=${namespace}`, `--type=${patchType}`, "-p", JSON.stringify(patch)];
   return `kubectl patch ${words.map(shellWord).join(" ")}`;
 }

@@ -1,8 +1,15 @@
-import { FIELD_KEYS, FIELDS, fieldName, isCpu, isLimit, quantityText } from "../../kubernetes/fields.ts";
-import type { ResourceField } from "../../kubernetes/workload.ts";
+import {
+  FIELD_KEYS,
+  FIELDS,
+  fieldName,
+  isCpu,
+  isLimit,
+  quantityText,
+  type ResourceField,
+} from "../../model/resources.ts";
+import type { WorkloadPatch } from "../../model/schemas/patch.ts";
 import type { Advice } from "../advice/workloads.ts";
 import { resourcesBlock, toYaml } from "./resources.ts";
-import type { WorkloadPatch } from "./schema.ts";
 
 const dashed = (field: ResourceField): string => fieldName(field).replace(" ", "-");
 

@@ -1,5 +1,5 @@
-import { FIELD_KEYS, FIELDS } from "../../kubernetes/fields.ts";
-import { containerListOf, podSpecPath } from "../../kubernetes/pod-template.ts";
+import { containerListOf, podSpecPath } from "../../model/pod-template.ts";
+import { FIELD_KEYS, FIELDS } from "../../model/resources.ts";
 import { type Advice, isOwnChange } from "../advice/workloads.ts";
 import { patchedResources } from "./resources.ts";
 

@@ -1,5 +1,5 @@
 import { Document, isScalar } from "yaml";
-import { FIELD_KEYS, FIELDS, quantityText } from "../../kubernetes/fields.ts";
+import { FIELD_KEYS, FIELDS, quantityText } from "../../model/resources.ts";
 import type { Advice } from "../advice/workloads.ts";
 import { commentFor } from "../yaml/comments.ts";
 

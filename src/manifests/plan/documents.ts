@@ -1,5 +1,5 @@
-import { groupBy } from "../../collections.ts";
-import { FIELDS, fieldName, quantityText, sameValue } from "../../kubernetes/fields.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { FIELDS, fieldName, quantityText, sameValue } from "../../model/resources.ts";
 import { describeWorkload } from "../advice/workloads.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
@@ -8,15 +8,15 @@ import { type Edit, editDocument } from "../yaml/edit.ts";
 import { applySplices } from "../yaml/text.ts";
 import type { Use } from "./model.ts";
 import { valueIn } from "./slots.ts";
-import { goalOf, type Write, writtenValue } from "./writes.ts";
+import { type FieldWrite, goalOf, writtenValue } from "./writes.ts";
 
 export interface EditedDocuments {
   edited: Map<FileDocument, YamlDocument>;
   /** The writes that could not be made safely. */
-  failures: Map<Write, string>;
+  failures: Map<FieldWrite, string>;
 }
 
-export function reasonOf({ greatest, sharedBy }: Write): string {
+export function reasonOf({ greatest, sharedBy }: FieldWrite): string {
   const { member, field } = greatest;
   const { pod } = member.party;
   const owner = pod.workload ? describeWorkload(pod.workload) : "another user of this block";
@@ -25,7 +25,7 @@ export function reasonOf({ greatest, sharedBy }: Write): string {
   return `${reason} (shared, sized for ${sharedBy === "containers" ? member.container.name : owner})`;
 }
 
-function editOf(write: Write): Edit {
+function editOf(write: FieldWrite): Edit {
   const { slot, value, greatest } = write;
   const removal = write.needsNull ? null : undefined;
   const text = value === null ? removal : quantityText(greatest.field, value);
@@ -33,9 +33,9 @@ function editOf(write: Write): Edit {
 }
 
 /** Makes the edits, then reads every container again from the edited text and compares it with the plan. */
-export function editDocuments(changes: Write[], writes: Map<Use, Write>, uses: Use[]): EditedDocuments {
+export function editDocuments(changes: FieldWrite[], writes: Map<Use, FieldWrite>, uses: Use[]): EditedDocuments {
   const edited = new Map<FileDocument, YamlDocument>();
-  const failures = new Map<Write, string>();
+  const failures = new Map<FieldWrite, string>();
   const inOrder = changes.toSorted((a, b) => FIELDS.indexOf(a.greatest.field) - FIELDS.indexOf(b.greatest.field));
   const byDocument = groupBy(inOrder, ({ slot }) => slot.document);
   const fail = (document: FileDocument, problem: string): void => {

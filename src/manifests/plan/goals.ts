@@ -1,5 +1,14 @@
-import { FIELDS, fieldName, isBelow, isCpu, isLimit, quantityText, sameValue } from "../../kubernetes/fields.ts";
-import type { ResourceField, WorkloadId } from "../../kubernetes/workload.ts";
+import {
+  FIELDS,
+  fieldName,
+  isBelow,
+  isCpu,
+  isLimit,
+  quantityText,
+  type ResourceField,
+  sameValue,
+} from "../../model/resources.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 import { type Advice, hasFinding, isOwnChange } from "../advice/workloads.ts";
 import type { Skip } from "../pods/pod.ts";
 import { locate } from "../yaml/locate.ts";

@@ -1,9 +1,8 @@
-import { anyGlob } from "../../analyzer/selectors.ts";
-import { getOrAdd } from "../../collections.ts";
-import { FIELD_KEYS, FIELDS } from "../../kubernetes/fields.ts";
-import type { ResourceField } from "../../kubernetes/workload.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { anyGlob } from "../../lib/glob.ts";
+import { FIELD_KEYS, FIELDS, type ResourceField } from "../../model/resources.ts";
 import type { Advice } from "../advice/workloads.ts";
-import type { Container, Pod, Skip } from "../pods/pod.ts";
+import type { Container, PodTemplate, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import { type Path, pathKey, YamlProblem } from "../yaml/document.ts";
 import { pathsSharing } from "../yaml/locate.ts";
@@ -17,7 +16,7 @@ export interface Hold {
 
 /** A pod, and what is decided for it. */
 export interface Party {
-  pod: Pod;
+  pod: PodTemplate;
   members: Member[];
   hold?: Hold | undefined;
 }
@@ -42,13 +41,13 @@ export function usesOf({ members }: Party): Use[] {
   return members.flatMap(({ uses }) => FIELDS.map((field) => uses[field]));
 }
 
-export function readParties(pods: Pod[], anchorKeys: string[]): Party[] {
+export function readParties(pods: PodTemplate[], anchorKeys: string[]): Party[] {
   const slots = new Slots();
   const parties = pods.map((pod) => partyOf(pod, slots));
   return [...parties, ...strangersTo(parties, anyGlob(anchorKeys)).map((pod) => partyOf(pod, slots))];
 }
 
-function partyOf(pod: Pod, slots: Slots): Party {
+function partyOf(pod: PodTemplate, slots: Slots): Party {
   const party: Party = { pod, members: [] };
   const own = new Map(pod.workload?.items.filter((item) => !item.injected).map((item) => [item.container, item]));
   party.members = pod.containers.map((container) => {
@@ -63,7 +62,7 @@ function partyOf(pod: Pod, slots: Slots): Party {
  * Whatever else reads the pods' slots through an anchor. A resources block counts as a pod with no advice.
  * Any other reader, such as a variable that repeats the memory limit, locks the slot.
  */
-function strangersTo(parties: Party[], onlyHoldsAnchors: (key: string | undefined) => boolean): Pod[] {
+function strangersTo(parties: Party[], onlyHoldsAnchors: (key: string | undefined) => boolean): PodTemplate[] {
   const known = new Map<FileDocument, Set<string>>();
   const aliased = new Set<Slot>();
   for (const { member, field, writable } of parties.flatMap(usesOf)) {
@@ -73,7 +72,7 @@ function strangersTo(parties: Party[], onlyHoldsAnchors: (key: string | undefine
     }
   }
 
-  const strangers: Pod[] = [];
+  const strangers: PodTemplate[] = [];
   for (const slot of aliased) {
     const { document } = slot;
     const paths = known.get(document) as Set<string>;
@@ -101,7 +100,7 @@ function readersOf(slot: Slot): Path[] {
   }
 }
 
-function strangerAt({ document, where }: Slot, path: Path): Pod {
+function strangerAt({ document, where }: Slot, path: Path): PodTemplate {
   const name = path.join(".");
   const layers = [{ document, path, covers: [], mode: "merge" as const }];
   return {

@@ -2,17 +2,17 @@ import {
   fieldName,
   isBelow,
   isCpu,
+  qosClassOf,
   quantityText,
   REQUEST_AND_LIMIT,
+  type Resources,
   resourcesFrom,
   sameValue,
-} from "../../kubernetes/fields.ts";
-import { qosClassOf } from "../../kubernetes/qos.ts";
-import type { Resources } from "../../kubernetes/workload.ts";
+} from "../../model/resources.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
 import { type Hold, type Party, type Use, usesOf } from "./model.ts";
-import { goalOf, type Write, writtenValue } from "./writes.ts";
+import { type FieldWrite, goalOf, writtenValue } from "./writes.ts";
 
 /** A pod changes only if one of its fields moves by at least the share and the amount. */
 export interface Thresholds {
@@ -21,7 +21,7 @@ export interface Thresholds {
   memoryBytes: number;
 }
 
-type Writes = Map<Use, Write>;
+type Writes = Map<Use, FieldWrite>;
 
 function valueAfter(use: Use, writes: Writes): number | null {
   return effectiveValue(use, (other) => writtenValue(other, writes));
@@ -76,7 +76,7 @@ function isWorthIt(use: Use, after: number | null, { share, cpuCores, memoryByte
   return Math.abs(after - before) * (1 + 1e-9) >= Math.max(before * share, isCpu(use.field) ? cpuCores : memoryBytes);
 }
 
-function whyUnwritable(write: Write): string | undefined {
+function whyUnwritable(write: FieldWrite): string | undefined {
   if (write.slot.locked || write.value !== null) return write.slot.locked;
   if (write.isRequest) return "the limit must go, but an anchor makes it a request too";
   return write.needsNull ? undefined : write.slot.pinned;

@@ -1,9 +1,9 @@
-import { compareText, distinctValues } from "../../collections.ts";
 import type { ManifestSettings } from "../../config/sections/manifests.ts";
-import { sameValue } from "../../kubernetes/fields.ts";
-import type { ResourceField, WorkloadId } from "../../kubernetes/workload.ts";
+import { compareText, distinctValues } from "../../lib/collections.ts";
+import { type ResourceField, sameValue } from "../../model/resources.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 import { troubleNote } from "../advice/trouble.ts";
-import { isOwnChange, type Workload } from "../advice/workloads.ts";
+import { type AdvisedWorkload, isOwnChange } from "../advice/workloads.ts";
 import { findInstances } from "../pods/instances.ts";
 import { matchInstances } from "../pods/match.ts";
 import type { Skip } from "../pods/pod.ts";
@@ -16,7 +16,7 @@ import { type GoalSettings, isInScope, setGoals, valueBefore } from "./goals.ts"
 import { type Party, readParties, type Use, usesOf } from "./model.ts";
 import { sharingNote, type Thresholds } from "./objections.ts";
 import { solve } from "./solve.ts";
-import type { Write } from "./writes.ts";
+import type { FieldWrite } from "./writes.ts";
 
 export interface EditSettings extends GoalSettings {
   manifests: ManifestSettings;
@@ -24,7 +24,7 @@ export interface EditSettings extends GoalSettings {
   thresholds: Thresholds;
 }
 
-export interface Change {
+export interface FieldChange {
   subject: string;
   workload: WorkloadId | null;
   container: string;
@@ -38,7 +38,7 @@ export interface Change {
 
 export interface EditPlan {
   files: EditedFile[];
-  changes: Change[];
+  changes: FieldChange[];
   skipped: Skip[];
   /** Workloads in the files that have advice. */
   found: number;
@@ -49,7 +49,7 @@ export interface EditPlan {
 }
 
 /** Works out the new text of each file, and writes nothing. */
-export function planEdit(paths: readonly string[], workloads: Workload[], settings: EditSettings): EditPlan {
+export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[], settings: EditSettings): EditPlan {
   const { manifests, defaultNamespace } = settings;
   const repository = new Repository(paths, manifests.ignore);
   const { instances, templates } = findInstances(repository);
@@ -87,7 +87,7 @@ export function planEdit(paths: readonly string[], workloads: Workload[], settin
   };
 }
 
-function skipOf(party: Party, writes: Map<Use, Write>): Skip[] {
+function skipOf(party: Party, writes: Map<Use, FieldWrite>): Skip[] {
   const { title: subject, where } = party.pod;
   const { cause, reason } = party.hold ?? { cause: "shared", reason: sharingNote(party, writes, true) };
   return cause && reason ? [{ cause, subject, where, reason }] : [];
@@ -105,7 +105,7 @@ function templateSkip(file: SourceFile): Skip {
   return { cause: "uncertain", subject: "This file", where: file.where(0), reason };
 }
 
-function changeOf(use: Use, write: Write | undefined): Change[] {
+function changeOf(use: Use, write: FieldWrite | undefined): FieldChange[] {
   if (!write?.changes) return [];
   const { member, field } = use;
   const { title, workload } = member.party.pod;

@@ -1,9 +1,8 @@
 import { isScalar } from "yaml";
-import { getOrAdd } from "../../collections.ts";
-import { FIELD_KEYS } from "../../kubernetes/fields.ts";
-import { parseQuantity } from "../../kubernetes/quantity.ts";
-import type { ResourceField } from "../../kubernetes/workload.ts";
-import type { Container, Layer } from "../pods/pod.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { parseQuantity } from "../../model/quantity.ts";
+import { FIELD_KEYS, type ResourceField } from "../../model/resources.ts";
+import type { Container, ManifestLayer } from "../pods/pod.ts";
 import { describeWhere, type FileDocument, type Where } from "../repository/source-file.ts";
 import { isNull, type Path, pathKey, type YamlDocument, YamlProblem } from "../yaml/document.ts";
 import { hostsOf, type Location, locate, textAt } from "../yaml/locate.ts";
@@ -27,7 +26,7 @@ export interface Reading {
   /** The slots that would give the value if they were filled, the one that wins first, down to the one that does. */
   chain: Slot[];
   /** For each layer in the chain, the slot that a write to it fills. */
-  writable: { layer: Layer; slot: Slot; path: Path }[];
+  writable: { layer: ManifestLayer; slot: Slot; path: Path }[];
   /** Whether a lower layer's value would show if the last slot's key were removed. */
   hidesValue: boolean;
   problem?: string;
@@ -71,7 +70,7 @@ export class Slots {
     return reading;
   }
 
-  #pin(layers: Layer[], field: ResourceField, by: Where): void {
+  #pin(layers: ManifestLayer[], field: ResourceField, by: Where): void {
     for (const layer of layers) {
       const path = pathOf(layer, field) as Path;
       const [slot] = this.#slotsAt(layer.document, path, locate(layer.document, path));
@@ -97,14 +96,14 @@ export class Slots {
   }
 }
 
-export function pathOf({ path, covers }: Layer, field: ResourceField): Path | undefined {
+export function pathOf({ path, covers }: ManifestLayer, field: ResourceField): Path | undefined {
   const keys = FIELD_KEYS[field];
   return covers.every((key, depth) => key === keys[depth]) ? [...path, ...keys.slice(covers.length)] : undefined;
 }
 
 /** The field's value in these layers, as they are or with some documents edited. */
 export function valueIn(
-  layers: Layer[],
+  layers: ManifestLayer[],
   field: ResourceField,
   edited?: Map<FileDocument, YamlDocument>,
 ): number | null {
@@ -120,11 +119,11 @@ export function valueIn(
 }
 
 /** In a patch or a values file, `limits: null` erases all that the layers below have there. An empty file erases nothing. */
-function erases({ node, entry }: Location, layer: Layer): boolean {
+function erases({ node, entry }: Location, layer: ManifestLayer): boolean {
   return isNull(node) && (entry !== undefined || layer.covers.length > 0);
 }
 
-function erasesValues({ node }: Location, container: Container, below: Layer[]): boolean {
+function erasesValues({ node }: Location, container: Container, below: ManifestLayer[]): boolean {
   // A bare `resources:` is a blank to fill in, but a written null is meant for defaults that cannot be seen here.
   if (container.hiddenLayer && isScalar(node) && node.source !== "") return true;
   return Object.keys(FIELD_KEYS).some((field) => valueIn(below, field as ResourceField) !== null);

@@ -1,12 +1,12 @@
-import { distinct } from "../../collections.ts";
+import { distinct } from "../../lib/collections.ts";
 import { type EditedDocuments, editDocuments } from "./documents.ts";
 import type { Exception } from "./goals.ts";
 import { type Hold, type Party, type Use, usesOf } from "./model.ts";
 import { faultOf, ownObjection, type Thresholds } from "./objections.ts";
-import { planWrites, type Write } from "./writes.ts";
+import { type FieldWrite, planWrites } from "./writes.ts";
 
 interface Solution extends Pick<EditedDocuments, "edited"> {
-  writes: Map<Use, Write>;
+  writes: Map<Use, FieldWrite>;
 }
 
 /**
@@ -22,7 +22,7 @@ export function solve(parties: Party[], thresholds: Thresholds, include: readonl
       continue;
     }
 
-    const faulty = new Map<Write, string>();
+    const faulty = new Map<FieldWrite, string>();
     for (const party of parties) {
       const fault = faultOf(party, writes);
       if (!fault) continue;
@@ -37,7 +37,7 @@ export function solve(parties: Party[], thresholds: Thresholds, include: readonl
   }
 }
 
-function holdAskers(reasons: Map<Write, string>, cause: Hold["cause"]): boolean {
+function holdAskers(reasons: Map<FieldWrite, string>, cause: Hold["cause"]): boolean {
   for (const [write, reason] of reasons) for (const party of write.askedBy) party.hold ??= { cause, reason };
   return reasons.size > 0;
 }

@@ -1,11 +1,11 @@
-import { getOrAdd } from "../../collections.ts";
-import { isLimit, sameValue, sizeOf } from "../../kubernetes/fields.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { isLimit, sameValue, sizeOf } from "../../model/resources.ts";
 import { valueBefore } from "./goals.ts";
 import { type Party, type Use, usesOf } from "./model.ts";
 import type { Slot } from "./slots.ts";
 
 /** What a slot gets: the greatest of what its readers want. */
-export interface Write {
+export interface FieldWrite {
   slot: Slot;
   value: number | null;
   /** False if it has that value already. */
@@ -33,7 +33,7 @@ function wantOf(use: Use): number | null {
 }
 
 /** The write that each use would read, if it reads one. */
-export function planWrites(parties: Party[]): Map<Use, Write> {
+export function planWrites(parties: Party[]): Map<Use, FieldWrite> {
   const uses = parties.flatMap(usesOf);
   const askers = new Map<Slot, Set<Party>>();
   for (const use of uses) {
@@ -46,7 +46,7 @@ export function planWrites(parties: Party[]): Map<Use, Write> {
     if (slot) getOrAdd(readers, slot, () => []).push(use);
   }
 
-  const writes = new Map<Use, Write>();
+  const writes = new Map<Use, FieldWrite>();
   for (const [slot, reading] of readers) {
     const size = (use: Use): number => sizeOf(use.field, wantOf(use));
     const greatest = reading.reduce((best, use) =>
@@ -59,7 +59,7 @@ export function planWrites(parties: Party[]): Map<Use, Write> {
         reading.some((use) => use.value !== null || (goalOf(use)?.value === null && use.member.container.hiddenLayer));
     const others = reading.filter(({ member }) => member !== greatest.member);
     const inOtherPods = others.some(({ member }) => member.party.pod.title !== greatest.member.party.pod.title);
-    const write: Write = {
+    const write: FieldWrite = {
       slot,
       value,
       changes,
@@ -76,7 +76,7 @@ export function planWrites(parties: Party[]): Map<Use, Write> {
 }
 
 /** What the files would say. */
-export function writtenValue(use: Use, writes: Map<Use, Write>): number | null {
+export function writtenValue(use: Use, writes: Map<Use, FieldWrite>): number | null {
   const write = writes.get(use);
   return write?.changes ? write.value : use.value;
 }

@@ -1,6 +1,6 @@
 import { dirname } from "node:path";
-import { getOrAdd, groupBy } from "../../collections.ts";
-import { ExplainedError } from "../../errors.ts";
+import { getOrAdd, groupBy } from "../../lib/collections.ts";
+import { ExplainedError } from "../../lib/errors.ts";
 import { isKustomization, type Repository } from "../repository/repository.ts";
 import { type SourceFile, UnreadableFile } from "../repository/source-file.ts";
 import { Builder } from "./kustomize/build.ts";

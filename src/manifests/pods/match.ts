@@ -1,26 +1,26 @@
 import { relative } from "node:path";
-import { distinct, getOrAdd, groupBy } from "../../collections.ts";
 import type { PathRule } from "../../config/sections/manifests.ts";
-import { describeWorkload, type Workload } from "../advice/workloads.ts";
+import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
+import { type AdvisedWorkload, describeWorkload } from "../advice/workloads.ts";
 import { type Captures, pathPattern } from "../repository/path-pattern.ts";
 import type { Repository } from "../repository/repository.ts";
 import type { Instance } from "./instances.ts";
 import type { PodObject } from "./objects.ts";
-import type { Pod } from "./pod.ts";
+import type { PodTemplate } from "./pod.ts";
 
 interface Claim extends Instance {
   namespace: string | undefined;
   /** All that it may be, if its namespace is not known. */
-  workloads: Workload[];
+  workloads: AdvisedWorkload[];
 }
 
 /** Pairs each instance with the workloads that it is, in every cluster. What has no certain match gets an obstacle. */
 export function matchInstances(
   repository: Repository,
   instances: Instance[],
-  workloads: Workload[],
+  workloads: AdvisedWorkload[],
   { rules, defaultNamespace }: { rules: PathRule[]; defaultNamespace: string | undefined },
-): Pod[] {
+): PodTemplate[] {
   const byName = groupBy(workloads, ({ kind, name }) => `${kind}/${name}`);
   const byNamespace = groupBy(workloads, ({ kind, name, namespace }) => `${kind}/${name}/${namespace}`);
   const scopeOf = scopeReader(repository, rules);
@@ -30,11 +30,11 @@ export function matchInstances(
     const namespace = instance.object.namespace ?? scope.namespace ?? defaultNamespace;
     const named = (namespace ? byNamespace.get(`${kind}/${name}/${namespace}`) : byName.get(`${kind}/${name}`)) ?? [];
     const inScope = named.filter(({ cluster }) => cluster === (scope.cluster ?? cluster));
-    const runs = ({ items }: Workload): boolean => items.some(({ status }) => status !== "withheld");
+    const runs = ({ items }: AdvisedWorkload): boolean => items.some(({ status }) => status !== "withheld");
     return { ...instance, namespace, workloads: instance.isTemplateHolder ? inScope.filter(runs) : inScope };
   });
 
-  const claimants = new Map<Workload, Claim[]>();
+  const claimants = new Map<AdvisedWorkload, Claim[]>();
   for (const isDeployed of [true, false]) {
     const taken = new Set(claimants.keys());
     for (const claim of claims.filter((each) => each.isDeployed === isDeployed && each.namespace)) {
@@ -44,7 +44,7 @@ export function matchInstances(
   }
   const rivalries = new Map([...claimants].map(([workload, rivals]) => [workload, rivalry(rivals)]));
 
-  return claims.flatMap(({ object, isDeployed, namespace, workloads: matched }): Pod[] => {
+  return claims.flatMap(({ object, isDeployed, namespace, workloads: matched }): PodTemplate[] => {
     const pod = { where: object.where, containers: object.containers, obstacle: object.obstacle, isValues: false };
     if (namespace && matched.length > 0) {
       return matched.map((workload) => ({
@@ -94,7 +94,7 @@ function rivalry(rivals: Claim[]): string | undefined {
   return `it is defined in ${places.slice(0, 2).join(" and in ")}. Say which cluster each is for in manifests.paths, or list one in manifests.ignore`;
 }
 
-function noNamespace(candidates: Workload[]): string {
+function noNamespace(candidates: AdvisedWorkload[]): string {
   const namespaces = distinct(candidates.map(({ namespace }) => namespace)).slice(0, 3);
   const flag = `--default-namespace ${namespaces.length === 1 ? namespaces[0] : "NAME"}`;
   return `it names no namespace, and one of that name runs in ${namespaces.join(", ")}. If this is it, pass ${flag}, or set manifests.paths`;

@@ -1,7 +1,7 @@
-import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../kubernetes/pod-template.ts";
+import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../model/pod-template.ts";
 import { type SourceFile, UnreadableFile, type Where } from "../repository/source-file.ts";
 import { Value } from "../repository/value.ts";
-import type { Container, Layer } from "./pod.ts";
+import type { Container, ManifestLayer } from "./pod.ts";
 
 /** Parsing is most of the cost, so a document is parsed only if it may hold a pod spec. */
 const POD_SPEC = /\b(?:containers|initContainers|workloadRef)["']?\s*:/;
@@ -95,6 +95,6 @@ export function containerAt(entry: Value, list: ContainerList): Container {
   };
 }
 
-export function mergeLayer({ document, path }: Value, keys: readonly string[]): Layer {
+export function mergeLayer({ document, path }: Value, keys: readonly string[]): ManifestLayer {
   return { document, path: [...path, ...keys], covers: [], mode: "merge" };
 }

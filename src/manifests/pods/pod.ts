@@ -1,10 +1,10 @@
-import type { ContainerList } from "../../kubernetes/pod-template.ts";
-import type { Workload } from "../advice/workloads.ts";
+import type { ContainerList } from "../../model/pod-template.ts";
+import type { AdvisedWorkload } from "../advice/workloads.ts";
 import type { FileDocument, Where } from "../repository/source-file.ts";
 import type { Path } from "../yaml/document.ts";
 
 /** One of the places from which a container gets its resources: a manifest, a patch or a values file. */
-export interface Layer {
+export interface ManifestLayer {
   document: FileDocument;
   path: Path;
   /** The part of the `resources` block that stands at `path`: all of it, `limits`, or `limits.cpu`. */
@@ -18,7 +18,7 @@ export interface Container {
   list: ContainerList;
   where: Where;
   /** The one that wins comes first. */
-  layers: Layer[];
+  layers: ManifestLayer[];
   livenessProbe: boolean;
   startupProbe: boolean;
   /**
@@ -29,12 +29,12 @@ export interface Container {
 }
 
 /** A pod spec as the repository builds it, with the workload that runs it if that is known. */
-export interface Pod {
+export interface PodTemplate {
   /** For messages. */
   title: string;
   where: Where;
   containers: Container[];
-  workload: Workload | undefined;
+  workload: AdvisedWorkload | undefined;
   /** Why it must not be edited, with what settles that. */
   obstacle: string | undefined;
   /** Helm values are written to the file that wins, and all else where the value comes from. */

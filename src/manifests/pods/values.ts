@@ -1,25 +1,29 @@
 import { dirname, join, resolve } from "node:path";
-import { anyGlob } from "../../analyzer/selectors.ts";
-import { getOrAdd } from "../../collections.ts";
 import type { ValuesMapping } from "../../config/sections/manifests.ts";
-import { containerListOf } from "../../kubernetes/pod-template.ts";
-import { type Advice, describeWorkload, type Workload } from "../advice/workloads.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { anyGlob } from "../../lib/glob.ts";
+import { containerListOf } from "../../model/pod-template.ts";
+import { type Advice, type AdvisedWorkload, describeWorkload } from "../advice/workloads.ts";
 import { type Repository, statsOf } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
 import { Value } from "../repository/value.ts";
 import { GoTemplate, mergeLayer, unlessTemplate } from "./objects.ts";
-import type { Container, Pod } from "./pod.ts";
+import type { Container, PodTemplate } from "./pod.ts";
 
 type Placeholder = "cluster" | "namespace" | "kind" | "name" | "container";
 
-interface Source {
+interface ValuesSource {
   mapping: ValuesMapping;
   file: SourceFile;
   key: string[];
 }
 
 /** The workloads that the config maps to Helm values files among the given paths. */
-export function findValuesPods(repository: Repository, mappings: ValuesMapping[], workloads: Workload[]): Pod[] {
+export function findValuesPods(
+  repository: Repository,
+  mappings: ValuesMapping[],
+  workloads: AdvisedWorkload[],
+): PodTemplate[] {
   const files = new Map<string, SourceFile | undefined>();
   const fileAt = (name: string): SourceFile | undefined =>
     getOrAdd(files, name, () => {
@@ -30,7 +34,7 @@ export function findValuesPods(repository: Repository, mappings: ValuesMapping[]
   const rootOf = (file: SourceFile): Value | string => getOrAdd(roots, file, () => readValues(file));
   const matchers = mappings.map((mapping) => ({ mapping, matches: matcherOf(mapping) }));
 
-  return workloads.flatMap((workload): Pod[] => {
+  return workloads.flatMap((workload): PodTemplate[] => {
     const own = workload.items.filter((item) => !item.injected);
     const applying = matchers.filter(({ matches }) => matches(workload)).map(({ mapping }) => mapping);
     const mapped = own
@@ -53,7 +57,7 @@ export function findValuesPods(repository: Repository, mappings: ValuesMapping[]
   });
 }
 
-function matcherOf({ match }: ValuesMapping): (workload: Workload) => boolean {
+function matcherOf({ match }: ValuesMapping): (workload: AdvisedWorkload) => boolean {
   const tests = Object.entries(match).map(([part, globs]) => ({
     part: part as keyof typeof match,
     test: anyGlob(globs ?? ["*"]),
@@ -65,7 +69,11 @@ function namesContainer({ container, file, key }: ValuesMapping): boolean {
   return container !== undefined || [file, ...key].some((template) => template.includes("{container}"));
 }
 
-function sourceOf(mapping: ValuesMapping, item: Advice, fileAt: (name: string) => SourceFile | undefined): Source[] {
+function sourceOf(
+  mapping: ValuesMapping,
+  item: Advice,
+  fileAt: (name: string) => SourceFile | undefined,
+): ValuesSource[] {
   const fill = (template: string): string => template.replace(/\{(\w+)\}/g, (_, name: Placeholder) => item[name]);
   if (mapping.container !== undefined && fill(mapping.container) !== item.container) return [];
   // A cluster's name is any text, and must not lead to another folder.
@@ -91,11 +99,11 @@ function readValues(file: SourceFile): Value | string {
 
 function containerOf(
   item: Advice,
-  mapped: Source[],
+  mapped: ValuesSource[],
   rootOf: (file: SourceFile) => Value | string,
   fileAt: (name: string) => SourceFile | undefined,
 ): Container {
-  const [top, bottom] = [mapped[0], mapped.at(-1)] as [Source, Source];
+  const [top, bottom] = [mapped[0], mapped.at(-1)] as [ValuesSource, ValuesSource];
   const chart = fileAt(join(dirname(bottom.file.path), "Chart.yaml"));
   const defaults = chart && fileAt(join(dirname(chart.path), "values.yaml"));
   const sources = defaults && defaults !== bottom.file ? [...mapped, { ...bottom, file: defaults }] : mapped;

@@ -1,6 +1,6 @@
-import { groupBy } from "../../collections.ts";
-import { oneLine } from "../../reports/wording.ts";
-import type { Change, EditPlan } from "../plan/plan.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { oneLine } from "../../lib/text.ts";
+import type { EditPlan, FieldChange } from "../plan/plan.ts";
 import type { Where } from "../repository/source-file.ts";
 import { describeChange, listedSkips } from "./text.ts";
 
@@ -10,7 +10,7 @@ export function githubAnnotations(plan: EditPlan, failing: boolean): string {
     [subject, container, where.file].join("\0"),
   );
   const due = [...byContainer.values()].map((changes) => {
-    const { subject, container, where } = changes[0] as Change;
+    const { subject, container, where } = changes[0] as FieldChange;
     const lines = changes.map((change) => `${describeChange(change)}: ${change.reason}`);
     return annotation(failing ? "error" : "warning", where, `Resize ${subject}, container ${container}`, lines);
   });

@@ -1,5 +1,5 @@
-import { counted } from "../../counted.ts";
-import { literal } from "../../reports/render/markdown.ts";
+import { markdownLiteral } from "../../lib/markup.ts";
+import { counted } from "../../lib/text.ts";
 import type { EditPlan } from "../plan/plan.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { describeChange, describeExtent, describeNoChange, listedSkips } from "./text.ts";
@@ -11,7 +11,7 @@ const SKIPS_LENGTH = 5000;
 export function markdownReport(plan: EditPlan): string {
   const rows = plan.changes.map((change) => {
     const { subject, container, reason, where } = change;
-    return `| ${[subject, container, describeChange(change), reason, where.file].map(literal).join(" | ")} |`;
+    return `| ${[subject, container, describeChange(change), reason, where.file].map(markdownLiteral).join(" | ")} |`;
   });
   const table = [
     "| Workload | Container | Change | Why | File |",
@@ -24,7 +24,7 @@ export function markdownReport(plan: EditPlan): string {
     ...listedSkips(plan).flatMap(({ title, skips }) => {
       const items = skips.map(
         ({ subject, where, reason }) =>
-          `- **${literal(subject)}** (${literal(describeWhere(where))}): ${literal(reason)}.`,
+          `- **${markdownLiteral(subject)}** (${markdownLiteral(describeWhere(where))}): ${markdownLiteral(reason)}.`,
       );
       return [`### ${title}`, within(SKIPS_LENGTH, items, "item").join("\n")];
     }),

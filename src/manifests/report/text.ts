@@ -1,7 +1,6 @@
-import { counted } from "../../counted.ts";
-import { fieldName, quantityText } from "../../kubernetes/fields.ts";
-import { oneLine } from "../../reports/wording.ts";
-import type { Change, EditPlan } from "../plan/plan.ts";
+import { counted, oneLine } from "../../lib/text.ts";
+import { fieldName, quantityText } from "../../model/resources.ts";
+import type { EditPlan, FieldChange } from "../plan/plan.ts";
 import type { Skip } from "../pods/pod.ts";
 import { describeWhere } from "../repository/source-file.ts";
 
@@ -20,7 +19,7 @@ export function listedSkips({ skipped }: EditPlan): { title: string; skips: Skip
 }
 
 /** `cpu request 1 → 300m`. */
-export function describeChange({ field, from, to }: Change): string {
+export function describeChange({ field, from, to }: FieldChange): string {
   return `${fieldName(field)} ${quantityText(field, from)} → ${quantityText(field, to)}`;
 }
 

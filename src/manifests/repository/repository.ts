@@ -1,7 +1,7 @@
 import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { compareText, distinct, getOrAdd } from "../../collections.ts";
-import { codeOf, ExplainedError } from "../../errors.ts";
+import { compareText, distinct, getOrAdd } from "../../lib/collections.ts";
+import { codeOf, ExplainedError } from "../../lib/errors.ts";
 import { type Captures, pathPattern } from "./path-pattern.ts";
 import { SourceFile } from "./source-file.ts";
 

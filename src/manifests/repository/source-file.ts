@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import { readFileSync, statSync } from "node:fs";
 import { relative } from "node:path";
-import { getOrAdd } from "../../collections.ts";
-import { codeOf, ExplainedError } from "../../errors.ts";
-import { Mi } from "../../kubernetes/quantity.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { codeOf, ExplainedError } from "../../lib/errors.ts";
+import { Mi } from "../../model/quantity.ts";
 import { YamlDocument, YamlProblem } from "../yaml/document.ts";
 
 export const MAX_FILE_BYTES = 16 * Mi;

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { chmodSync, chownSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { codeOf, ExplainedError, messageOf } from "../../errors.ts";
+import { codeOf, ExplainedError, messageOf } from "../../lib/errors.ts";
 import type { SourceFile } from "./source-file.ts";
 
 export interface EditedFile {

@@ -1,6 +1,6 @@
 import { isScalar, type ParsedNode } from "yaml";
-import { getOrAdd } from "../../collections.ts";
-import { oneLine } from "../../reports/wording.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { oneLine } from "../../lib/text.ts";
 import { childrenOf, type Path, type YamlDocument } from "./document.ts";
 import { locate } from "./locate.ts";
 import { isJson, lineEnd, type Splice } from "./text.ts";
@@ -35,7 +35,7 @@ export function splitComment(tail: string): { before: string; ours: string | und
   return { before: tail.slice(0, start), ours, after: tail.slice(start + MARK.length + ours.length) };
 }
 
-interface Line {
+interface YamlLine {
   /** Where the line's last key or value ends. */
   contentEnd: number;
   /** The width of `key: value`, if that is a pair in block style. */
@@ -49,7 +49,7 @@ export function writeComments(document: YamlDocument, reasons: (Reason & { path:
   const { text } = document;
   if (isJson(text)) return [];
   const contentEnds = contentEndsByLine(document);
-  const lines = new Map<number, Line>();
+  const lines = new Map<number, YamlLine>();
   const widths = new Map<unknown, number>();
   for (const { path, label, reason } of reasons) {
     const { node, entry, missing } = locate(document, path);

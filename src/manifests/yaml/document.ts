@@ -11,8 +11,8 @@ import {
   type Scalar,
   type YAMLMap,
 } from "yaml";
-import { getOrAdd } from "../../collections.ts";
-import { ExplainedError } from "../../errors.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { ExplainedError } from "../../lib/errors.ts";
 
 const MAX_NESTING = 100;
 const MAX_ALIASED_VALUES = 1_000_000;
@@ -33,7 +33,7 @@ export class YamlProblem extends ExplainedError {
   }
 }
 
-export interface Entry {
+export interface YamlPair {
   pair: PairNode;
   /** The mapping that holds the pair, which differs from the one asked for a merged key. */
   map: MapNode;
@@ -58,7 +58,7 @@ export class YamlDocument {
   readonly text: string;
   readonly root: YamlNode | null;
   readonly #targets = new Map<Alias, YamlNode>();
-  readonly #entries = new Map<MapNode, Map<string, Entry>>();
+  readonly #entries = new Map<MapNode, Map<string, YamlPair>>();
   #paths: Map<YamlNode, Path[]> | undefined;
 
   constructor(text: string) {
@@ -85,9 +85,9 @@ export class YamlDocument {
     return map.items.flatMap((pair) => (isMergeKey(pair.key) ? this.#mergedBy(pair) : []));
   }
 
-  entries(map: MapNode): Map<string, Entry> {
+  entries(map: MapNode): Map<string, YamlPair> {
     return getOrAdd(this.#entries, map, () => {
-      const entries = new Map<string, Entry>();
+      const entries = new Map<string, YamlPair>();
       for (const pair of map.items) {
         if (isMergeKey(pair.key)) {
           for (const [key, entry] of this.#mergedBy(pair).flatMap((source) => [...this.entries(source)])) {

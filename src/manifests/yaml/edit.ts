@@ -1,6 +1,6 @@
 import { isCollection, isScalar } from "yaml";
 import { type Reason, writeComments } from "./comments.ts";
-import { type Entry, type MapNode, type Path, pathKey, YamlDocument, YamlProblem } from "./document.ts";
+import { type MapNode, type Path, pathKey, YamlDocument, type YamlPair, YamlProblem } from "./document.ts";
 import { locate, pathsSharing, textAt } from "./locate.ts";
 import { removeKey } from "./remove-keys.ts";
 import { setValues } from "./set-values.ts";
@@ -26,7 +26,7 @@ export function editDocument(original: YamlDocument, edits: readonly Edit[]): Ya
     .flatMap((edit) => pathsSharing(original, edit.path).map((path) => ({ ...edit, path })));
   while (removals.length > 0) {
     // One pair of a mapping at a time, since its neighbours decide which comma goes with it.
-    const taken = new Map<MapNode, Entry>();
+    const taken = new Map<MapNode, YamlPair>();
     const splices: Splice[] = [];
     removals = removals.filter((removal) => {
       const { entry, missing } = locate(document, removal.path);

@@ -1,11 +1,11 @@
 import { isMap, isScalar, isSeq } from "yaml";
 import {
-  type Entry,
   isNull,
   type MapNode,
   type Path,
   type YamlDocument,
   type YamlNode,
+  type YamlPair,
   YamlProblem,
 } from "./document.ts";
 
@@ -14,14 +14,14 @@ export interface Location {
   /** The value, or else the mapping or null that lacks the next key. `null` in an empty document. */
   node: YamlNode | null;
   /** The entry whose value `node` is, unless it is the root or in a list. */
-  entry: Entry | undefined;
+  entry: YamlPair | undefined;
   /** The keys that are not there. */
   missing: Path;
 }
 
 export function locate(document: YamlDocument, path: Path): Location {
   let node = document.root;
-  let entry: Entry | undefined;
+  let entry: YamlPair | undefined;
   for (const [depth, key] of path.entries()) {
     const reached = { node, entry, missing: path.slice(depth) };
     if (!node || isNull(node)) return reached;

@@ -1,10 +1,10 @@
 import type { ParsedNode } from "yaml";
 import { commentFor, type Reason, splitComment } from "./comments.ts";
-import type { Entry } from "./document.ts";
+import type { YamlPair } from "./document.ts";
 import { lineEnd, type Splice } from "./text.ts";
 
 /** Splices that take a pair out of its mapping. In block style its line is left with the comments and the reason. */
-export function removeKey(text: string, { map, pair }: Entry, { label, reason }: Reason): Splice[] {
+export function removeKey(text: string, { map, pair }: YamlPair, { label, reason }: Reason): Splice[] {
   const [start, end] = [pair.key.range[0], (pair.value as ParsedNode).range[1]];
   const inner = /#[^\r\n]*/.exec(text.slice(pair.key.range[1], end))?.[0];
   if (!map.flow) {

@@ -1,12 +1,12 @@
 import { isCollection, isMap, isScalar, type ParsedNode, type Scalar } from "yaml";
-import { getOrAdd } from "../../collections.ts";
+import { getOrAdd } from "../../lib/collections.ts";
 import {
   childrenOf,
-  type Entry,
   type MapNode,
   type Path,
   type YamlDocument,
   type YamlNode,
+  type YamlPair,
   YamlProblem,
 } from "./document.ts";
 import { type Location, locate } from "./locate.ts";
@@ -133,7 +133,7 @@ function keyText(key: string, style: Style): string {
   return readsAsText && !style.json ? key : JSON.stringify(key);
 }
 
-function afterColon(entry: Entry | undefined, { text }: Style): number {
+function afterColon(entry: YamlPair | undefined, { text }: Style): number {
   if (!entry) throw new YamlProblem("an empty item cannot be filled");
   const colon = /[ \t]*:(?:[ \t]+&\S+)?/y;
   colon.lastIndex = entry.pair.key.range[1];

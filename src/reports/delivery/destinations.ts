@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
 import type { ReportSettings, Secret, SmtpSettings } from "../../config/sections/reports.ts";
+import { ExplainedError } from "../../lib/errors.ts";
 
 /** `channel` and `target` identify a destination and are safe to show. The rest is not. */
 export type Destination = { target: string } & (
@@ -35,4 +36,14 @@ export function routerOf(settings: ReportSettings): (team: string | null) => Des
   });
   return (team) =>
     allDestinations({ ...settings, routes: matchers.filter(({ takes }) => takes(team)).map(({ route }) => route) });
+}
+
+/** Holds no cause, because the libraries' errors quote URLs and credentials. */
+export class DeliveryError extends ExplainedError {
+  constructor(
+    message: string,
+    readonly retryAfterSeconds = 0,
+  ) {
+    super(message);
+  }
 }

@@ -1,7 +1,7 @@
 import { createTransport } from "nodemailer";
 import type { SmtpSettings } from "../../config/sections/reports.ts";
-import { oneLine } from "../wording.ts";
-import { DeliveryError } from "./delivery-error.ts";
+import { oneLine } from "../../lib/text.ts";
+import { DeliveryError } from "./destinations.ts";
 import { readSecret } from "./secrets.ts";
 
 export interface Mail {

@@ -1,8 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pLimit from "p-limit";
-import { groupBy } from "../../collections.ts";
-import { ExplainedError } from "../../errors.ts";
-import type { JobContext } from "../../service/job.ts";
+import type { Logger } from "pino";
+import type { Config } from "../../config/config.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { type Clock, DAY, HOUR, MINUTE } from "../../lib/time.ts";
+import type { Database } from "../../store/database.ts";
 import {
   claimDelivery,
   type DueDelivery,
@@ -11,12 +14,15 @@ import {
   recordSent,
 } from "../../store/reports/deliveries.ts";
 import { findReport } from "../../store/reports/reports.ts";
-import { DAY, HOUR, MINUTE } from "../../time.ts";
-import { DeliveryError } from "./delivery-error.ts";
-import { allDestinations, type Destination, destinationKey } from "./destinations.ts";
+import { allDestinations, DeliveryError, type Destination, destinationKey } from "./destinations.ts";
 import { send } from "./send.ts";
 
-type Outbox = Pick<JobContext, "db" | "config" | "clock" | "log">;
+interface Outbox {
+  db: Database;
+  config: Config;
+  clock: Clock;
+  log: Logger;
+}
 
 const RETRY_FOR = DAY;
 /** Longer than any attempt takes. */

@@ -1,6 +1,6 @@
 import axios from "axios";
-import { Mi } from "../../kubernetes/quantity.ts";
-import { DeliveryError } from "./delivery-error.ts";
+import { Mi } from "../../model/quantity.ts";
+import { DeliveryError } from "./destinations.ts";
 
 const DEADLINE_SECONDS = 30;
 const MAX_REPLY_BYTES = Mi;

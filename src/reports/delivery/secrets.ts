@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import type { Secret } from "../../config/sections/reports.ts";
-import { ExplainedError, messageOf } from "../../errors.ts";
+import { ExplainedError, messageOf } from "../../lib/errors.ts";
 import type { Destination } from "./destinations.ts";
 
 /** Read at each use, so that a rotated file takes effect without a restart. */

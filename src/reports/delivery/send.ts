@@ -1,15 +1,15 @@
 import { createHmac } from "node:crypto";
+import { outlineOf } from "../../model/report/outline.ts";
+import type { Report } from "../../model/schemas/report.ts";
 import { renderHtml } from "../render/html.ts";
 import { renderMarkdown } from "../render/markdown.ts";
-import { outlineOf } from "../render/outline.ts";
 import { renderSlack } from "../render/slack.ts";
-import type { Report } from "../report.ts";
 import type { Destination } from "./destinations.ts";
 import { sendMail } from "./mail.ts";
 import { postJson } from "./post.ts";
 import { readSecret, readUrl } from "./secrets.ts";
 
-export interface Attempt {
+export interface DeliveryAttempt {
   /** The same in every attempt, so that a receiver can drop a repeat. */
   id: string;
   now: number;
@@ -19,7 +19,7 @@ export interface Attempt {
 
 const KEY_PREFIX = "whsec_";
 
-export async function send(destination: Destination, { id, now, report, publicUrl }: Attempt): Promise<void> {
+export async function send(destination: Destination, { id, now, report, publicUrl }: DeliveryAttempt): Promise<void> {
   const outline = outlineOf(report, publicUrl);
   switch (destination.channel) {
     case "slack":

@@ -1,10 +1,11 @@
-import { toCsv } from "../../csv.ts";
-import { RESOURCE_FIELDS, type Resources, type UnitId } from "../../kubernetes/workload.ts";
-import type { Outcome } from "../../outcomes/outcome.ts";
-import type { AdviceRow, Report } from "../report.ts";
-import { dashboardLinks } from "./links.ts";
+import { toCsv } from "../../lib/csv.ts";
+import { dashboardLinks } from "../../model/report/links.ts";
+import { RESOURCE_FIELDS, type Resources } from "../../model/resources.ts";
+import type { Outcome } from "../../model/schemas/outcome.ts";
+import type { Report, ReportRow } from "../../model/schemas/report.ts";
+import type { UnitId } from "../../model/workload.ts";
 
-interface Entry extends UnitId {
+interface CsvRow extends UnitId {
   team: string | null;
   from: Resources;
   to: Resources | null;
@@ -19,7 +20,7 @@ const COLUMNS = ["section", ...UNIT_COLUMNS, ...RESOURCE_COLUMNS, "savingMonthly
 /** A line for each row of each section. `from` and `to` are always the change to make, or the one that was made. */
 export function renderCsv(report: Report, publicUrl: string | undefined): string {
   const links = dashboardLinks(publicUrl, report);
-  const sections: Record<string, Entry[]> = {
+  const sections: Record<string, CsvRow[]> = {
     trouble: report.trouble.rows.map(wayBack),
     atRisk: report.atRisk.rows.map(advice),
     savings: report.savings.rows.map(advice),
@@ -41,16 +42,16 @@ export function renderCsv(report: Report, publicUrl: string | undefined): string
   return toCsv([...warnings, ...records], { header: true, columns: COLUMNS });
 }
 
-function advice(row: AdviceRow): Entry {
+function advice(row: ReportRow): CsvRow {
   return { ...row, from: row.current, to: row.recommended, saving: row.savingMonthly };
 }
 
-function adoption(outcome: Outcome): Entry {
+function adoption(outcome: Outcome): CsvRow {
   const reason = `${outcome.adoption === "partly" ? "Adopted in part" : "Adopted"} at ${outcome.changedAt}`;
   return { ...outcome, saving: outcome.freed?.monthly, reason };
 }
 
-function wayBack(outcome: Outcome): Entry {
+function wayBack(outcome: Outcome): CsvRow {
   const evidence = outcome.trouble.map((trouble) => trouble.evidence).join(", ");
   const reason = `After the cut at ${outcome.changedAt}: ${evidence}`;
   return { ...outcome, from: outcome.to, to: outcome.goBackTo, saving: undefined, reason };

@@ -1,10 +1,10 @@
-import type { Report } from "../report.ts";
+import { outlineOf } from "../../model/report/outline.ts";
+import type { Report } from "../../model/schemas/report.ts";
 import { renderCsv } from "./csv.ts";
 import { renderHtml } from "./html.ts";
 import { renderMarkdown } from "./markdown.ts";
-import { outlineOf } from "./outline.ts";
 
-interface Format {
+interface ReportFormat {
   mediaType: string;
   render(report: Report, publicUrl: string | undefined): string;
 }
@@ -14,4 +14,4 @@ export const REPORT_FORMATS = {
   html: { mediaType: "text/html", render: (report, url) => renderHtml(outlineOf(report, url), report.totals) },
   markdown: { mediaType: "text/markdown", render: (report, url) => renderMarkdown(outlineOf(report, url)) },
   csv: { mediaType: "text/csv", render: renderCsv },
-} as const satisfies Record<string, Format>;
+} as const satisfies Record<string, ReportFormat>;

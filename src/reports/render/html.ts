@@ -1,14 +1,15 @@
 // Mail clients drop style sheets, scripts, SVG and remote images. So layout and chart are tables with inline styles.
-import type { Totals } from "../../advice/totals.ts";
-import { describeBytes } from "../../kubernetes/quantity.ts";
-import { html, type Markup } from "./markup.ts";
-import { type Line, moreOf, type Outline, type Part, type Tone } from "./outline.ts";
+
+import { html, type Markup } from "../../lib/markup.ts";
+import { describeBytes } from "../../model/quantity.ts";
+import { moreOf, type Outline, type ReportLine, type ReportPart, type ReportTone } from "../../model/report/outline.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
 
 const INK = "#1a2230";
 const MUTED = "#5b6678";
 const RULE = "#e3e7ee";
 const ACCENT = "#1f5fd0";
-const TONES: Record<Tone, string> = { bad: "#b42318", good: "#067647", plain: INK };
+const TONES: Record<ReportTone, string> = { bad: "#b42318", good: "#067647", plain: INK };
 const FONT = "font-family:-apple-system,Segoe UI,Roboto,Helvetica,Arial,sans-serif";
 const TABLE = html`role="presentation" width="100%" cellpadding="0" cellspacing="0" border="0"`;
 
@@ -79,7 +80,7 @@ function bars(title: string, amounts: Amounts, describe: (value: number) => stri
 <table ${TABLE}>${bar("Reserved", reserved, "#98a2b3")}${bar("Recommended", recommended, ACCENT)}${bar("Used, mean", used, "#12a594")}</table></div>`;
 }
 
-function section(part: Part): Markup {
+function section(part: ReportPart): Markup {
   const more = moreOf(part);
   return html`<h2 style="margin:${part.urgent ? "2px" : "26px"} 0 6px;font-size:16px;color:${part.urgent ? TONES.bad : INK}">${part.title}</h2>
 ${part.intro !== "" && html`<p style="margin:0;color:${MUTED}">${part.intro}</p>`}
@@ -87,7 +88,7 @@ ${part.intro !== "" && html`<p style="margin:0;color:${MUTED}">${part.intro}</p>
 ${more !== undefined && html`<p style="margin:4px 0 0;font-size:13px;color:${MUTED}">And ${link(more, part.url)}.</p>`}`;
 }
 
-function row({ name, place, url, badge, tone, values, note }: Line, urgent: boolean): Markup {
+function row({ name, place, url, badge, tone, values, note }: ReportLine, urgent: boolean): Markup {
   const chip = urgent ? "background:#ffffff;font-weight:600" : "background:#eef1f6";
   const top = `padding:8px 0 0;border-top:1px solid ${RULE}`;
   const chips = values.map(

@@ -1,12 +1,12 @@
-import { oneLine } from "../wording.ts";
-import { type Line, moreOf, type Outline, type Part } from "./outline.ts";
+import { oneLine } from "../../lib/text.ts";
+import { moreOf, type Outline, type ReportLine, type ReportPart } from "../../model/report/outline.ts";
 
 type Text = { type: "mrkdwn"; text: string; verbatim: true } | { type: "plain_text"; text: string; emoji: false };
-type Block = { type: "header" | "section"; text: Text } | { type: "context"; elements: Text[] };
+type SlackBlock = { type: "header" | "section"; text: Text } | { type: "context"; elements: Text[] };
 
 interface SlackMessage {
   text: string;
-  blocks: Block[];
+  blocks: SlackBlock[];
   unfurl_links: false;
 }
 
@@ -51,18 +51,18 @@ function messageOf(outline: Outline): SlackMessage {
   };
 }
 
-function paragraphsOf(part: Part): string[] {
+function paragraphsOf(part: ReportPart): string[] {
   const more = moreOf(part);
   const title = `${part.urgent ? ":rotating_light: " : ""}*${part.title}*`;
   return [title, part.intro, ...part.lines.map(paragraphOf), more ? link(more, part.url) : ""].filter(Boolean);
 }
 
-function paragraphOf({ name, place, url, badge, values, note }: Line): string {
+function paragraphOf({ name, place, url, badge, values, note }: ReportLine): string {
   const details = [values.join(", "), note].filter(Boolean).map((detail) => `\n>${literal(detail)}`);
   return `• ${link(name, url)} (${literal(place, MAX_NAME)}): *${literal(badge, MAX_NAME)}*${details.join("")}`;
 }
 
-function sections(paragraphs: string[]): Block[] {
+function sections(paragraphs: string[]): SlackBlock[] {
   const texts: string[] = [];
   for (const paragraph of paragraphs) {
     const last = texts.at(-1);

@@ -1,10 +1,10 @@
-import type { Collection } from "../../advice/engine.ts";
-import { diagnose, unreadable } from "../../diagnostics/diagnose.ts";
+import { fromIso, HOUR } from "../../lib/time.ts";
+import { diagnose, unreadable } from "../../pipeline/diagnose/diagnose.ts";
+import type { Collection } from "../../pipeline/engine.ts";
+import { verifyShare } from "../../pipeline/verify/rotation.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
 import { readDiagnoses, saveDiagnosis } from "../../store/checks/diagnoses.ts";
-import { fromIso, HOUR } from "../../time.ts";
-import { verifyShare } from "../../verification/rotation.ts";
 import type { SourceRun } from "./context.ts";
 
 /** Before publishing, so that the advice rests on whatever this repairs. */

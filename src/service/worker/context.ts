@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
-import type { Engine } from "../../advice/engine.ts";
-import type { Progress } from "../../store/advice/tables.ts";
+import type { Clock } from "../../lib/time.ts";
+import type { Engine } from "../../pipeline/engine.ts";
+import type { RunProgress } from "../../store/advice/tables.ts";
 import type { Store } from "../../store/connect.ts";
-import type { Clock } from "../../time.ts";
 import type { Settings } from "../settings.ts";
 
 export interface TaskContext {
@@ -20,5 +20,5 @@ export interface SourceRun extends TaskContext {
   at: number;
   /** Aborts if the source's lock is lost. */
   lost: AbortSignal;
-  reportProgress(progress: Progress): void;
+  reportProgress(progress: RunProgress): void;
 }

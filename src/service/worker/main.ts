@@ -1,14 +1,14 @@
 // The thread that collects, analyses and publishes, so that none of it holds up a request.
 
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { createPolicies } from "../../analyzer/policies.ts";
+import { createPolicies } from "../../config/policies.ts";
 import { connectStore } from "../../store/connect.ts";
 import { withSourceLock } from "../../store/locks.ts";
 import { JOBS } from "../jobs.ts";
 import { createLog } from "../log.ts";
 import { STALE_AFTER_INTERVALS } from "../status.ts";
 import type { TaskContext } from "./context.ts";
-import type { Order, Report, Task, TaskResult, WorkerSetup } from "./protocol.ts";
+import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "./protocol.ts";
 import { runSource } from "./run-source.ts";
 
 const port = parentPort as MessagePort;
@@ -20,7 +20,7 @@ const sources = [...settings.sources.keys()];
 const staleAfter = STALE_AFTER_INTERVALS * options.collectEvery;
 const rootLog = createLog(options.logLevel);
 
-function report(message: Report): void {
+function report(message: WorkerMessage): void {
   port.postMessage(message);
 }
 
@@ -37,7 +37,7 @@ async function perform(task: Task, context: TaskContext): Promise<TaskResult> {
   return acquired ? "success" : "busy";
 }
 
-port.on("message", async ({ id, task, now }: Order) => {
+port.on("message", async ({ id, task, now }: TaskMessage) => {
   const started = performance.now();
   const log = rootLog.child(task.kind === "source" ? { source: task.key } : { job: task.name });
   const context: TaskContext = {

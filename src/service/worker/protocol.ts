@@ -18,11 +18,11 @@ export type Task = SourceTask | { kind: "job"; name: string; sourcesTried: boole
 /** `busy`: another holds the lock. `interrupted`: the store or the lock was lost, so nothing could be recorded. */
 export type TaskResult = "success" | "failure" | "not-due" | "busy" | "interrupted";
 
-export interface Order {
+export interface TaskMessage {
   id: number;
   task: Task;
   /** The service's clock, which a thread cannot share. */
   now: number;
 }
 
-export type Report = { id: number; result: TaskResult } | { source: string; queryOutcome: string };
+export type WorkerMessage = { id: number; result: TaskResult } | { source: string; queryOutcome: string };

@@ -1,5 +1,6 @@
-import type { AdvisedUnit, Collection } from "../../advice/engine.ts";
-import { adviseAndFollowUp } from "../../outcomes/follow-up.ts";
+import type { AdvisedUnit } from "../../pipeline/advise.ts";
+import type { Collection } from "../../pipeline/engine.ts";
+import { adviseAndFollowUp } from "../../pipeline/publish.ts";
 import { publish } from "../../store/advice/publish.ts";
 import { saveSettingsHash } from "../../store/advice/runs.ts";
 import { readActiveSnoozes } from "../../store/reports/snoozes.ts";

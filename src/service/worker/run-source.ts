@@ -1,17 +1,16 @@
-import { type Collection, collectSource, lastCollection } from "../../advice/engine.ts";
-import { ExplainedError } from "../../errors.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { type Collection, collectSource, lastCollection } from "../../pipeline/engine.ts";
 import { openSource, type Source } from "../../prometheus/source.ts";
-import { pruneAdvice } from "../../store/advice/prune.ts";
-import { finishRun, type RunState, readRuns, startRun } from "../../store/advice/runs.ts";
+import { finishRun, type RunState, readRuns, saveProgress, startRun } from "../../store/advice/runs.ts";
+import type { RunProgress } from "../../store/advice/tables.ts";
 import { pruneQueryAnswers } from "../../store/checks/query-answers.ts";
+import type { Database } from "../../store/database.ts";
 import { StoreUnavailableError } from "../../store/failures.ts";
-import { pruneHistory } from "../../store/history/prune.ts";
 import { withSourceLock } from "../../store/locks.ts";
-import { pruneReports } from "../../store/reports/prune.ts";
+import { pruneAdvice, pruneHistory, pruneReports } from "../../store/prune.ts";
 import { isDue } from "../schedule.ts";
 import { renewDiagnosis, updateDiagnosis, verifyDue } from "./check-source.ts";
 import type { SourceRun, TaskContext } from "./context.ts";
-import { progressSaver } from "./progress.ts";
 import type { SourceTask, TaskResult } from "./protocol.ts";
 import { publishSource } from "./publish-source.ts";
 
@@ -97,4 +96,17 @@ function explain(error: unknown): string {
   return error instanceof ExplainedError
     ? error.message
     : "The collection failed unexpectedly. The service's log has the cause.";
+}
+
+const SAVE_EVERY_MS = 1000;
+
+/** Progress goes through the store, so that every replica can show it. */
+export function progressSaver(db: Database, key: string): (progress: RunProgress) => void {
+  let nextAt = 0;
+  return (progress) => {
+    if (performance.now() < nextAt) return;
+    nextAt = performance.now() + SAVE_EVERY_MS;
+    // A store that is down also fails the run, which reports it.
+    saveProgress(db, key, progress).catch(() => {});
+  };
 }

@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
-import { packagePath } from "../../package-root.ts";
-import type { Order, Report, Task, TaskResult, WorkerSetup } from "./protocol.ts";
+import { packagePath } from "../../lib/package-root.ts";
+import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "./protocol.ts";
 
 /** The serving thread's handle on the worker, which it starts when there is work and again after a crash. */
 export class WorkerThread {
@@ -20,7 +20,7 @@ export class WorkerThread {
   async run(task: Task, now: number): Promise<TaskResult> {
     if (this.#stopped) return "interrupted";
     this.#worker ??= this.#start();
-    const order: Order = { id: this.#nextId++, task, now };
+    const order: TaskMessage = { id: this.#nextId++, task, now };
     this.#worker.postMessage(order);
     return new Promise((resolve, reject) => this.#waiting.set(order.id, { resolve, reject }));
   }
@@ -37,7 +37,7 @@ export class WorkerThread {
       execArgv: [],
     });
     let crash: unknown = new Error("The worker thread exited.");
-    worker.on("message", (report: Report) => {
+    worker.on("message", (report: WorkerMessage) => {
       if ("source" in report) return this.#onQuery(report.source, report.queryOutcome);
       this.#waiting.get(report.id)?.resolve(report.result);
       this.#waiting.delete(report.id);

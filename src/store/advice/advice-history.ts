@@ -1,14 +1,7 @@
 import { sql } from "kysely";
+import type { RecommendationChange } from "../../model/schemas/recommendation.ts";
 import type { Database } from "../database.ts";
 import { isAnyOf } from "../history/rows.ts";
-import type { Verdict } from "./tables.ts";
-
-export interface AdviceChange extends Verdict {
-  unitId: number;
-  generation: number;
-  /** The end of the first window that gave this verdict. It holds until the unit's next change. */
-  at: number;
-}
 
 export async function recordAdviceChanges(db: Database, generationId: number, at: number): Promise<void> {
   await sql`
@@ -21,7 +14,7 @@ export async function recordAdviceChanges(db: Database, generationId: number, at
 }
 
 /** Oldest first. */
-export async function readAdviceHistory(db: Database, unitIds: readonly number[]): Promise<AdviceChange[]> {
+export async function readAdviceHistory(db: Database, unitIds: readonly number[]): Promise<RecommendationChange[]> {
   const rows = await db
     .selectFrom("advice_history")
     .selectAll()

@@ -1,11 +1,9 @@
 import { type RawBuilder, sql } from "kysely";
-import { TOTALS_FIELDS, type Totals } from "../../advice/totals.ts";
-import { DAY } from "../../time.ts";
+import { DAY } from "../../lib/time.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
+import { DIMENSIONS, type Dimension, TOTALS_FIELDS } from "../../model/totals.ts";
 import type { Database } from "../database.ts";
 import { given } from "../history/rows.ts";
-
-export const DIMENSIONS = ["cluster", "namespace", "team", "kind"] as const;
-export type Dimension = (typeof DIMENSIONS)[number];
 
 /** The totals of the items that agree in every dimension. */
 export interface TotalsCell extends Totals, Record<Dimension, string | null> {}

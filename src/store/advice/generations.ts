@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import type { TimeRange } from "../../time.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import type { Recommendation, RecommendationRow } from "../../model/schemas/recommendation.ts";
 import type { Database } from "../database.ts";
 
 /** One source's advice at one time. The one before the current is kept, for readers who are half-way through it. */
@@ -14,12 +14,6 @@ export interface Generation {
   publishedAt: number;
   containers: number;
   notices: string[];
-}
-
-export interface PublishedItem {
-  unitId: number;
-  workloadId: number;
-  item: Recommendation;
 }
 
 const BATCH_SIZE = 250;
@@ -47,7 +41,7 @@ export async function readCurrentGenerations(db: Database): Promise<Generation[]
 export async function* readPublished(
   db: Database,
   generation: Generation,
-): AsyncGenerator<(PublishedItem & { json: string })[]> {
+): AsyncGenerator<(RecommendationRow & { json: string })[]> {
   let lastUnitId = -1;
   for (let read = 0; read < generation.containers; read += BATCH_SIZE) {
     const rows = await db

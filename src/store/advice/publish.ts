@@ -1,18 +1,16 @@
 import { sql } from "kysely";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import { sharesOf, sumTotals } from "../../advice/totals.ts";
-import { batches, distinct } from "../../collections.ts";
-import { DAY, type TimeRange } from "../../time.ts";
+import { batches, distinct } from "../../lib/collections.ts";
+import { DAY, type TimeRange } from "../../lib/time.ts";
+import type { Recommendation, RecommendationRow, RecommendationState } from "../../model/schemas/recommendation.ts";
+import { sharesOf, sumTotals } from "../../model/totals.ts";
 import type { Database } from "../database.ts";
 import { recordAdviceChanges } from "./advice-history.ts";
 import { type TotalsCell, writeDailyTotals } from "./daily-totals.ts";
-import type { PublishedItem } from "./generations.ts";
-import type { Verdict } from "./tables.ts";
 
 export interface Publication {
   collection: { sourceId: number; window: TimeRange; stateAt: number; notices: string[] };
   /** Each batch holds whole workloads. */
-  batches: AsyncIterable<PublishedItem[]> | Iterable<PublishedItem[]>;
+  batches: AsyncIterable<RecommendationRow[]> | Iterable<RecommendationRow[]>;
   now: number;
   /** Advice from any other source is withdrawn. Without this, only that for the same clusters is. */
   configuredKeys?: readonly string[];
@@ -20,7 +18,7 @@ export interface Publication {
   snoozes?: ReadonlyMap<number, object>;
 }
 
-interface Draft {
+interface DraftGeneration {
   id: number;
   sourceKey: string;
   cells: Map<string, TotalsCell>;
@@ -42,7 +40,7 @@ export async function publish(db: Database, publication: Publication): Promise<n
   return draft.id;
 }
 
-async function startDraft(db: Database, { collection, now }: Publication): Promise<Draft> {
+async function startDraft(db: Database, { collection, now }: Publication): Promise<DraftGeneration> {
   const { key } = await db
     .selectFrom("sources")
     .select("key")
@@ -66,7 +64,7 @@ async function startDraft(db: Database, { collection, now }: Publication): Promi
   return { id, sourceKey: key, cells: new Map() };
 }
 
-async function insertItems(db: Database, generationId: number, batch: PublishedItem[]): Promise<void> {
+async function insertItems(db: Database, generationId: number, batch: RecommendationRow[]): Promise<void> {
   for (const part of batches(batch, ROWS_PER_INSERT)) {
     const rows = part.map(({ unitId, workloadId, item }) => ({
       generation_id: generationId,
@@ -79,11 +77,15 @@ async function insertItems(db: Database, generationId: number, batch: PublishedI
   }
 }
 
-function verdictOf({ status, current, recommended, findings }: Recommendation): Verdict {
+function verdictOf({ status, current, recommended, findings }: Recommendation): RecommendationState {
   return { status, current, recommended, findings: distinct(findings.map(({ code }) => code)).sort() };
 }
 
-function addToCells(cells: Draft["cells"], batch: PublishedItem[], snoozes: Publication["snoozes"]): void {
+function addToCells(
+  cells: DraftGeneration["cells"],
+  batch: RecommendationRow[],
+  snoozes: Publication["snoozes"],
+): void {
   const shares = sharesOf(batch.map(({ unitId, item }) => ({ ...item, snooze: snoozes?.get(unitId) })));
   for (const [{ cluster, namespace, team, kind }, share] of shares) {
     const key = JSON.stringify([cluster, namespace, team, kind]);
@@ -92,7 +94,11 @@ function addToCells(cells: Draft["cells"], batch: PublishedItem[], snoozes: Publ
   }
 }
 
-async function makeCurrent(db: Database, draft: Draft, { collection, configuredKeys }: Publication): Promise<void> {
+async function makeCurrent(
+  db: Database,
+  draft: DraftGeneration,
+  { collection, configuredKeys }: Publication,
+): Promise<void> {
   const { id, sourceKey } = draft;
   const cells = [...draft.cells.values()];
   const clusters = distinct(cells.map((cell) => cell.cluster ?? ""));

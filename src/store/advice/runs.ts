@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import type { Database } from "../database.ts";
-import type { Progress } from "./tables.ts";
+import type { RunProgress } from "./tables.ts";
 
 /** The state of a source's collection, which all replicas share. */
 export interface RunState {
@@ -13,7 +13,7 @@ export interface RunState {
   durationSeconds: number | null;
   failures: number;
   error: string | null;
-  progress: Progress | null;
+  progress: RunProgress | null;
   /** Of the settings under which the current advice was published. */
   settingsHash: string | null;
 }
@@ -45,7 +45,7 @@ export async function startRun(db: Database, key: string, now: number): Promise<
     .execute();
 }
 
-export async function saveProgress(db: Database, key: string, progress: Progress): Promise<void> {
+export async function saveProgress(db: Database, key: string, progress: RunProgress): Promise<void> {
   await db.updateTable("runs").set({ progress }).where("source_key", "=", key).where("running", "=", true).execute();
 }
 

@@ -1,14 +1,8 @@
 import type { Generated } from "kysely";
-import type { Recommendation } from "../../advice/recommendation.ts";
-import type { FindingCode } from "../../analyzer/finding-codes.ts";
+import type { Recommendation, RecommendationState } from "../../model/schemas/recommendation.ts";
 import type { Json } from "../history/tables.ts";
 
-/** The part of an item whose change adds a row to its history. */
-export interface Verdict extends Pick<Recommendation, "status" | "current" | "recommended"> {
-  findings: FindingCode[];
-}
-
-export interface Progress {
+export interface RunProgress {
   phase: "collecting" | "publishing";
   done: number;
   total: number;
@@ -33,10 +27,10 @@ export interface AdviceTables {
     generation_id: number;
     unit_id: number;
     workload_id: number;
-    verdict: Json<Verdict>;
+    verdict: Json<RecommendationState>;
     item: Json<Recommendation>;
   };
-  advice_history: { unit_id: number; generation_id: number; at: number; verdict: Json<Verdict> };
+  advice_history: { unit_id: number; generation_id: number; at: number; verdict: Json<RecommendationState> };
   runs: {
     source_key: string;
     running: Generated<boolean>;
@@ -48,7 +42,7 @@ export interface AdviceTables {
     duration_seconds: number | null;
     failures: Generated<number>;
     error: string | null;
-    progress: Progress | null;
+    progress: RunProgress | null;
     settings_hash: string | null;
   };
 }

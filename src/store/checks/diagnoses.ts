@@ -1,4 +1,4 @@
-import { type Diagnosis, diagnosisSchema } from "../../diagnostics/diagnosis.ts";
+import { type Diagnosis, diagnosisSchema } from "../../model/schemas/diagnosis.ts";
 import type { Database } from "../database.ts";
 
 export async function saveDiagnosis(db: Database, sourceKey: string, diagnosis: Diagnosis): Promise<void> {

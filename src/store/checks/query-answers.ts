@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { getOrAdd } from "../../collections.ts";
-import { DAY, toIso } from "../../time.ts";
-import type { QueryAnswer } from "../../verification/answer.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { DAY, toIso } from "../../lib/time.ts";
+import type { QueryAnswer } from "../../model/schemas/query-answer.ts";
 import type { Database } from "../database.ts";
 import { given, isAnyOf } from "../history/rows.ts";
 

@@ -1,4 +1,4 @@
-import type { Outcome } from "../../verification/answer.ts";
+import type { VerifyResult } from "../../model/schemas/query-answer.ts";
 import type { Json } from "../history/tables.ts";
 
 export interface CheckTables {
@@ -8,7 +8,7 @@ export interface CheckTables {
     cpu_p90_cores: number | null;
     memory_p90_bytes: number | null;
     memory_peak_bytes: number | null;
-    outcome: Outcome;
+    outcome: VerifyResult;
   };
   rotations: { source_id: number; done_until: number };
   diagnoses: { source_key: string; diagnosis: Json<unknown> };

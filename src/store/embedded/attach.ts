@@ -1,8 +1,8 @@
 import { resolve as resolvePath } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
-import { codeOf, ExplainedError, messageOf } from "../../errors.ts";
-import { packagePath } from "../../package-root.ts";
+import { codeOf, ExplainedError, messageOf } from "../../lib/errors.ts";
+import { packagePath } from "../../lib/package-root.ts";
 import type { EmbeddedConnection } from "../connect.ts";
 import { findHolder } from "./claim.ts";
 import { defaultDataDir, prepareFolder } from "./folder.ts";

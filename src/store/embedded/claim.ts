@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { chmodSync, linkSync, readdirSync, rmSync } from "node:fs";
 import { connect, createServer, type Server, type Socket } from "node:net";
 import { join } from "node:path";
-import { codeOf } from "../../errors.ts";
+import { codeOf } from "../../lib/errors.ts";
 
 /** `pg` connects to this name when given the folder as its host and the number as its port. */
 const SOCKET_PREFIX = ".s.PGSQL.";

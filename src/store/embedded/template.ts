@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { mkdir, open, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { packagePath } from "../../package-root.ts";
+import { packagePath } from "../../lib/package-root.ts";
 
 /** Change this with PGlite's version or the template's contents: a build keeps a template that is already there. */
 export const TEMPLATE_PATH = packagePath("dist/empty-store-0.6.4.gz");

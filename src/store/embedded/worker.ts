@@ -1,7 +1,7 @@
 // The thread that holds the data folder and runs Postgres in it.
 import { once } from "node:events";
 import { parentPort, workerData } from "node:worker_threads";
-import { messageOf } from "../../errors.ts";
+import { messageOf } from "../../lib/errors.ts";
 import { startBackend } from "./backend.ts";
 import { claimFolder } from "./claim.ts";
 import { Gate } from "./gate.ts";

@@ -1,6 +1,6 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
-import type { HourColumn, StepColumn } from "../../analyzer/input.ts";
-import { STEPS_PER_DAY } from "../../time.ts";
+import { STEPS_PER_DAY } from "../../lib/time.ts";
+import type { HourColumn, StepColumn } from "../../model/timeline.ts";
 
 /** One unit's day. Slot `i` of a column is the step or hour that ends `i + 1` of them after midnight UTC. */
 export type Chunk = Float32Array;

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import type { OomKill, SpecChange } from "../../analyzer/input.ts";
-import { groupBy } from "../../collections.ts";
-import type { Resources } from "../../kubernetes/workload.ts";
-import type { TimeRange } from "../../time.ts";
+import { groupBy } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import type { OomKill, SpecChange } from "../../model/facts.ts";
+import type { Resources } from "../../model/resources.ts";
 import type { Database } from "../database.ts";
 import { given, isAnyOf } from "./rows.ts";
 

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { groupBy } from "../../collections.ts";
-import type { TimeRange } from "../../time.ts";
-import { mergeRanges } from "../../time-ranges.ts";
+import { groupBy } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import { mergeRanges } from "../../lib/time-ranges.ts";
 import type { Database } from "../database.ts";
 import { given } from "./rows.ts";
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { WorkloadId } from "../../kubernetes/workload.ts";
-import type { TimeRange } from "../../time.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 import type { Database } from "../database.ts";
 import { given, isAnyOf } from "./rows.ts";
 

@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { batches } from "../../collections.ts";
+import { batches } from "../../lib/collections.ts";
 import type { Database } from "../database.ts";
 import { given } from "./rows.ts";
 

@@ -1,5 +1,5 @@
 import type { ColumnType, Generated } from "kysely";
-import type { Resources } from "../../kubernetes/workload.ts";
+import type { Resources } from "../../model/resources.ts";
 
 /** Written as JSON text, read as the parsed value. */
 export type Json<T> = ColumnType<T, string, string>;

@@ -1,12 +1,13 @@
 import { sql } from "kysely";
-import { type ContainerHistory, HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "../../analyzer/input.ts";
-import { maxOf } from "../../analyzer/statistics.ts";
-import { ceilTo, DAY, floorTo, HOUR, STEP, type TimeRange } from "../../time.ts";
+import { maxOf } from "../../lib/statistics.ts";
+import { ceilTo, DAY, floorTo, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
+import type { ContainerHistory } from "../../model/facts.ts";
+import { HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "../../model/timeline.ts";
 import type { Database } from "../database.ts";
 import { type Chunk, decodeChunk, hourColumn, stepColumn } from "./chunk.ts";
 import { isAnyOf } from "./rows.ts";
 
-export type Usage = Pick<ContainerHistory, "timeline" | "earlierPeaks">;
+export type StoredUsage = Pick<ContainerHistory, "timeline" | "earlierPeaks">;
 
 export function dayOf(range: TimeRange): number {
   return Math.floor(range.start / DAY);
@@ -60,7 +61,7 @@ export async function readUsage(
   unitIds: readonly number[],
   range: TimeRange,
   peaksSince: number,
-): Promise<Map<number, Usage>> {
+): Promise<Map<number, StoredUsage>> {
   const earlier = { start: Math.min(peaksSince, range.start), end: range.start };
   const rows = await db
     .selectFrom("chunks")
@@ -71,9 +72,11 @@ export async function readUsage(
     .where("day", ">=", dayOf(earlier))
     .where("day", "<=", lastDayOf(range))
     .execute();
-  const usage = new Map<number, Usage>(unitIds.map((id) => [id, { timeline: emptyTimeline(range), earlierPeaks: [] }]));
+  const usage = new Map<number, StoredUsage>(
+    unitIds.map((id) => [id, { timeline: emptyTimeline(range), earlierPeaks: [] }]),
+  );
   for (const { unit_id, day, version, memory_peak, data } of rows.sort((a, b) => a.day - b.day)) {
-    const { timeline, earlierPeaks } = usage.get(unit_id) as Usage;
+    const { timeline, earlierPeaks } = usage.get(unit_id) as StoredUsage;
     const chunk = data && decodeChunk(version, data);
     if (chunk) fill(timeline, day, chunk);
     const bytes = chunk ? peakWithin(chunk, day, earlier) : memory_peak;

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import { getOrAdd } from "../../collections.ts";
-import { type WorkloadId, workloadKey } from "../../kubernetes/workload.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { type WorkloadId, workloadKey } from "../../model/workload.ts";
 import type { Database } from "../database.ts";
 import { given } from "./rows.ts";
 

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import { maxOf } from "../../analyzer/statistics.ts";
-import { batches } from "../../collections.ts";
+import { batches } from "../../lib/collections.ts";
+import { maxOf } from "../../lib/statistics.ts";
 import type { Database } from "../database.ts";
 import { CHUNK_VERSION, type Chunk, decodeChunk, encodeChunk, hourColumn, overlay, stepColumn } from "./chunk.ts";
 import { given, isAnyOf } from "./rows.ts";

@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import type { Delivery } from "../../reports/report.ts";
-import { toIso } from "../../time.ts";
+import { toIso } from "../../lib/time.ts";
+import type { Delivery } from "../../model/schemas/report.ts";
 import type { Database } from "../database.ts";
 
 export interface DueDelivery extends Pick<Delivery, "id" | "channel" | "target" | "attempts"> {

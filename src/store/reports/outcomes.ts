@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { groupBy } from "../../collections.ts";
-import type { Adoption, Outcome } from "../../outcomes/outcome.ts";
-import { fromIso, type TimeRange } from "../../time.ts";
+import { groupBy } from "../../lib/collections.ts";
+import { fromIso, type TimeRange } from "../../lib/time.ts";
+import type { Adoption, Outcome } from "../../model/schemas/outcome.ts";
 import type { Database } from "../database.ts";
 import { given, isAnyOf } from "../history/rows.ts";
 import { type Page, type PageQuery, pageOf } from "./page.ts";

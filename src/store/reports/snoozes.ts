@@ -1,7 +1,8 @@
 import { type RawBuilder, sql } from "kysely";
-import type { FindingCode } from "../../analyzer/finding-codes.ts";
-import type { Snooze, SnoozeNote } from "../../snoozes/snooze.ts";
-import { toIso } from "../../time.ts";
+import { toIso } from "../../lib/time.ts";
+import type { FindingCode } from "../../model/findings.ts";
+import type { SnoozeNote } from "../../model/schemas/recommendation.ts";
+import type { Snooze } from "../../model/schemas/snooze.ts";
 import type { Database } from "../database.ts";
 import { isAnyOf } from "../history/rows.ts";
 

@@ -1,8 +1,8 @@
 import type { Generated } from "kysely";
-import type { FindingCode } from "../../analyzer/finding-codes.ts";
-import type { Adoption, Outcome } from "../../outcomes/outcome.ts";
-import type { Told } from "../../reports/issues.ts";
-import type { Delivery, Report, ReportHead } from "../../reports/report.ts";
+import type { FindingCode } from "../../model/findings.ts";
+import type { ReportedState } from "../../model/report/baseline.ts";
+import type { Adoption, Outcome } from "../../model/schemas/outcome.ts";
+import type { Delivery, Report, ReportHead } from "../../model/schemas/report.ts";
 import type { Json } from "../history/tables.ts";
 
 export interface ReportTables {
@@ -26,7 +26,7 @@ export interface ReportTables {
     known_critical: FindingCode[];
   };
   /** Only the last run keeps its `told`. */
-  report_runs: { due_at: number; made_at: number; told: Json<[unitId: number, Told][]> | null };
+  report_runs: { due_at: number; made_at: number; told: Json<[unitId: number, ReportedState][]> | null };
   reports: {
     id: Generated<number>;
     due_at: number;

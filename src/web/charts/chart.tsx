@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { counted } from "../../counted.ts";
+import { counted } from "../../lib/text.ts";
 import { useShared } from "../shared-value.ts";
 import { theme } from "../shell/theme.ts";
 import { createPlot, type Plot } from "./plot.ts";

@@ -1,9 +1,9 @@
 // Everything that knows uPlot's options.
 import uPlot from "uplot";
-import { DAY, HOUR, MINUTE } from "../../time.ts";
+import { DAY, HOUR, MINUTE } from "../../lib/time.ts";
 import { tickLabel, timeLabel } from "./time-label.ts";
 
-export interface Line {
+export interface PlotLine {
   label: string;
   /** The name of a colour in tokens.css. */
   colour: string;
@@ -15,7 +15,7 @@ export interface Line {
 
 export interface Plot {
   times: number[];
-  lines: Line[];
+  lines: PlotLine[];
   /** Times of OOM kills. */
   marks?: number[];
   describe(value: number): string;
@@ -36,7 +36,7 @@ function colourOf(name: string, element: HTMLElement): string {
   return getComputedStyle(element).color;
 }
 
-function seriesOf({ style, stepped, values }: Line, stroke: string): uPlot.Series {
+function seriesOf({ style, stepped, values }: PlotLine, stroke: string): uPlot.Series {
   // A Job's runs are slivers, which a pale fill would hide.
   const sparse = values.filter((value) => value !== null).length < values.length / 5;
   return {

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { Totals } from "../../advice/totals.ts";
+import type { Totals } from "../../model/schemas/totals.ts";
 import { totalBytes, totalCores } from "../format.ts";
 
 export const CAPACITIES = {

@@ -1,13 +1,13 @@
 import type { ComponentChildren, VNode } from "preact";
 
-interface Props {
+interface CardProps {
   title: string;
   about?: ComponentChildren;
   tools?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Card({ title, about, tools, children }: Props): VNode {
+export function Card({ title, about, tools, children }: CardProps): VNode {
   return (
     <section class="card" aria-label={title}>
       <div class="card-head">

@@ -1,15 +1,15 @@
 import type { VNode } from "preact";
-import type { ResourceField, Resources } from "../../kubernetes/workload.ts";
-import { quantityOf } from "../../reports/wording.ts";
+import type { ResourceField, Resources } from "../../model/resources.ts";
+import { quantityOf } from "../../model/wording.ts";
 
-interface Props {
+interface ChangeProps {
   field: ResourceField;
   from: Resources;
   to: Resources | null;
 }
 
 /** `1Gi → 512Mi`, or the value alone if it stays. */
-export function Change({ field, from, to }: Props): VNode {
+export function Change({ field, from, to }: ChangeProps): VNode {
   if (!to || to[field] === from[field]) return <span class="change same">{quantityOf(from, field)}</span>;
   const unset = field.includes("Limit") ? Number.POSITIVE_INFINITY : 0;
   const rises = (to[field] ?? unset) > (from[field] ?? unset);

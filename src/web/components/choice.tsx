@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useId } from "preact/hooks";
 
-interface Props<Value extends string> {
+interface ChoiceProps<Value extends string> {
   label: string;
   options: readonly (readonly [value: Value, title: string | VNode])[];
   value: Value | undefined;
@@ -9,7 +9,7 @@ interface Props<Value extends string> {
 }
 
 /** Radio buttons underneath, so the arrow keys work. */
-export function Choice<Value extends string>({ label, options, value, onChange }: Props<Value>): VNode {
+export function Choice<Value extends string>({ label, options, value, onChange }: ChoiceProps<Value>): VNode {
   const name = useId();
   return (
     <div class="choice" role="radiogroup" aria-label={label}>

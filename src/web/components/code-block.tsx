@@ -24,7 +24,7 @@ async function copy(text: string, shownIn: HTMLElement): Promise<keyof typeof LA
   }
 }
 
-interface Props {
+interface CodeBlockProps {
   /** What the text is, as in "Copy the …". */
   name: string;
   caption: ComponentChildren;
@@ -32,7 +32,7 @@ interface Props {
   language: "yaml" | "line";
 }
 
-export function CodeBlock({ name, caption, text, language }: Props): VNode {
+export function CodeBlock({ name, caption, text, language }: CodeBlockProps): VNode {
   const code = useRef<HTMLElement>(null);
   const [state, setState] = useState<keyof typeof LABELS>("ready");
   useEffect(() => {

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import { distinct } from "../../collections.ts";
+import { distinct } from "../../lib/collections.ts";
 import { changeQuery } from "../routing/route.ts";
 
-interface Props {
+interface FilterSelectProps {
   /** The parameter in the address. */
   name: string;
   query: URLSearchParams;
@@ -11,7 +11,7 @@ interface Props {
 }
 
 /** Options go by position, since any text, even none, can be a value. */
-export function FilterSelect({ name, query, values, titleOf }: Props): VNode {
+export function FilterSelect({ name, query, values, titleOf }: FilterSelectProps): VNode {
   const chosen = query.getAll(name);
   const all = distinct([...values, ...chosen]);
   const several = all.length;

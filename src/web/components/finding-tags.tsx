@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import type { Finding } from "../../advice/recommendation.ts";
-import { SEVERITIES } from "../../analyzer/finding-codes.ts";
-import { findingLabel } from "../../reports/wording.ts";
+import { findingLabel, SEVERITIES } from "../../model/findings.ts";
+import type { Finding } from "../../model/schemas/recommendation.ts";
 import { Tag } from "./tag.tsx";
 
 export function worstFirst(findings: readonly Finding[]): Finding[] {

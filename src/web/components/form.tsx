@@ -1,14 +1,14 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Action } from "../api/use-action.ts";
 
-interface Props {
+interface FormProps {
   action: Action;
   onSubmit(form: FormData): Promise<void>;
   buttons: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Form({ action, onSubmit, buttons, children }: Props): VNode {
+export function Form({ action, onSubmit, buttons, children }: FormProps): VNode {
   return (
     <form
       class="stack"

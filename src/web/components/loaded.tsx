@@ -2,13 +2,13 @@ import type { ComponentChildren, VNode } from "preact";
 import { type Loadable, refresh } from "../api/use-api.ts";
 import { Empty } from "./empty.tsx";
 
-interface Props<Reply> {
+interface LoadedProps<Reply> {
   from: Loadable<Reply>;
   children(reply: Reply): ComponentChildren;
 }
 
 /** Shows a reply, or in its place that it is loading or why it failed. */
-export function Loaded<Reply>({ from: { data, error, loading }, children }: Props<Reply>): VNode {
+export function Loaded<Reply>({ from: { data, error, loading }, children }: LoadedProps<Reply>): VNode {
   if (data !== undefined) {
     return (
       <div class="loaded" aria-busy={loading}>

@@ -2,14 +2,14 @@ import type { ComponentChildren, VNode } from "preact";
 import { Icon } from "./icon.tsx";
 import type { Tone } from "./tag.tsx";
 
-interface Props {
+interface NoticeProps {
   tone: Tone;
   title?: string;
   action?: ComponentChildren;
   children: ComponentChildren;
 }
 
-export function Notice({ tone, title, action, children }: Props): VNode {
+export function Notice({ tone, title, action, children }: NoticeProps): VNode {
   return (
     <div class={`notice ${tone}`}>
       <Icon name={tone} />

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useLayoutEffect } from "preact/hooks";
 
-interface Props {
+interface PageProps {
   title: string;
   /** Links to the pages above this one. */
   trail?: ComponentChildren;
@@ -10,7 +10,7 @@ interface Props {
   children: ComponentChildren;
 }
 
-export function Page({ title, trail, about, tools, children }: Props): VNode {
+export function Page({ title, trail, about, tools, children }: PageProps): VNode {
   useLayoutEffect(() => {
     document.title = `${title} · rightsizer`;
   }, [title]);

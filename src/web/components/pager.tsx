@@ -13,12 +13,12 @@ export function pageParameters(query: URLSearchParams): QueryChanges {
   return { limit: String(PAGE_SIZE), cursor: query.get("cursor") };
 }
 
-interface Props {
+interface PagerProps {
   query: URLSearchParams;
   page: { items: readonly unknown[]; total: number; nextCursor: string | null };
 }
 
-export function Pager({ query, page: { items, total, nextCursor } }: Props): VNode | null {
+export function Pager({ query, page: { items, total, nextCursor } }: PagerProps): VNode | null {
   const cursor = query.get("cursor");
   if (!cursor && !nextCursor) return null;
   const from = Number(query.get("from")) || 0;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { capitalised } from "../format.ts";
+import { capitalised } from "../../lib/text.ts";
 
 /** Short texts in a row, which breaks between them rather than inside one. */
 export function Phrases({ of, class: className = "" }: { of: readonly string[]; class?: string }): VNode {

@@ -5,7 +5,7 @@ export function Stats({ children }: { children: ComponentChildren }): VNode {
   return <div class="card stats">{children}</div>;
 }
 
-interface Props {
+interface StatProps {
   label?: string;
   value: ComponentChildren;
   unit?: string;
@@ -14,7 +14,7 @@ interface Props {
   children?: ComponentChildren;
 }
 
-export function Stat({ label, value, unit, tone = "plain", href, children }: Props): VNode {
+export function Stat({ label, value, unit, tone = "plain", href, children }: StatProps): VNode {
   const content = (
     <>
       {label && <span class="stat-label">{label}</span>}

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Item } from "../../api/schemas/replies.ts";
-import { capitalised } from "../format.ts";
+import { capitalised } from "../../lib/text.ts";
 import { Tag } from "./tag.tsx";
 
 const TONES = { resize: "info", keep: "good", withheld: "plain" } as const;

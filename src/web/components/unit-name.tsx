@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { UnitId } from "../../kubernetes/workload.ts";
+import type { UnitId } from "../../model/workload.ts";
 import { unitLink } from "../routing/links.ts";
 import { useService } from "../shell/service.ts";
 

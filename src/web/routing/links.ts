@@ -1,4 +1,4 @@
-import type { WorkloadId } from "../../kubernetes/workload.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 
 /** Null takes a parameter away. */
 export type QueryChanges = Record<string, string | null>;

@@ -1,7 +1,7 @@
 import { SharedValue } from "../shared-value.ts";
 import { type QueryChanges, withQuery } from "./links.ts";
 
-export interface Route {
+export interface PageRoute {
   /** As it stands in the address, with its `#`. */
   path: string;
   segments: string[];
@@ -24,7 +24,7 @@ function decoded(segment: string): string {
   }
 }
 
-function arrive(): Route {
+function arrive(): PageRoute {
   scrollTops.set(entryId, scrollY);
   if (history.state === null) history.replaceState(Math.random(), "");
   entryId = history.state;

@@ -10,11 +10,11 @@ import { OverviewPage } from "../pages/overview/overview-page.tsx";
 import { ReportPage } from "../pages/reports/report-page.tsx";
 import { ReportsPage } from "../pages/reports/reports-page.tsx";
 import { WorkloadPage } from "../pages/workload/workload-page.tsx";
-import { type Route, route } from "../routing/route.ts";
+import { type PageRoute, route } from "../routing/route.ts";
 import { useShared } from "../shared-value.ts";
 import { useService } from "./service.ts";
 
-function pageFor({ segments, query }: Route, hasAdvice: boolean): VNode {
+function pageFor({ segments, query }: PageRoute, hasAdvice: boolean): VNode {
   const [section = "", ...rest] = segments;
   const shape = [section, ...rest.map(() => "*")].join("/");
   if (!hasAdvice && ["", "workloads"].includes(section)) return <FirstRun />;

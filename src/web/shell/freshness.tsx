@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
 import type { Tone } from "../components/tag.tsx";
-import { type Service, useService } from "./service.ts";
+import { type ServiceView, useService } from "./service.ts";
 
-function freshnessOf({ diagnostics: { sources, store }, fleet, ago }: Service): [Tone, string] {
+function freshnessOf({ diagnostics: { sources, store }, fleet, ago }: ServiceView): [Tone, string] {
   if (!store.reachable) return ["critical", "Database down"];
   if (sources.some(({ state }) => state === "running")) return ["info", "Collecting"];
   if (sources.some(({ state }) => state === "failing")) return ["critical", "Collection failing"];

@@ -1,17 +1,17 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { DiagnosticsReply, SummaryReply } from "../../api/schemas/replies.ts";
-import type { Format } from "../format.ts";
+import type { Formatters } from "../format.ts";
 
 /** What every page may need to know about the server. */
-export interface Service extends Format {
+export interface ServiceView extends Formatters {
   diagnostics: DiagnosticsReply;
   /** The whole fleet, by cluster. */
   fleet: SummaryReply;
 }
 
-export const ServiceContext = createContext<Service | undefined>(undefined);
+export const ServiceContext = createContext<ServiceView | undefined>(undefined);
 
-export function useService(): Service {
-  return useContext(ServiceContext) as Service;
+export function useService(): ServiceView {
+  return useContext(ServiceContext) as ServiceView;
 }

@@ -5,7 +5,7 @@ import { keepToken } from "../api/token.ts";
 import { useAction } from "../api/use-action.ts";
 import { Form } from "../components/form.tsx";
 
-interface Props {
+interface TokenFormProps {
   needs: DiagnosticsReply["access"];
   onAccepted?(): void;
   /** The buttons. */
@@ -13,7 +13,7 @@ interface Props {
 }
 
 /** Keeps a token only once the server has accepted it. */
-export function TokenForm({ needs, onAccepted, children }: Props): VNode {
+export function TokenForm({ needs, onAccepted, children }: TokenFormProps): VNode {
   const action = useAction();
   const submit = async (form: FormData): Promise<void> => {
     const token = String(form.get("token")).trim();

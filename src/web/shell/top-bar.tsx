@@ -5,7 +5,7 @@ import { route } from "../routing/route.ts";
 import { useShared } from "../shared-value.ts";
 import { Brand } from "./brand.tsx";
 import { Freshness } from "./freshness.tsx";
-import type { Service } from "./service.ts";
+import type { ServiceView } from "./service.ts";
 import { switchTheme, theme } from "./theme.ts";
 
 const SECTIONS = {
@@ -16,7 +16,7 @@ const SECTIONS = {
   diagnostics: "Diagnostics",
 };
 
-export function TopBar({ service }: { service: Service | undefined }): VNode {
+export function TopBar({ service }: { service: ServiceView | undefined }): VNode {
   const [section = ""] = useShared(route).segments;
   const dark = useShared(theme) === "dark";
   const themeLabel = `Switch to the ${dark ? "light" : "dark"} theme`;

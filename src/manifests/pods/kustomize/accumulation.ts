@@ -1,4 +1,4 @@
-import { getOrAdd } from "../../../collections.ts";
+import { getOrAdd } from "../../../lib/collections.ts";
 import type { Value } from "../../repository/value.ts";
 import type { PodObject } from "../objects.ts";
 
@@ -34,7 +34,7 @@ export class Accumulation {
   }
 }
 
-export interface Selector {
+export interface PatchTarget {
   /** Set if the target names one object literally. */
   name: string | undefined;
   /** `undefined` if that cannot be told. */
@@ -42,7 +42,7 @@ export interface Selector {
 }
 
 /** A patch's `target`: regular expressions that match whole values, in the first layer or in this one. */
-export function selectorOf(target: Value): Selector {
+export function selectorOf(target: Value): PatchTarget {
   const name = target.get("name").text;
   const [kind, names, namespaces, group, version] = ["kind", "name", "namespace", "group", "version"].map((key) =>
     wholeMatch(target.get(key).text),

@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import { getOrAdd } from "../../../collections.ts";
-import { ExplainedError } from "../../../errors.ts";
+import { getOrAdd } from "../../../lib/collections.ts";
+import { ExplainedError } from "../../../lib/errors.ts";
 import type { Repository } from "../../repository/repository.ts";
 import { Value } from "../../repository/value.ts";
 import { GoTemplate, objectAt, type PodObject, unlessTemplate, unlisted } from "../objects.ts";

@@ -1,4 +1,4 @@
-import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../../kubernetes/pod-template.ts";
+import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../../model/pod-template.ts";
 import { describeWhere } from "../../repository/source-file.ts";
 import type { Value } from "../../repository/value.ts";
 import { containerAt, mergeLayer, type PodObject, podLevelResources } from "../objects.ts";

@@ -1,8 +1,8 @@
 import type { VNode } from "preact";
-import type { Check } from "../../../diagnostics/diagnosis.ts";
+import { capitalised } from "../../../lib/text.ts";
+import type { Check } from "../../../model/schemas/diagnosis.ts";
 import { Icon } from "../../components/icon.tsx";
 import { Prose } from "../../components/prose.tsx";
-import { capitalised } from "../../format.ts";
 
 const WORST_FIRST = ["error", "warning", "info", "ok"];
 const TONES = { error: "critical", warning: "warning", info: "info", ok: "good" } as const;

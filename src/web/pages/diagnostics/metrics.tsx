@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { MetricState } from "../../../diagnostics/diagnosis.ts";
+import type { MetricState } from "../../../model/schemas/diagnosis.ts";
 import { Tag } from "../../components/tag.tsx";
 import { figure } from "../../format.ts";
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { describePercent } from "../../../analyzer/wording.ts";
 import type { SourceStatus } from "../../../api/schemas/replies.ts";
+import { describePercent } from "../../../lib/text.ts";
 
 const PHASES = { collecting: "Reading from Prometheus", publishing: "Working out the advice" };
 

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { SourceStatus } from "../../../api/schemas/replies.ts";
-import { counted } from "../../../counted.ts";
+import { counted } from "../../../lib/text.ts";
 import { Card } from "../../components/card.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Notice } from "../../components/notice.tsx";

@@ -1,7 +1,8 @@
 import type { VNode } from "preact";
-import type { FindingCode } from "../../../analyzer/finding-codes.ts";
-import { findingLabel } from "../../../reports/wording.ts";
-import { DIMENSIONS, DimensionFilter } from "../../components/dimension-filter.tsx";
+import type { FindingCode } from "../../../model/findings.ts";
+import { findingLabel } from "../../../model/findings.ts";
+import { DIMENSIONS } from "../../../model/totals.ts";
+import { DimensionFilter } from "../../components/dimension-filter.tsx";
 import { FilterSelect } from "../../components/filter-select.tsx";
 import { ViewChoice } from "../../components/view-choice.tsx";
 import { useService } from "../../shell/service.ts";

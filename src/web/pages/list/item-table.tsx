@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Item } from "../../../api/schemas/replies.ts";
-import { RESOURCE_FIELDS, unitKey } from "../../../kubernetes/workload.ts";
+import { RESOURCE_FIELDS } from "../../../model/resources.ts";
+import { unitKey } from "../../../model/workload.ts";
 import { Change } from "../../components/change.tsx";
 import { FindingTags } from "../../components/finding-tags.tsx";
 import { Saving, savingOf } from "../../components/saving.tsx";

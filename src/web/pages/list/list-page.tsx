@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import type { ListReply } from "../../../api/schemas/replies.ts";
-import { counted } from "../../../counted.ts";
+import { counted } from "../../../lib/text.ts";
+import { DIMENSIONS } from "../../../model/totals.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DownloadButton } from "../../components/action-button.tsx";
-import { DIMENSIONS } from "../../components/dimension-filter.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
-import { describePercent } from "../../../analyzer/wording.ts";
-import { counted } from "../../../counted.ts";
-import type { Outcome, Period } from "../../../outcomes/outcome.ts";
-import { DAY, fromIso, HOUR } from "../../../time.ts";
+import { counted, describePercent } from "../../../lib/text.ts";
+import { DAY, fromIso, HOUR } from "../../../lib/time.ts";
+import type { Outcome, Period } from "../../../model/schemas/outcome.ts";
 import { figure } from "../../format.ts";
 
 const MEASURES: Record<string, (period: Period) => string> = {

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
-import type { Outcome } from "../../../outcomes/outcome.ts";
-import { changedFields, describeWayBack } from "../../../reports/wording.ts";
+import { changedFields } from "../../../model/resources.ts";
+import type { Outcome } from "../../../model/schemas/outcome.ts";
+import { describeWayBack } from "../../../model/wording.ts";
 import { Change } from "../../components/change.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Notice } from "../../components/notice.tsx";

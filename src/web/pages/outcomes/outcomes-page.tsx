@@ -1,9 +1,10 @@
 import type { VNode } from "preact";
 import type { z } from "zod";
-import { unitKey } from "../../../kubernetes/workload.ts";
-import type { outcomeListSchema } from "../../../outcomes/outcome.ts";
+import type { outcomeListSchema } from "../../../model/schemas/outcome.ts";
+import { DIMENSIONS } from "../../../model/totals.ts";
+import { unitKey } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
-import { DIMENSIONS, DimensionFilter } from "../../components/dimension-filter.tsx";
+import { DimensionFilter } from "../../components/dimension-filter.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";

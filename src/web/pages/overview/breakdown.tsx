@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
+import { capitalised } from "../../../lib/text.ts";
+import { DIMENSIONS, type Dimension } from "../../../model/totals.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Bar } from "../../components/capacity-bars.tsx";
 import { Card } from "../../components/card.tsx";
 import { Choice } from "../../components/choice.tsx";
-import { DIMENSIONS, type Dimension } from "../../components/dimension-filter.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Saving } from "../../components/saving.tsx";
-import { capitalised, figure } from "../../format.ts";
+import { figure } from "../../format.ts";
 import { withQuery } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
 

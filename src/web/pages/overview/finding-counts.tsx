@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import type { FindingCode } from "../../../analyzer/finding-codes.ts";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
-import { findingLabel } from "../../../reports/wording.ts";
+import type { FindingCode } from "../../../model/findings.ts";
+import { findingLabel } from "../../../model/findings.ts";
 import { Card } from "../../components/card.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { figure } from "../../format.ts";

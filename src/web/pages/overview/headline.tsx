@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Totals } from "../../../advice/totals.ts";
-import { describePercent } from "../../../analyzer/wording.ts";
+import { describePercent } from "../../../lib/text.ts";
+import type { Totals } from "../../../model/schemas/totals.ts";
 import { Stat, Stats } from "../../components/stats.tsx";
 import { figure } from "../../format.ts";
 import { type QueryChanges, withQuery } from "../../routing/links.ts";

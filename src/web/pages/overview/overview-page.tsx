@@ -1,10 +1,11 @@
 import type { VNode } from "preact";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
-import { counted } from "../../../counted.ts";
+import { counted } from "../../../lib/text.ts";
+import { DIMENSIONS } from "../../../model/totals.ts";
 import { useApi } from "../../api/use-api.ts";
 import { CapacityBars } from "../../components/capacity-bars.tsx";
 import { Card } from "../../components/card.tsx";
-import { DIMENSIONS, DimensionFilter } from "../../components/dimension-filter.tsx";
+import { DimensionFilter } from "../../components/dimension-filter.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Page } from "../../components/page.tsx";
 import { pickQuery, withQuery } from "../../routing/links.ts";

@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
-import { isRisk } from "../../../advice/risk.ts";
 import type { Item, ListReply } from "../../../api/schemas/replies.ts";
-import { unitKey } from "../../../kubernetes/workload.ts";
+import { isRisk } from "../../../model/findings.ts";
+import { unitKey } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Card } from "../../components/card.tsx";
 import { Change } from "../../components/change.tsx";
@@ -58,7 +58,7 @@ export function BiggestSavings({ scope }: { scope: URLSearchParams }): VNode {
   );
 }
 
-interface Props {
+interface ShortlistProps {
   title: string;
   scope: URLSearchParams;
   filters: QueryChanges;
@@ -67,7 +67,7 @@ interface Props {
   children(item: Item): ComponentChildren;
 }
 
-function Shortlist({ title, scope, filters, only = () => true, empty, children }: Props): VNode {
+function Shortlist({ title, scope, filters, only = () => true, empty, children }: ShortlistProps): VNode {
   const list = useApi<ListReply>(withQuery("recommendations", { ...filters, limit: ROWS }, scope));
   const shown = list.data?.items.filter(only) ?? [];
   return (

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
-import { fromIso } from "../../../time.ts";
+import { fromIso } from "../../../lib/time.ts";
 import { Chart } from "../../charts/chart.tsx";
-import type { Line, Plot } from "../../charts/plot.ts";
+import type { Plot, PlotLine } from "../../charts/plot.ts";
 import { CAPACITIES, CAPACITY_BARS } from "../../components/capacity-bars.tsx";
 import { Card } from "../../components/card.tsx";
 import { Choice } from "../../components/choice.tsx";
@@ -17,7 +17,7 @@ type View = (typeof VIEWS)[number];
 function plotOf(days: Days, view: View, money: Plot["describe"]): Plot {
   const base = { times: days.map(({ day }) => fromIso(day)), daily: true };
   if (view === "Saving") {
-    const lines: Line[] = [
+    const lines: PlotLine[] = [
       { label: "Possible saving", colour: "recommended", style: "area", values: days.map((day) => day.savingsMonthly) },
       { label: "Needed increases", colour: "rise", style: "solid", values: days.map((day) => day.increasesMonthly) },
     ];
@@ -25,7 +25,7 @@ function plotOf(days: Days, view: View, money: Plot["describe"]): Plot {
   }
   const capacity = CAPACITIES[view];
   const lines = CAPACITY_BARS.map(
-    (label): Line => ({
+    (label): PlotLine => ({
       label,
       colour: label.toLowerCase(),
       style: label === "Used" ? "area" : "solid",

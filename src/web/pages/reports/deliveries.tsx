@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
-import { counted } from "../../../counted.ts";
-import type { Delivery } from "../../../reports/report.ts";
+import { capitalised, counted } from "../../../lib/text.ts";
+import type { Delivery } from "../../../model/schemas/report.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Card } from "../../components/card.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Tag } from "../../components/tag.tsx";
-import { capitalised } from "../../format.ts";
 import { useService } from "../../shell/service.ts";
 
 const TONES = { sent: "good", pending: "warning", failed: "critical" } as const;

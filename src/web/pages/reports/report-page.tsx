@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import { outlineOf } from "../../../reports/render/outline.ts";
-import type { Report } from "../../../reports/report.ts";
+import { outlineOf } from "../../../model/report/outline.ts";
+import type { Report } from "../../../model/schemas/report.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DownloadButton } from "../../components/action-button.tsx";
 import { Loaded } from "../../components/loaded.tsx";
@@ -8,7 +8,7 @@ import { Notice } from "../../components/notice.tsx";
 import { Page } from "../../components/page.tsx";
 import { Stat, Stats } from "../../components/stats.tsx";
 import { Deliveries } from "./deliveries.tsx";
-import { ReportPart, TONES } from "./report-part.tsx";
+import { PartCard, TONES } from "./report-part.tsx";
 
 const FORMATS = ["HTML", "Markdown", "CSV"] as const;
 
@@ -43,7 +43,7 @@ export function ReportPage({ id }: { id: string }): VNode {
               ))}
             </Stats>
             {parts.map((part) => (
-              <ReportPart key={part.title} part={part} />
+              <PartCard key={part.title} part={part} />
             ))}
             <Deliveries reportPath={path} />
             <p class="small muted">{footnote}</p>

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { moreOf, type Part } from "../../../reports/render/outline.ts";
+import { capitalised } from "../../../lib/text.ts";
+import { moreOf, type ReportPart } from "../../../model/report/outline.ts";
 import { Card } from "../../components/card.tsx";
 import { Phrases } from "../../components/phrases.tsx";
 import { Tag } from "../../components/tag.tsx";
-import { capitalised } from "../../format.ts";
 
 export const TONES = { bad: "critical", good: "good", plain: "plain" } as const;
 
@@ -11,7 +11,7 @@ function routeOf(url: string | undefined): string | undefined {
   return url && new URL(url).hash;
 }
 
-export function ReportPart({ part }: { part: Part }): VNode {
+export function PartCard({ part }: { part: ReportPart }): VNode {
   const more = moreOf(part);
   return (
     <Card title={part.title} about={part.intro} tools={more && <a href={routeOf(part.url)}>{more}</a>}>

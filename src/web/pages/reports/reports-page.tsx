@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { z } from "zod";
-import { localeOf } from "../../../reports/render/locale.ts";
-import type { ReportHead, reportListSchema } from "../../../reports/report.ts";
+import { localeOf } from "../../../lib/locale.ts";
+import type { ReportHead, reportListSchema } from "../../../model/schemas/report.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DimensionFilter } from "../../components/dimension-filter.tsx";
 import { Empty } from "../../components/empty.tsx";

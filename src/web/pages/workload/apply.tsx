@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { WorkloadId } from "../../../kubernetes/workload.ts";
-import type { WorkloadPatch } from "../../../manifests/patch/schema.ts";
+import type { WorkloadPatch } from "../../../model/schemas/patch.ts";
+import type { WorkloadId } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Card } from "../../components/card.tsx";
 import { Choice } from "../../components/choice.tsx";
@@ -11,19 +11,23 @@ import { Notice } from "../../components/notice.tsx";
 import { Prose } from "../../components/prose.tsx";
 import { workloadPath } from "../../routing/links.ts";
 
-type Block = Parameters<typeof CodeBlock>[0];
+type Snippet = Parameters<typeof CodeBlock>[0];
 
 /** The ways to apply the patch that this workload has. */
-function formsOf({ resources, injected, yaml, kustomize, kubectl }: WorkloadPatch): Map<string, Block[]> {
-  const block = (name: string, caption: string, text: string | null, language: Block["language"] = "yaml"): Block[] =>
-    text === null ? [] : [{ name, caption, text, language }];
+function formsOf({ resources, injected, yaml, kustomize, kubectl }: WorkloadPatch): Map<string, Snippet[]> {
+  const block = (
+    name: string,
+    caption: string,
+    text: string | null,
+    language: Snippet["language"] = "yaml",
+  ): Snippet[] => (text === null ? [] : [{ name, caption, text, language }]);
   const apart = injected.flatMap(({ container, annotations, yaml }) =>
     block(`the YAML for ${container}`, `Injected ${container}: ${annotations ? "pod annotations" : "resources"}`, yaml),
   );
   const own = resources.flatMap(({ container, yaml }) =>
     block(`the YAML for ${container}`, `Container ${container}`, yaml),
   );
-  const forms: [string, Block[]][] = [
+  const forms: [string, Snippet[]][] = [
     ["YAML", [...own, ...apart]],
     ["Patch", block("the patch", "For kubectl patch --patch-file", yaml)],
     ["Kustomize", block("the Kustomize patch", "For kustomization.yaml", kustomize)],
@@ -35,7 +39,7 @@ function formsOf({ resources, injected, yaml, kustomize, kubectl }: WorkloadPatc
 export function Apply({ id }: { id: WorkloadId }): VNode {
   const patch = useApi<WorkloadPatch>(`${workloadPath(id)}/patch`);
   const [chosen, choose] = useState("");
-  const forms = patch.data ? formsOf(patch.data) : new Map<string, Block[]>();
+  const forms = patch.data ? formsOf(patch.data) : new Map<string, Snippet[]>();
   const names = [...forms.keys()];
   const form = forms.has(chosen) ? chosen : names[0];
   const options = names.map((name) => [name, name] as const);

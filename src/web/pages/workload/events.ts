@@ -1,7 +1,8 @@
 import type { HistoryReply } from "../../../api/schemas/replies.ts";
-import { compareText } from "../../../collections.ts";
-import { describeBytes } from "../../../kubernetes/quantity.ts";
-import { describeChange, findingLabel } from "../../../reports/wording.ts";
+import { compareText } from "../../../lib/collections.ts";
+import { findingLabel } from "../../../model/findings.ts";
+import { describeBytes } from "../../../model/quantity.ts";
+import { describeChange } from "../../../model/wording.ts";
 import type { Tone } from "../../components/tag.tsx";
 
 export type Past = HistoryReply["containers"][number];

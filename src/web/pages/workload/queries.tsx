@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
-import { observedFigures } from "../../../advice/observed-figures.ts";
 import type { Item } from "../../../api/schemas/replies.ts";
-import type { QueryAnswer } from "../../../verification/answer.ts";
+import type { QueryAnswer } from "../../../model/schemas/query-answer.ts";
+import { observedFigures } from "../../../model/wording.ts";
 import { Card } from "../../components/card.tsx";
 import { CodeBlock } from "../../components/code-block.tsx";
 import { Tag, type Tone } from "../../components/tag.tsx";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Item } from "../../../api/schemas/replies.ts";
-import { RESOURCE_FIELDS } from "../../../kubernetes/workload.ts";
+import { RESOURCE_FIELDS } from "../../../model/resources.ts";
 import { Card } from "../../components/card.tsx";
 import { Change } from "../../components/change.tsx";
 import { fieldTitle, measured } from "../../format.ts";

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Item } from "../../../api/schemas/replies.ts";
-import { DAY, fromIso, toIso } from "../../../time.ts";
+import { DAY, fromIso, toIso } from "../../../lib/time.ts";
 import { useAction } from "../../api/use-action.ts";
 import { write } from "../../api/write.ts";
 import { Dialog, DialogButtons } from "../../components/dialog.tsx";
@@ -8,14 +8,14 @@ import { Form } from "../../components/form.tsx";
 import { workloadPath } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
 
-interface Props {
+interface SnoozeDialogProps {
   item: Item;
   /** The workload has no other container. */
   alone: boolean;
   onClose(): void;
 }
 
-export function SnoozeDialog({ item, alone, onClose }: Props): VNode {
+export function SnoozeDialog({ item, alone, onClose }: SnoozeDialogProps): VNode {
   const { now } = useService().diagnostics;
   const action = useAction();
   const localDayIn = (days: number): string =>

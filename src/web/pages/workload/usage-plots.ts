@@ -1,13 +1,13 @@
 import type { HistoryReply, Item, UsageReply } from "../../../api/schemas/replies.ts";
-import { describeBytes, describeCores } from "../../../kubernetes/quantity.ts";
-import type { ResourceField } from "../../../kubernetes/workload.ts";
-import { fromIso } from "../../../time.ts";
-import type { Line, Plot } from "../../charts/plot.ts";
+import { fromIso } from "../../../lib/time.ts";
+import { describeBytes, describeCores } from "../../../model/quantity.ts";
+import type { ResourceField } from "../../../model/resources.ts";
+import type { Plot, PlotLine } from "../../charts/plot.ts";
 
 export type SpecChanges = HistoryReply["containers"][number]["specChanges"];
 
 /** The value in force at each time, so that past usage is not judged by today's limit. */
-function settingOver(times: number[], field: ResourceField, item: Item, changes: SpecChanges): Line["values"] {
+function settingOver(times: number[], field: ResourceField, item: Item, changes: SpecChanges): PlotLine["values"] {
   const starts = changes.map(({ at }) => fromIso(at));
   return times.map((time, step) => {
     const index = starts.findLastIndex((start) => start <= time);
@@ -25,11 +25,12 @@ export function usagePlots(usage: UsageReply, item: Item, changes: SpecChanges):
   const times = series.cpuCores.map((_, index) => start + (index + 1) * usage.stepSeconds);
   const firstStep = Math.max(0, series.replicas.findIndex(Boolean));
 
-  const settings = (request: ResourceField, limit: ResourceField): Line[] => {
-    const current = (field: ResourceField): Line["values"] =>
+  const settings = (request: ResourceField, limit: ResourceField): PlotLine[] => {
+    const current = (field: ResourceField): PlotLine["values"] =>
       settingOver(times, field, item, changes).fill(null, 0, firstStep);
-    const recommended = (field: ResourceField): Line["values"] => times.map(() => item.recommended?.[field] ?? null);
-    const lines: Line[] = [
+    const recommended = (field: ResourceField): PlotLine["values"] =>
+      times.map(() => item.recommended?.[field] ?? null);
+    const lines: PlotLine[] = [
       { label: "Request", colour: "reserved", style: "solid", values: current(request) },
       { label: "Limit", colour: "reserved", style: "dashed", values: current(limit) },
       { label: "Recommended request", colour: "recommended", style: "solid", values: recommended(request) },
@@ -37,10 +38,10 @@ export function usagePlots(usage: UsageReply, item: Item, changes: SpecChanges):
     ];
     return lines.filter(({ values }) => hasValues(values)).map((line) => ({ ...line, stepped: true }));
   };
-  const used = (values: Line["values"]): Line => ({ label: "Usage", colour: "used", style: "area", values });
+  const used = (values: PlotLine["values"]): PlotLine => ({ label: "Usage", colour: "used", style: "area", values });
   // Up to ten replicas, usage is the busiest one's, and so the peak itself.
   const peakDiffers = series.memoryPeakBytes.some((peak, index) => peak !== series.memoryBytes[index]);
-  const peak: Line = { label: "Peak", colour: "peak", style: "solid", values: series.memoryPeakBytes };
+  const peak: PlotLine = { label: "Peak", colour: "peak", style: "solid", values: series.memoryPeakBytes };
   return {
     CPU: {
       times,
@@ -61,6 +62,6 @@ export function usagePlots(usage: UsageReply, item: Item, changes: SpecChanges):
   };
 }
 
-function hasValues(values: Line["values"]): boolean {
+function hasValues(values: PlotLine["values"]): boolean {
   return values.some((value) => value !== null);
 }

@@ -17,13 +17,13 @@ const RANGES = [
   ["30", "30 days"],
 ] as const;
 
-interface Props {
+interface UsageProps {
   item: Item;
   specChanges: SpecChanges | undefined;
   days: string | null;
 }
 
-export function Usage({ item, specChanges, days }: Props): VNode {
+export function Usage({ item, specChanges, days }: UsageProps): VNode {
   const usage = useApi<UsageReply>(withQuery(`${workloadPath(item)}/usage`, { days }));
   const plots = useMemo(
     () => usage.data && usagePlots(usage.data, item, specChanges ?? []),

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { HistoryReply, Item, WorkloadReply } from "../../../api/schemas/replies.ts";
-import type { WorkloadId } from "../../../kubernetes/workload.ts";
-import { findingLabel } from "../../../reports/wording.ts";
+import { findingLabel } from "../../../model/findings.ts";
+import type { WorkloadId } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Choice } from "../../components/choice.tsx";
 import { worstFirst } from "../../components/finding-tags.tsx";

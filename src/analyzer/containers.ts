@@ -1,0 +1,83 @@
+import type { Policies, Policy } from "../config/policies.ts";
+import { countOf, isSample } from "../lib/statistics.ts";
+import type { ContainerFacts, ContainerHistory, WorkloadInput } from "../model/facts.ts";
+import type { Resources } from "../model/resources.ts";
+import type { ContainerType } from "../model/workload.ts";
+import { isBatch } from "../model/workload.ts";
+import { type Peak, peakBetween, type Usage, usageOf } from "./usage.ts";
+
+/** What is known of one container in the pod before any rule runs. */
+export interface PodContainer {
+  facts: ContainerFacts;
+  type: ContainerType;
+  /** The spec as Kubernetes reads it: zero is not set, and a lone limit is the request too. */
+  current: Resources;
+  injected: boolean;
+  excluded: boolean;
+  policy: Policy;
+  history: ContainerHistory;
+  usage: Usage;
+  /** Over the policy's peak history. */
+  peak: Peak | null;
+}
+const LEAST_SIDECAR_STEPS = 12;
+const LEAST_SIDECAR_SHARE = 0.9;
+
+export function containersOf(input: WorkloadInput, policies: Policies): PodContainer[] {
+  const { workload } = input;
+  const hasInjectedName = ({ name }: ContainerFacts): boolean => policies.for(workload, name).isInjectedName(name);
+  // In a mesh's gateway the proxy is the only container, and is in the template.
+  const hasOwnContainer = workload.containers.some((each) => each.type === "container" && !hasInjectedName(each));
+
+  return workload.containers.map((facts) => {
+    const policy = policies.for(workload, facts.name);
+    const history = historyOf(input, facts);
+    const type = facts.type === "init" && runsBesideMain(input, history) ? "sidecar" : facts.type;
+    const { end } = history.timeline;
+    return {
+      facts,
+      type,
+      current: effective(facts.resources),
+      injected: hasOwnContainer && policy.isInjectedName(facts.name),
+      excluded: policies.excludes(workload, facts.name),
+      policy,
+      history,
+      usage: usageOf(history.timeline, policy.window, type === "init" || isBatch(workload.kind)),
+      peak: peakBetween(history, end - policy.peakHistory, end),
+    };
+  });
+}
+
+function historyOf({ history, workload }: WorkloadInput, { name }: ContainerFacts): ContainerHistory {
+  const found = history.get(name);
+  if (!found) throw new Error(`${workload.namespace}/${workload.name} has no history entry for ${name}`);
+  return found;
+}
+
+function effective(resources: Resources): Resources {
+  const cpuLimitCores = resources.cpuLimitCores || null;
+  const memoryLimitBytes = resources.memoryLimitBytes || null;
+  return {
+    cpuRequestCores: (resources.cpuRequestCores ?? cpuLimitCores) || null,
+    cpuLimitCores,
+    memoryRequestBytes: (resources.memoryRequestBytes ?? memoryLimitBytes) || null,
+    memoryLimitBytes,
+  };
+}
+
+/** Tells a native sidecar from an init container where kube-state-metrics does not. */
+function runsBesideMain(input: WorkloadInput, { timeline }: ContainerHistory): boolean {
+  const own = timeline.steps.memorySteady;
+  const steps = countOf(own);
+  if (steps < LEAST_SIDECAR_STEPS) return false;
+  const since = own.findIndex(isSample);
+  const mainSteps = input.workload.containers
+    .filter((each) => each.type === "container")
+    .map((each) => historyOf(input, each).timeline.steps.memorySteady);
+  const together = (main: Float32Array): number =>
+    main.reduce((count, value, i) => count + Number(isSample(value) && isSample(own[i] ?? Number.NaN)), 0);
+  return mainSteps.some((main) => {
+    const shared = together(main);
+    return shared >= LEAST_SIDECAR_STEPS && shared >= LEAST_SIDECAR_SHARE * countOf(main.subarray(since));
+  });
+}

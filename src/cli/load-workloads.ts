@@ -1,0 +1,77 @@
+import type { Config } from "../config/config.ts";
+import type { ScanOptions } from "../config/scan-options.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { toIso } from "../lib/time.ts";
+import {
+  type AdvisedWorkload,
+  describeWorkload,
+  groupWorkloads,
+  type LoadedAdvice,
+} from "../manifests/advice/workloads.ts";
+import type { AdviceOptions } from "../manifests/options.ts";
+import { unitKey } from "../model/workload.ts";
+
+interface AdviceRequest {
+  options: AdviceOptions & ScanOptions;
+  config: Config;
+  now: number;
+  /** Set if nothing outside this namespace matters. */
+  onlyNamespace?: string;
+}
+
+/** Advice from a saved scan, a service or a scan made now. Stale workloads are set aside, and it fails if all are. */
+export async function loadWorkloads(request: AdviceRequest): Promise<AdvisedWorkload[]> {
+  const { items, endOf } = await loadAdvice(request);
+  const seen = new Set<string>();
+  const repeated = items.find((item) => seen.size === seen.add(unitKey(item)).size);
+  if (repeated) {
+    throw new ExplainedError(
+      `The advice has ${describeWorkload(repeated)}, container ${repeated.container}, twice. Give each cluster its own name.`,
+    );
+  }
+
+  const workloads = groupWorkloads(items, request.now);
+  const stale = workloads.filter((workload) => endOf(workload) < request.now - request.options.maxAge);
+  if (stale[0] && stale.length === workloads.length) {
+    throw new ExplainedError(
+      `The advice is stale: its data ends at ${toIso(endOf(stale[0]))}. Scan again, or raise --max-age.`,
+    );
+  }
+  for (const workload of stale)
+    workload.setAside = `its advice is stale: its data ends at ${toIso(endOf(workload))}, before --max-age`;
+  return workloads;
+}
+
+async function loadAdvice(request: AdviceRequest): Promise<LoadedAdvice> {
+  const { options, now, onlyNamespace } = request;
+  const { from } = options;
+  if (from === undefined) return scanNow(request);
+  if (options.at !== undefined)
+    throw new ExplainedError("--at cannot change the time of advice that comes --from elsewhere.");
+  if (!/^https?:\/\//i.test(from)) return (await import("../manifests/advice/saved-scan.ts")).readSavedScan(from);
+  const [{ fetchAdvice }, { readSettingFile }] = await Promise.all([
+    import("../manifests/advice/service.ts"),
+    import("../prometheus/credentials.ts"),
+  ]);
+  const token = options.apiToken ?? (options.apiTokenFile && readSettingFile(options.apiTokenFile, "token"));
+  return fetchAdvice({ url: from, token, namespace: onlyNamespace, staleBefore: now - options.maxAge });
+}
+
+async function scanNow({ options, config, now, onlyNamespace }: AdviceRequest): Promise<LoadedAdvice> {
+  if (options.prometheusUrl === undefined && config.sources.length === 0) {
+    throw new ExplainedError(
+      "Say where the advice comes from: --from with a saved scan or a service's URL, or --prometheus-url.",
+    );
+  }
+  const { withScan } = await import("./with-scan.ts");
+  const namespace = onlyNamespace ? [onlyNamespace] : options.namespace;
+  return withScan({ options: { ...options, namespace }, config }, async (scan) => {
+    const items: LoadedAdvice["items"] = [];
+    const { listSnoozes } = await import("../store/reports/snoozes.ts");
+    const snoozes = new Map((await listSnoozes(scan.store.db, now)).map((snooze) => [unitKey(snooze), snooze]));
+    for await (const batch of scan.items()) {
+      items.push(...batch.map((item) => ({ ...item, snooze: snoozes.get(unitKey(item)) })));
+    }
+    return { items, endOf: () => scan.window.end };
+  });
+}

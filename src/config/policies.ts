@@ -1,0 +1,91 @@
+import { getOrAdd } from "../lib/collections.ts";
+import { ExplainedError } from "../lib/errors.ts";
+import { anyGlob } from "../lib/glob.ts";
+import { ceilTo, DAY, HOUR } from "../lib/time.ts";
+import { type PolicySettings, SETTING_NAMES, type SettingName } from "./policy-options.ts";
+import type { Override, Selector } from "./sections/overrides.ts";
+import { compileSelector, type Selected } from "./selectors.ts";
+
+export interface Policy extends PolicySettings {
+  /** The override that gave a setting its value, as the rationale names it. */
+  origins: Partial<Record<SettingName, string>>;
+  isInjectedName(container: string): boolean;
+}
+
+export interface Policies {
+  for(workload: Selected, container: string): Policy;
+  excludes(workload: Selected, container: string): boolean;
+  /** How far back any policy looks. */
+  longest: { windowSeconds: number; peakSeconds: number; killSeconds: number };
+}
+
+interface AppliedOverride {
+  title: string;
+  set: Partial<PolicySettings>;
+}
+
+const RANGES = [
+  ["minHeadroom", "maxHeadroom"],
+  ["minCpuRequest", "maxCpuRequest"],
+  ["minMemoryRequest", "maxMemoryRequest"],
+  ["minMemoryLimit", "maxMemoryLimit"],
+] as const;
+
+export function createPolicies(
+  options: PolicySettings,
+  config: { overrides: Override[]; exclude: Selector[] },
+): Policies {
+  const overrides = config.overrides.map(({ name, match, set }, index) => ({
+    index,
+    title: name === undefined ? `override ${index + 1}` : `override "${name}"`,
+    matches: compileSelector(match),
+    set,
+  }));
+  const exclusions = config.exclude.map(compileSelector);
+  const singly = [layered(options, []), ...overrides.map((override) => layered(options, [override]))];
+  for (const policy of singly) checkRanges(policy);
+  const longest = (name: "window" | "peakHistory" | "killHistory"): number =>
+    singly.reduce((most, policy) => Math.max(most, policy[name]), 0);
+
+  const byOverrides = new Map<string, Policy>();
+  return {
+    for(workload, container): Policy {
+      const matching = overrides.filter((override) => override.matches(workload, container));
+      const key = matching.map((override) => override.index).join();
+      return getOrAdd(byOverrides, key, () => layered(options, matching));
+    },
+    excludes: (workload, container) => exclusions.some((matches) => matches(workload, container)),
+    longest: {
+      windowSeconds: longest("window"),
+      peakSeconds: longest("peakHistory"),
+      killSeconds: longest("killHistory"),
+    },
+  };
+}
+
+function layered(options: PolicySettings, layers: AppliedOverride[]): Policy {
+  // `options` may hold a command's other options, secrets among them.
+  const settings = Object.fromEntries(SETTING_NAMES.map((name) => [name, options[name]])) as PolicySettings;
+  const origins: Policy["origins"] = {};
+  for (const { title, set } of layers) {
+    Object.assign(settings, set);
+    for (const name of Object.keys(set) as SettingName[]) origins[name] = title;
+  }
+  const window = ceilTo(settings.window, HOUR);
+  return {
+    ...settings,
+    window,
+    peakHistory: ceilTo(Math.max(settings.peakHistory, window), DAY),
+    killHistory: Math.max(settings.killHistory, window),
+    origins,
+    isInjectedName: anyGlob(settings.injectedSidecars),
+  };
+}
+
+function checkRanges(policy: Policy): void {
+  for (const [least, most] of RANGES) {
+    if (policy[least] <= (policy[most] ?? Number.POSITIVE_INFINITY)) continue;
+    const origin = policy.origins[least] ?? policy.origins[most];
+    throw new ExplainedError(`${least} is above ${most}${origin ? ` in ${origin}` : ""}. Change one of them.`);
+  }
+}

@@ -1,0 +1,146 @@
+import { Mi, parseQuantity } from "../model/quantity.ts";
+import type { OptionTable, OptionValues, ValueType } from "./option.ts";
+import { resolveOptions } from "./resolve.ts";
+import { duration, integer, oneOf, percent, toggle, valueType } from "./value-types.ts";
+
+const percentile = valueType("percentile", "a percentile from 50 to 100, such as 95", (value) => {
+  const number = Number(/^p?(\d+(?:\.\d+)?) ?%?$/i.exec(value)?.[1]);
+  return number >= 50 && number <= 100 ? number : undefined;
+});
+
+const cores = valueType("cpu", "a CPU quantity from 1m to 1000 cores, such as 250m", (value) => {
+  const millicores = Math.round((parseQuantity(value) ?? 0) * 1000);
+  return millicores >= 1 && millicores <= 1_000_000 ? millicores / 1000 : undefined;
+});
+
+const bytes = valueType("memory", "a memory quantity of at least 1Mi, such as 512Mi", (value) => {
+  const size = Math.ceil(parseQuantity(value) ?? 0);
+  return size >= Mi && Number.isSafeInteger(size) ? size : undefined;
+});
+
+const multiple = valueType("multiple", "a multiple from 1x to 100x", (value) => {
+  const factor = Number(/^(\d+(?:\.\d+)?) ?x?$/i.exec(value)?.[1]);
+  return factor >= 1 && factor <= 100 ? factor : undefined;
+});
+
+const containerNames = valueType("names", "container names or globs with commas between, or none", (value) => {
+  const names = value.split(/\s*,\s*/);
+  if (!names.every((name) => /^[a-z0-9*?-]+$/.test(name))) return undefined;
+  return value === "none" ? [] : names;
+});
+
+/** One of a few words, or else a value of another type. */
+function wordOr<const Word extends string, T>(words: Word[], other: ValueType<T>): ValueType<Word | T> {
+  return {
+    placeholder: [...words, other.placeholder ?? "true|false"].join("|"),
+    parse(text: string): Word | T {
+      try {
+        return words.find((word) => word === text.trim().toLowerCase()) ?? other.parse(text);
+      } catch (error) {
+        throw new Error(`${words.join(", ")} or ${(error as Error).message}`);
+      }
+    },
+  };
+}
+
+const INJECTED_SIDECARS = [
+  "istio-proxy,istio-init,istio-validation",
+  "linkerd-proxy,linkerd-init,linkerd-network-validator",
+  "consul-dataplane,consul-connect-inject-init",
+  "kuma-sidecar,kuma-init,kuma-validation",
+  "daprd,vault-agent,vault-agent-init,gke-gcsfuse-sidecar",
+  "otc-container,opentelemetry-auto-instrumentation*",
+].join(",");
+
+/** In the order of the rules that read them. An override in the config file can set any of these. */
+export const policyOptions = {
+  window: { type: duration("1d", "30d"), default: "7d", help: "The usage that requests rest on" },
+  cpuPercentile: { type: percentile, default: "90", help: "The percentile of CPU use that the request covers" },
+  cpuMargin: { type: percent(0, 500), default: "5%", help: "Added to that percentile" },
+  memoryPercentile: { type: percentile, default: "90", help: "The percentile of memory use that the request covers" },
+  memoryMargin: { type: percent(0, 500), default: "5%", help: "Added to that percentile" },
+  dailySurge: {
+    type: duration("0m", "12h"),
+    default: "30m",
+    help: "The memory request covers what a typical day reaches for this long; 0m turns it off",
+  },
+  peakHistory: { type: duration("1d", "35d"), default: "30d", help: "The memory limit covers the peak of this long" },
+  memoryHeadroom: {
+    type: wordOr(["auto"], percent(0, 500)),
+    default: "auto",
+    help: "Added to the peak; auto gives more to spiky and to small containers",
+  },
+  headroomScale: { type: integer(0, 200), default: "19", help: "Auto headroom is this times √(peak − median), in Mi" },
+  minHeadroom: { type: percent(0, 500), default: "25%", help: "The least auto headroom" },
+  maxHeadroom: { type: percent(0, 500), default: "100%", help: "The most auto headroom" },
+  growthHorizon: {
+    type: duration("0d", "90d"),
+    default: "7d",
+    help: "The memory limit covers this much more of a steady climb",
+  },
+  pageCacheAbove: {
+    type: percent(10, 100),
+    default: "80%",
+    help: "A peak over this share of the memory limit may be page cache",
+  },
+  pageCacheRssBelow: { type: percent(0, 100), default: "70%", help: "It is, if RSS stayed under this share" },
+  jvm: {
+    type: wordOr(["auto"], toggle),
+    default: "auto",
+    help: "Whether the heap follows the memory limit; auto goes by jvm_* series and the image",
+  },
+  killHistory: { type: duration("1d", "400d"), default: "90d", help: "How long an OOM kill holds the memory limit up" },
+  killHeadroom: { type: percent(1, 500), default: "25%", help: "Added to the limit at which a container was killed" },
+  killMinRise: { type: bytes, default: "100Mi", help: "The least that is added to that limit" },
+  throttledAbove: {
+    type: percent(1, 100),
+    default: "10%",
+    help: "A container is throttled above this share of CFS periods",
+  },
+  throttledRaise: { type: multiple, default: "2x", help: "Raises a throttling CPU limit that cannot be removed" },
+  cpuLimit: {
+    type: wordOr(["keep", "remove"], multiple),
+    default: "keep",
+    help: "Keep CPU limits, remove them, or set them to a multiple of the request",
+  },
+  memoryRequest: {
+    type: oneOf("usage", "limit"),
+    default: "usage",
+    help: "The memory request follows usage, or equals the limit",
+  },
+  hpaPercentile: {
+    type: percentile,
+    default: "95",
+    help: "Under an HPA, requests keep this percentile of usage within its target",
+  },
+  hpaAtMaxShare: {
+    type: percent(1, 100),
+    default: "10%",
+    help: "Under an HPA, requests rise only if it was at its maximum for this share of the time",
+  },
+  injectedSidecars: {
+    type: containerNames,
+    default: INJECTED_SIDECARS,
+    help: "Containers that a webhook adds to pods",
+  },
+  minHistory: { type: duration("0h", "30d"), default: "24h", help: "With less history, advice is withheld" },
+  trustedHistory: { type: duration("0h", "30d"), default: "6d", help: "With less history, nothing is lowered" },
+  trustedDays: { type: integer(1, 30), default: "4", help: "With samples on fewer days, nothing is lowered" },
+  minCpuRequest: { type: cores, default: "10m", help: "The smallest CPU request" },
+  maxCpuRequest: { type: cores, help: "The largest CPU request" },
+  minMemoryRequest: { type: bytes, default: "32Mi", help: "The smallest memory request" },
+  maxMemoryRequest: { type: bytes, help: "The largest memory request" },
+  minMemoryLimit: { type: bytes, default: "64Mi", help: "The smallest memory limit" },
+  maxMemoryLimit: { type: bytes, help: "The largest memory limit, unless the peak or an OOM kill needs more" },
+  tolerance: { type: percent(0, 100), default: "10%", help: "A current value this close to the need stays" },
+  idleBelow: { type: cores, default: "5m", help: "A workload that stays under this much CPU is reported as idle" },
+} as const satisfies OptionTable;
+
+export type PolicySettings = OptionValues<typeof policyOptions>;
+export type SettingName = keyof PolicySettings;
+
+export const SETTING_NAMES = Object.keys(policyOptions) as SettingName[];
+
+export function defaultPolicySettings(): PolicySettings {
+  return resolveOptions(policyOptions);
+}

@@ -1,0 +1,103 @@
+import type { ResourceName, Resources } from "./resources.ts";
+import type { Timeline } from "./timeline.ts";
+import type { ContainerType, WorkloadId } from "./workload.ts";
+
+/** Everything that the advice for one workload rests on. */
+export interface WorkloadInput {
+  workload: WorkloadFacts;
+  namespace: NamespaceFacts;
+  /** By container name, with an entry for each of `workload.containers`. */
+  history: ReadonlyMap<string, ContainerHistory>;
+}
+
+export interface WorkloadFacts extends WorkloadId {
+  /** Pods that have not finished. */
+  replicas: number;
+  /** Those of the newest pod, with its spec. */
+  containers: ContainerFacts[];
+  /** The newest pod's labels, named as `exportedLabelName` gives them. */
+  podLabels: Record<string, string>;
+  /** The `container` labels of the pods' `jvm_*` series, with "" for a series that has none. */
+  jvmContainers: string[];
+  /** How long a recent pod took from start to ready. */
+  startupSeconds: number | null;
+  autoscalers: Autoscaler[];
+}
+
+export interface ContainerFacts {
+  name: string;
+  /** Before kube-state-metrics 2.11, or without `kube_pod_init_container_info`, a native sidecar reads as `init`. */
+  type: ContainerType;
+  image: string | null;
+  resources: Resources;
+}
+
+export interface Autoscaler {
+  name: string;
+  maxReplicas: number | null;
+  /** Empty when the targets are not exported. */
+  targets: AutoscalerTarget[];
+}
+
+export interface AutoscalerTarget {
+  /** `cpu`, `memory` or the name of a custom metric. */
+  metric: string;
+  /** `utilization` (the value is in percent), `average` or `value`. */
+  type: string;
+  value: number;
+  /** Set for a ContainerResource target. */
+  container: string | null;
+}
+
+export interface NamespaceFacts {
+  labels: Record<string, string>;
+  limitRanges: LimitRangeConstraint[];
+  quotas: Quota[];
+  /** The distinct allocatable sizes of the cluster's nodes; empty when they are not exported. */
+  nodeSizes: NodeSize[];
+}
+
+export interface LimitRangeConstraint {
+  limitRange: string;
+  type: "Container" | "Pod";
+  resource: ResourceName;
+  constraint: "min" | "max" | "default" | "defaultRequest" | "maxLimitRequestRatio";
+  value: number;
+}
+
+export interface Quota {
+  name: string;
+  /** A quota on plain `cpu` or `memory` is given as one on `requests`. */
+  resource: `${"requests" | "limits"}.${ResourceName}`;
+  hard: number;
+  used: number | null;
+}
+
+export interface NodeSize {
+  cpuCores: number;
+  memoryBytes: number;
+}
+
+export interface ContainerHistory {
+  /** The longest window that any policy asks for. */
+  timeline: Timeline;
+  /** Memory peaks before the timeline, each of the hour or day that ends `at`. */
+  earlierPeaks: { at: number; bytes: number }[];
+  /** Oldest first. */
+  kills: OomKill[];
+  /** Oldest first, starting with the last one before the timeline. After a `scan`, only for throttled workloads. */
+  specChanges: SpecChange[];
+}
+
+export interface OomKill {
+  at: number;
+  pod: string;
+  /** The limit then in force; `null` if there was none. */
+  memoryLimitBytes: number | null;
+}
+
+export interface SpecChange {
+  /** The end of the first clock hour in which the newest pod had these resources. */
+  at: number;
+  resources: Resources;
+}

@@ -1,0 +1,214 @@
+// What a report says, in plain text. Each format lays it out and escapes it.
+
+import { distinct } from "../../lib/collections.ts";
+import { type Locale, localeOf } from "../../lib/locale.ts";
+import { counted, describePercent } from "../../lib/text.ts";
+import { DAY, fromIso } from "../../lib/time.ts";
+import { findingLabel } from "../findings.ts";
+import { describeBytes, describeCores } from "../quantity.ts";
+import type { Outcome } from "../schemas/outcome.ts";
+import type { Report, ReportRow, Section } from "../schemas/report.ts";
+import { describeChange, describeWayBack } from "../wording.ts";
+import type { UnitId } from "../workload.ts";
+import { dashboardLinks, type Links } from "./links.ts";
+
+export type ReportTone = "bad" | "good" | "plain";
+
+export interface ReportLine {
+  name: string;
+  place: string;
+  url: string | undefined;
+  /** The one figure or word that the row is about. */
+  badge: string;
+  tone: ReportTone;
+  values: string[];
+  note: string;
+}
+
+export interface ReportPart {
+  title: string;
+  urgent: boolean;
+  /** Shown above the lines, or in their place. */
+  intro: string;
+  total: number;
+  lines: ReportLine[];
+  url: string | undefined;
+}
+
+export interface Outline {
+  title: string;
+  /** The news in one line, for a subject or a notification. */
+  subject: string;
+  period: string;
+  warnings: string[];
+  figures: { value: string; label: string; tone: ReportTone }[];
+  parts: ReportPart[];
+  footnote: string;
+  url: string | undefined;
+}
+
+interface Context extends Locale {
+  report: Report;
+  links: Links;
+  /** Those that its rows are in. */
+  clusters: string[];
+}
+
+const MAIN_LINES = 10;
+const MINOR_LINES = 5;
+
+export function outlineOf(report: Report, publicUrl: string | undefined): Outline {
+  const { trouble, atRisk, savings, resolved, adopted, withheld } = report;
+  const sections: Section<UnitId>[] = [trouble, atRisk, savings, report.new, resolved, adopted, withheld];
+  const clusters = distinct(sections.flatMap(({ rows }) => rows.map(({ cluster }) => cluster)));
+  const context = { report, clusters, links: dashboardLinks(publicUrl, report), ...localeOf(report) };
+  const { money, day, time } = context;
+  const { totals, window } = report;
+  const title = `Rightsizing report for ${report.team ?? "the whole fleet"}`;
+  const news = [
+    report.warnings.length > 0 && "stale data",
+    report.trouble.total > 0 && `trouble after ${counted(report.trouble.total, "cut")}`,
+    totals.atRisk > 0 && `${totals.atRisk} at risk`,
+    `${money(totals.savingsMonthly)} a month to save`,
+  ];
+  const snoozed = totals.snoozed > 0 ? `, ${totals.snoozed} snoozed` : "";
+  const cluster = clusters.length === 1 && clusters[0] !== "default" ? ` · cluster ${clusters[0]}` : "";
+  return {
+    title,
+    subject: `${title}: ${news.filter(Boolean).join(", ")}`,
+    period: `${day(window.start)} to ${time(window.end)}${cluster} · ${counted(totals.containers, "container")}${snoozed}`,
+    warnings: report.warnings,
+    figures: [
+      { value: String(totals.atRisk), label: "at risk", tone: totals.atRisk > 0 ? "bad" : "plain" },
+      { value: money(totals.savingsMonthly), label: "a month to save", tone: "good" },
+      { value: money(totals.increasesMonthly), label: "a month to add", tone: "plain" },
+      { value: money(report.freed.monthly), label: "a month freed so far", tone: "plain" },
+    ],
+    parts: partsOf(context).filter((part) => part.total > 0 || part.intro),
+    footnote: `Amounts are the price of reserved capacity (${money(totals.currentMonthly)} a month now), not a bill.`,
+    url: context.links.report,
+  };
+}
+
+function partsOf(context: Context): ReportPart[] {
+  const { report, links, day } = context;
+  const since = report.previousAt ? ` since ${day(report.previousAt)}` : "";
+  const part = <Row>(
+    title: string,
+    { total, rows }: Section<Row>,
+    size: number,
+    line: (row: Row) => ReportLine,
+  ): ReportPart => ({
+    title,
+    urgent: false,
+    intro: "",
+    total,
+    lines: rows.slice(0, size).map(line),
+    url: links.workloads(),
+  });
+  const advice = (row: ReportRow): ReportLine => adviceLine(row, context);
+  return [
+    {
+      ...part("Trouble after a cut", report.trouble, MAIN_LINES, (row) => troubleLine(row, context)),
+      urgent: true,
+      url: links.outcomes,
+    },
+    {
+      ...part("At risk", report.atRisk, MAIN_LINES, advice),
+      intro: report.totals.atRisk === 0 ? "No OOM kills, throttling or memory growth." : "",
+    },
+    {
+      ...part("Biggest savings", report.savings, MAIN_LINES, advice),
+      intro: report.savings.total === 0 ? "Nothing to save." : "",
+    },
+    part(`New${since}`, report.new, MINOR_LINES, (row) => ({ ...advice(row), values: [], note: "" })),
+    part(`Resolved${since}`, report.resolved, MINOR_LINES, (row) => ({
+      ...identify(row, context),
+      badge: row.reason,
+      tone: "good",
+      values: [],
+      note: "",
+    })),
+    {
+      ...part(`Adopted${since}`, report.adopted, MINOR_LINES, (row) => adoptedLine(row, context)),
+      url: links.outcomes,
+    },
+    { ...part("Could not be advised", report.withheld, MINOR_LINES, advice), url: links.workloads("withheld") },
+  ];
+}
+
+function identify(
+  unit: UnitId & { team: string | null },
+  { report, links, clusters }: Context,
+): Pick<ReportLine, "name" | "place" | "url"> {
+  const place = [
+    unit.kind,
+    unit.container !== unit.name && `container ${unit.container}`,
+    clusters.length > 1 && `cluster ${unit.cluster}`,
+    report.team === null && unit.team !== null && `team ${unit.team}`,
+  ];
+  return { name: `${unit.namespace}/${unit.name}`, place: place.filter(Boolean).join(", "), url: links.workload(unit) };
+}
+
+function adviceLine(row: ReportRow, context: Context): ReportLine {
+  const line = {
+    ...identify(row, context),
+    values: row.recommended ? describeChange(row.current, row.recommended) : [],
+    note: row.reason,
+  };
+  if (row.finding) return { ...line, badge: findingLabel(row.finding.code), tone: row.recommended ? "bad" : "plain" };
+  const amount = `${context.money(Math.abs(row.savingMonthly))} a month`;
+  return row.savingMonthly > 0
+    ? { ...line, badge: `saves ${amount}`, tone: "good" }
+    : { ...line, badge: row.savingMonthly < 0 ? `adds ${amount}` : "resize", tone: "plain" };
+}
+
+function troubleLine(outcome: Outcome, context: Context): ReportLine {
+  const { from, to, goBackTo, trouble, changedAt } = outcome;
+  const cut = `Changed on ${context.day(changedAt)}: ${describeChange(from, to).join(", ")}.`;
+  const open = trouble.some(({ resolvedAt }) => resolvedAt === null);
+  return {
+    ...identify(outcome, context),
+    badge: trouble.map(({ evidence }) => evidence).join(", "),
+    tone: open ? "bad" : "plain",
+    values: open && goBackTo ? [`Go back to ${describeWayBack(goBackTo, to)}`] : [],
+    note: open ? cut : `${cut} The values have been changed again since.`,
+  };
+}
+
+function adoptedLine(outcome: Outcome, context: Context): ReportLine {
+  const { freed, before, after } = outcome;
+  const line = { ...identify(outcome, context), values: describeChange(outcome.from, outcome.to) };
+  const adopted = `${outcome.adoption === "partly" ? "Adopted in part" : "Adopted"} on ${context.day(outcome.changedAt)}.`;
+  if (outcome.replacedAt !== null) return { ...line, badge: "changed again", tone: "plain", note: adopted };
+  if (freed === null) return { ...line, badge: "too early to tell", tone: "plain", note: adopted };
+
+  const days = Math.round((fromIso(after.end) - fromIso(after.start)) / DAY);
+  const gains = [
+    freed.cpuCores > 0 && `${describeCores(freed.cpuCores)} CPU`,
+    freed.memoryBytes > 0 && `${describeBytes(freed.memoryBytes)} of memory`,
+  ].filter(Boolean);
+  const comparisons = [
+    ["OOM kills", before.oomKills, after.oomKills],
+    ["restarts", before.restarts, after.restarts],
+    ["evictions", before.evictions, after.evictions],
+    ["throttling", describePercent(before.throttledShare ?? 0), describePercent(after.throttledShare ?? 0)],
+    ["mean replicas", Number(before.meanReplicas.toFixed(1)), Number(after.meanReplicas.toFixed(1))],
+  ].flatMap(([name, was, is]) => (was === is ? [] : [`${name} ${was} → ${is}`]));
+  const note = [
+    adopted,
+    gains.length > 0 && `Freed ${gains.join(" and ")}.`,
+    `In ${counted(days, "day")} since: ${comparisons.join(", ") || "nothing got worse"}.`,
+  ];
+  return {
+    ...line,
+    badge: `${freed.monthly > 0 ? "freed" : "added"} ${context.money(Math.abs(freed.monthly))} a month`,
+    tone: freed.monthly > 0 && outcome.trouble.length === 0 ? "good" : "plain",
+    note: note.filter(Boolean).join(" "),
+  };
+}
+
+/** Says how many rows a part leaves out, if any. */
+export function moreOf(part: ReportPart, shown: number = part.lines.length): string | undefined {
+  return part.total > shown ? `${(part.total - shown).toLocaleString("en-US")} more` : undefined;
+}

@@ -1,0 +1,63 @@
+import { z } from "zod";
+import { resourcesSchema, unitSchema } from "./recommendation.ts";
+
+export const ADOPTIONS = ["followed", "partly", "unrelated"] as const;
+export const TROUBLE_KINDS = ["oom-kills", "evictions", "restarts", "throttling"] as const;
+
+const periodSchema = z
+  .object({
+    start: z.iso.datetime(),
+    end: z.iso.datetime(),
+    oomKills: z.number(),
+    restarts: z.number().describe("Of any cause."),
+    evictions: z.number().describe("Of the workload's pods."),
+    throttledShare: z.number().nullable().describe("Of CFS periods, from 0 to 1; null without a CPU limit."),
+    replicaHours: z.number(),
+    meanReplicas: z.number().describe("While any pod ran."),
+  })
+  .meta({ id: "OutcomePeriod" });
+
+export const freedSchema = z
+  .object({ cpuCores: z.number(), memoryBytes: z.number(), monthly: z.number() })
+  .meta({ id: "Freed", description: "Requests times real replicas, before less after. Negative if more is reserved." });
+
+const troubleSchema = z
+  .object({
+    kind: z.enum(TROUBLE_KINDS),
+    since: z.iso.datetime(),
+    lastAt: z.iso.datetime(),
+    evidence: z.string().describe("Such as `3 OOM kills`."),
+    resolvedAt: z.iso.datetime().nullable().describe("When the values to blame were changed again."),
+  })
+  .meta({ id: "Trouble" });
+
+export const outcomeSchema = unitSchema
+  .extend({
+    team: z.string().nullable(),
+    changedAt: z.iso.datetime().describe("The end of the first hour with the new resources."),
+    from: resourcesSchema,
+    to: resourcesSchema,
+    advised: resourcesSchema.nullable().describe("The advice before the change; null if there was none."),
+    adoption: z.enum(ADOPTIONS),
+    before: periodSchema,
+    after: periodSchema,
+    final: z.boolean().describe("False while `after` and `freed` are still being measured."),
+    freed: freedSchema.nullable().describe("Null until the new values have run for a day."),
+    replacedAt: z.iso.datetime().nullable().describe("When the resources changed next."),
+    trouble: z.array(troubleSchema).describe("What went wrong after an adopted cut."),
+    goBackTo: resourcesSchema.nullable().describe("After trouble: `to`, with every cut undone."),
+  })
+  .meta({ id: "Outcome" });
+
+export const outcomeListSchema = z.object({
+  items: z.array(outcomeSchema),
+  total: z.int(),
+  nextCursor: z.string().nullable(),
+  currency: z.string(),
+});
+
+export type Outcome = z.infer<typeof outcomeSchema>;
+export type Adoption = Outcome["adoption"];
+export type Period = z.infer<typeof periodSchema>;
+export type Freed = z.infer<typeof freedSchema>;
+export type Trouble = z.infer<typeof troubleSchema>;

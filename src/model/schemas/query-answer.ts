@@ -1,0 +1,20 @@
+import { z } from "zod";
+import { recommendationSchema } from "./recommendation.ts";
+
+export const VERIFY_RESULTS = ["agrees", "repaired", "differs", "not-held", "failed"] as const;
+
+export const queryAnswerSchema = z
+  .object({
+    at: z.iso.datetime().describe("The end of the window."),
+    ...recommendationSchema.shape.observed.shape,
+    outcome: z
+      .enum(VERIFY_RESULTS)
+      .describe(
+        "`agrees`: within 1% of the stored timeline. `repaired`: so, once collected again. `not-held`: not compared, " +
+          "since the server no longer holds the whole window. `failed`: the server refused a query.",
+      ),
+  })
+  .meta({ id: "QueryAnswer", description: "What Prometheus answered to a container's three 7-day queries." });
+
+export type QueryAnswer = z.infer<typeof queryAnswerSchema>;
+export type VerifyResult = QueryAnswer["outcome"];

@@ -1,0 +1,111 @@
+import { z } from "zod";
+import type { FindingCode } from "../findings.ts";
+import { FINDING_CODES, SEVERITIES } from "../findings.ts";
+import { RESOURCE_FIELDS } from "../resources.ts";
+
+const figure = z.number().nullable();
+const qosClass = z.enum(["Guaranteed", "Burstable", "BestEffort"]);
+const quantities = z.object({ cpu: z.string().optional(), memory: z.string().optional() });
+
+export const resourcesSchema = z
+  .object({ cpuRequestCores: figure, cpuLimitCores: figure, memoryRequestBytes: figure, memoryLimitBytes: figure })
+  .meta({ id: "Resources", description: "A field that is not set is null." });
+
+export const windowSchema = z.object({ start: z.iso.datetime(), end: z.iso.datetime() }).meta({ id: "Window" });
+
+export const findingSchema = z
+  .object({
+    code: z.enum(FINDING_CODES),
+    severity: z.enum(SEVERITIES),
+    message: z.string(),
+    goBackTo: resourcesSchema.optional().describe("While `trouble-after-cut` is critical: the values without the cut."),
+  })
+  .meta({ id: "Finding" });
+
+export const snoozeNoteSchema = z
+  .object({
+    id: z.int(),
+    reason: z.string(),
+    until: z.iso.datetime(),
+    by: z.string().nullable().describe("The user's name, where a proxy in front gives one."),
+  })
+  .meta({ id: "SnoozeNote", description: "It ends at `until`, or with a new critical finding." });
+
+const rationaleStepSchema = z.object({
+  field: z.enum(RESOURCE_FIELDS),
+  rule: z.string(),
+  value: figure.describe("The field's value after this step."),
+  text: z.string(),
+});
+
+export const recommendationSchema = z
+  .object({
+    cluster: z.string(),
+    namespace: z.string(),
+    kind: z.string(),
+    name: z.string(),
+    container: z.string(),
+    containerType: z.enum(["container", "init", "sidecar"]).describe("`sidecar` is a native sidecar."),
+    injected: z.boolean().describe("In the pod, but not in its template."),
+    team: z.string().nullable(),
+    status: z.enum(["resize", "keep", "withheld"]),
+    replicas: z.number().describe("Pods now."),
+    meanReplicas: z.number().describe("Pods on average over the window."),
+    current: resourcesSchema,
+    recommended: resourcesSchema.nullable(),
+    resources: z.object({ requests: quantities.optional(), limits: quantities.optional() }).nullable(),
+    observed: z.object({ cpuP90Cores: figure, memoryP90Bytes: figure, memoryPeakBytes: figure }),
+    meanUsage: z
+      .object({ cpuCores: z.number(), memoryBytes: z.number() })
+      .describe("Summed over replicas and averaged over the window."),
+    queries: z
+      .object({ cpuP90Cores: z.string(), memoryP90Bytes: z.string(), memoryPeakBytes: z.string() })
+      .describe("PromQL that gives the observed figures at the window's end."),
+    limitBasis: z
+      .object({ peakBytes: figure, days: z.number(), query: z.string() })
+      .describe("The peak that the memory limit rests on."),
+    qos: z.object({ current: qosClass, recommended: qosClass }).describe("Of the pod."),
+    cost: z
+      .object({ currentMonthly: z.number(), recommendedMonthly: z.number() })
+      .describe("The price of the capacity that the requests reserve. It is not a bill."),
+    findings: z.array(findingSchema),
+    rationale: z.array(rationaleStepSchema).describe("Every rule that moved or held a field, in order."),
+    reasons: z
+      .record(z.enum(RESOURCE_FIELDS), z.string())
+      .describe("For each field, what decided it, in a few words: `p90 280m over 7d + 5%`."),
+  })
+  .meta({ id: "Recommendation" });
+
+export type Recommendation = z.infer<typeof recommendationSchema>;
+export type RationaleStep = z.infer<typeof rationaleStepSchema>;
+export type Window = z.infer<typeof windowSchema>;
+
+export type Finding = z.infer<typeof findingSchema>;
+
+export const unitSchema = recommendationSchema.pick({
+  cluster: true,
+  namespace: true,
+  kind: true,
+  name: true,
+  container: true,
+});
+
+export type SnoozeNote = z.infer<typeof snoozeNoteSchema>;
+
+/** The part of an item whose change adds a row to its history. */
+export interface RecommendationState extends Pick<Recommendation, "status" | "current" | "recommended"> {
+  findings: FindingCode[];
+}
+
+export interface RecommendationRow {
+  unitId: number;
+  workloadId: number;
+  item: Recommendation;
+}
+
+export interface RecommendationChange extends RecommendationState {
+  unitId: number;
+  generation: number;
+  /** The end of the first window that gave this verdict. It holds until the unit's next change. */
+  at: number;
+}

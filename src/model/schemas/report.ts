@@ -1,0 +1,77 @@
+import { z } from "zod";
+import { freedSchema, outcomeSchema } from "./outcome.ts";
+import { findingSchema, resourcesSchema, unitSchema, windowSchema } from "./recommendation.ts";
+import { totalsSchema } from "./totals.ts";
+
+/** A report names this many containers a section at most, so that it stays small for any fleet. */
+export const SECTION_ROWS = 25;
+export const TOP_SAVINGS = 10;
+
+const adviceRowSchema = unitSchema
+  .extend({
+    team: z.string().nullable(),
+    current: resourcesSchema,
+    recommended: resourcesSchema.nullable(),
+    savingMonthly: z.number().describe("Negative where the advice reserves more."),
+    finding: findingSchema.nullable().describe("The finding that the row is listed for."),
+    reason: z.string(),
+  })
+  .meta({ id: "ReportRow" });
+
+function section<Row extends z.ZodType>(row: Row): z.ZodObject<{ total: z.ZodNumber; rows: z.ZodArray<Row> }> {
+  return z.object({ total: z.number(), rows: z.array(row).describe("The first of `total`, most important first.") });
+}
+
+const reportHeadSchema = z
+  .object({
+    id: z.number().nullable().describe("Null for a report that is not stored."),
+    team: z.string().nullable().describe("Null for the whole fleet."),
+    at: z.iso.datetime(),
+    timeZone: z.string(),
+    currency: z.string(),
+    window: windowSchema,
+    warnings: z.array(z.string()).describe("Which data is stale."),
+    totals: totalsSchema,
+    freed: freedSchema.describe("By all changes that followed advice and still stand."),
+  })
+  .meta({ id: "ReportHead" });
+
+export const reportSchema = reportHeadSchema
+  .extend({
+    previousAt: z.iso.datetime().nullable().describe("The report that `new`, `resolved` and `adopted` count from."),
+    trouble: section(outcomeSchema).describe("Adopted cuts that went wrong."),
+    atRisk: section(adviceRowSchema),
+    savings: section(adviceRowSchema),
+    new: section(adviceRowSchema),
+    resolved: section(adviceRowSchema),
+    adopted: section(outcomeSchema),
+    withheld: section(adviceRowSchema),
+  })
+  .meta({ id: "Report" });
+
+const deliverySchema = z
+  .object({
+    id: z.string().describe("The same in every attempt."),
+    channel: z.enum(["slack", "mail", "webhook"]),
+    target: z.string().describe("The route's name, or for mail the address."),
+    status: z.enum(["pending", "sent", "failed"]),
+    attempts: z.number(),
+    sentAt: z.iso.datetime().nullable(),
+    lastError: z.string().nullable(),
+  })
+  .meta({ id: "Delivery" });
+
+const page = { total: z.int(), nextCursor: z.string().nullable() };
+
+export const reportListSchema = z.object({ items: z.array(reportHeadSchema), ...page });
+export const deliveryListSchema = z.object({ items: z.array(deliverySchema) });
+
+export type Report = z.infer<typeof reportSchema>;
+export type ReportHead = z.infer<typeof reportHeadSchema>;
+export type ReportRow = z.infer<typeof adviceRowSchema>;
+export type Delivery = z.infer<typeof deliverySchema>;
+
+export interface Section<Row> {
+  total: number;
+  rows: Row[];
+}

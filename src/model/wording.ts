@@ -1,0 +1,44 @@
+import { describeBytes, describeCores } from "./quantity.ts";
+import { changedFields, FIELD_TITLES, quantityText, type ResourceField, type Resources } from "./resources.ts";
+import type { Recommendation } from "./schemas/recommendation.ts";
+
+export function quantityOf(resources: Resources, field: ResourceField): string {
+  return quantityText(field, resources[field]);
+}
+
+/** Each changed field, as `CPU request 1 → 300m`. */
+export function describeChange(from: Resources, to: Resources): string[] {
+  return changedFields(from, to).map(
+    (field) => `${FIELD_TITLES[field]} ${quantityOf(from, field)} → ${quantityOf(to, field)}`,
+  );
+}
+
+/** The old value of each changed field, as `CPU request 1, memory limit 2Gi`. */
+export function describeWayBack(from: Resources, to: Resources): string {
+  return changedFields(from, to)
+    .map((field) => `${FIELD_TITLES[field]} ${quantityOf(from, field)}`)
+    .join(", ");
+}
+
+export interface ObservedFigure {
+  name: string;
+  value: string;
+  query: string;
+}
+
+/** The figures that the advice rests on, for reading, each with the PromQL that gives it. */
+export function observedFigures({ observed, queries, limitBasis }: Recommendation): ObservedFigure[] {
+  const figures: [string, number | null, (value: number) => string, string][] = [
+    ["CPU p90", observed.cpuP90Cores, describeCores, queries.cpuP90Cores],
+    ["Memory p90", observed.memoryP90Bytes, describeBytes, queries.memoryP90Bytes],
+    ["Memory peak", observed.memoryPeakBytes, describeBytes, queries.memoryPeakBytes],
+  ];
+  if (limitBasis.peakBytes !== observed.memoryPeakBytes) {
+    figures.push([`Memory peak of ${limitBasis.days} days`, limitBasis.peakBytes, describeBytes, limitBasis.query]);
+  }
+  return figures.map(([name, value, describe, query]) => ({
+    name,
+    value: value === null ? "no samples" : describe(value),
+    query,
+  }));
+}

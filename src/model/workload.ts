@@ -1,0 +1,34 @@
+export interface WorkloadId {
+  cluster: string;
+  namespace: string;
+  kind: string;
+  name: string;
+}
+
+/** The unit of advice. */
+export interface UnitId extends WorkloadId {
+  container: string;
+}
+
+export type ContainerType = "container" | "init" | "sidecar";
+
+// A cluster label may hold any text, so it comes last: no other part can hold a slash.
+export function workloadKey({ cluster, namespace, kind, name }: WorkloadId): string {
+  return `${namespace}/${kind}/${name}/${cluster}`;
+}
+
+export function unitKey(unit: UnitId): string {
+  return `${unit.container}/${workloadKey(unit)}`;
+}
+
+/** The name that kube-state-metrics gives a Kubernetes label: `app.kubernetes.io/partOf` is `label_app_kubernetes_io_part_of`. */
+export function exportedLabelName(kubernetesLabel: string): string {
+  const sanitized = kubernetesLabel.replace(/[^a-zA-Z0-9_]/g, "_");
+  return `label_${sanitized.replace(/([a-z0-9])([A-Z])/g, "$1_$2").toLowerCase()}`;
+}
+
+const BATCH_KINDS = new Set(["Job", "CronJob", "Group"]);
+
+export function isBatch(kind: string): boolean {
+  return BATCH_KINDS.has(kind);
+}

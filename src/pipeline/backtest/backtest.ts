@@ -1,0 +1,103 @@
+import { analyze } from "../../analyzer/analyze.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { isSample } from "../../lib/statistics.ts";
+import { STEP, type TimeRange } from "../../lib/time.ts";
+import type { Timeline } from "../../model/timeline.ts";
+import type { UnitId } from "../../model/workload.ts";
+import type { Source } from "../../prometheus/source.ts";
+import { PrometheusError } from "../../prometheus/types.ts";
+import { readKills } from "../../store/history/events.ts";
+import { readTimelines } from "../../store/history/timelines.ts";
+import { type Collection, collectSource, type Engine } from "../engine.ts";
+import type { StoredInput } from "../inputs.ts";
+import { readInputs } from "../inputs.ts";
+import { KRR_HISTORY, krrFormula, vpaFormula } from "./formulas.ts";
+import { runTrial, type Trial } from "./score.ts";
+
+export interface Backtest {
+  /** The advice is as of its start. */
+  scored: TimeRange;
+  trials: (UnitId & Trial)[];
+  skipped: { shortHistory: number; withheld: number; noUsageSince: number };
+  /** When the oldest sample that was read began. */
+  historyStart: number;
+}
+
+export function emptyBacktest(scored: TimeRange): Backtest {
+  return { scored, trials: [], skipped: { shortHistory: 0, withheld: 0, noUsageSince: 0 }, historyStart: scored.end };
+}
+
+/** Adds a source's containers to `backtest`. The caller holds the source's lock. */
+export async function backtestSource(
+  backtest: Backtest,
+  engine: Engine,
+  source: Source,
+  namespaces: readonly string[],
+): Promise<void> {
+  const { scored } = backtest;
+  const since = readingBack(engine, scored.end - scored.start);
+  const before = readingBack(engine, KRR_HISTORY);
+  const now = await collectSource(since, source, { at: scored.end, namespaces, thorough: false });
+  const then = await collectSource(before, source, { at: scored.start, namespaces, thorough: false }).catch(
+    async (error) => {
+      if (!(error instanceof ExplainedError) || error instanceof PrometheusError) throw error;
+      // With no data so long ago, all that is left to tell is how far back the history goes.
+      if ((await noteHistoryStart(backtest, since, now)) <= scored.start) throw error;
+      return undefined;
+    },
+  );
+  if (!then) return;
+  const trialsBefore = backtest.trials.length;
+  for await (const inputs of readInputs(before, then)) await addTrials(backtest, engine, inputs);
+  if (backtest.trials.length === trialsBefore) await noteHistoryStart(backtest, since, now);
+}
+
+/** Timelines at least this long. Each policy still reads only its own window of them. */
+function readingBack(engine: Engine, seconds: number): Engine {
+  const { longest } = engine.policies;
+  const windowSeconds = Math.max(longest.windowSeconds, seconds);
+  const peakSeconds = Math.max(longest.peakSeconds, windowSeconds);
+  return { ...engine, policies: { ...engine.policies, longest: { ...longest, windowSeconds, peakSeconds } } };
+}
+
+async function noteHistoryStart(backtest: Backtest, engine: Engine, collection: Collection): Promise<number> {
+  let start = backtest.scored.end;
+  for await (const inputs of readInputs(engine, collection)) {
+    for (const { timeline } of inputs.flatMap((input) => [...input.history.values()])) {
+      start = Math.min(start, firstSampleOf(timeline));
+    }
+  }
+  backtest.historyStart = Math.min(backtest.historyStart, start);
+  return start;
+}
+
+function firstSampleOf({ start, steps }: Timeline): number {
+  const step = steps.memoryPeak.findIndex(isSample);
+  return step < 0 ? Number.POSITIVE_INFINITY : start + step * STEP;
+}
+
+async function addTrials(backtest: Backtest, { db, policies }: Engine, inputs: StoredInput[]): Promise<void> {
+  const { scored, skipped, trials } = backtest;
+  const unitIds = inputs.flatMap((input) => [...input.unitIds.values()]);
+  const [timelines, kills] = await Promise.all([readTimelines(db, unitIds, scored), readKills(db, unitIds, scored)]);
+  for (const input of inputs) {
+    const { cluster, namespace, kind, name, containers } = input.workload;
+    const containersInPod = Math.max(1, containers.filter(({ type }) => type === "container").length);
+    for (const { container, containerType, current, recommended, findings } of analyze(input, policies)) {
+      const unitId = input.unitIds.get(container) ?? -1;
+      const [before, after] = [input.history.get(container)?.timeline, timelines.get(unitId)];
+      // An init container reserves nothing once the pod runs, and VPA leaves it alone.
+      if (!before || !after || containerType === "init") continue;
+      backtest.historyStart = Math.min(backtest.historyStart, firstSampleOf(before));
+      if (findings.some(({ code }) => code === "short-history" || code === "no-usage-data")) skipped.shortHistory++;
+      else if (!recommended) skipped.withheld++;
+      else {
+        const vpa = vpaFormula(before, current, containersInPod);
+        const values = { current, rightsizer: recommended, krr: krrFormula(before), vpa };
+        const trial = runTrial(values, after, kills.get(unitId) ?? []);
+        if (trial) trials.push({ cluster, namespace, kind, name, container, ...trial });
+        else skipped.noUsageSince++;
+      }
+    }
+  }
+}

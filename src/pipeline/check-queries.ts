@@ -1,0 +1,120 @@
+import type { ContainerAdvice } from "../analyzer/output.ts";
+import type { Points } from "../analyzer/usage.ts";
+import { groupRuleFor, INTERMEDIATES, type Link, SCHEDULED_MINUTES } from "../collector/owners.ts";
+import { commonPrefix, withPrefix } from "../collector/selection.ts";
+import type { NamespaceState, WorkloadSnapshot } from "../collector/snapshot/types.ts";
+import type { GroupRule } from "../config/sections/groups.ts";
+import { DAY, HOUR, MINUTE } from "../lib/time.ts";
+import type { Recommendation } from "../model/schemas/recommendation.ts";
+import { exportedLabelName } from "../model/workload.ts";
+import { escapeRegex, joinMatchers, matcher, promql } from "../prometheus/promql.ts";
+import type { PodNames } from "../store/history/pods.ts";
+
+/** How a query finds one workload's pods. */
+export interface PodSelector {
+  workload: WorkloadSnapshot;
+  state: Pick<NamespaceState, "clusterMatcher" | "layout">;
+  prefix: string;
+  links: readonly Link[];
+  /** The prefix also matches another workload's pods, so the query joins owners. */
+  shared: boolean;
+  groups: readonly GroupRule[];
+}
+
+const GENERATED_NAME_PREFIX_LENGTH = 58;
+
+/** The workload's name where its pods start with that, so that the query still works after the next rollout. */
+export function podPrefix(workload: WorkloadSnapshot, names: PodNames | undefined): string {
+  const common = commonPrefix(names?.first ?? workload.pod, names?.last ?? workload.pod);
+  const generated = `${workload.name}-`.slice(0, GENERATED_NAME_PREFIX_LENGTH);
+  return common.startsWith(generated) ? generated : common;
+}
+
+/** The PromQL that gives a container's observed figures, and the peak that its limit rests on. */
+export function checkQueries(
+  selector: PodSelector,
+  { container, basis, limitBasis }: ContainerAdvice,
+  manyReplicas: boolean,
+): Recommendation["queries"] & { limitBasis: string } {
+  const { workload, state } = selector;
+  const matchers = joinMatchers(
+    state.clusterMatcher,
+    matcher("namespace", "=", workload.namespace),
+    podMatcher(selector, "pod"),
+    matcher("container", "=", container),
+  );
+  const owned = (series: string, seconds: number): string =>
+    selector.shared && workload.kind !== "Pod"
+      ? promql("check-owned", { series, owners: ownersOf(selector, seconds) })
+      : series;
+  const p90 = (points: string): string => {
+    const pods = owned(promql("check-per-pod", { points }), basis.windowSeconds);
+    const replica = promql(manyReplicas ? "check-p90-replica" : "check-highest", { pods });
+    return promql("check-p90", { replica, range: duration(basis.windowSeconds - MINUTE) });
+  };
+  const peaks = (seconds: number): string => promql("check-memory-peaks", { matchers, range: duration(seconds) });
+  const peak = (seconds: number): string => promql("check-highest", { pods: owned(peaks(seconds), seconds) });
+  const memoryPoints: Record<Points, string> = {
+    steady: promql("check-memory-steady", { matchers }),
+    all: peaks(5 * MINUTE),
+  };
+  return {
+    cpuP90Cores: p90(promql(`check-cpu-${basis.cpuPoints}`, { matchers })),
+    memoryP90Bytes: p90(memoryPoints[basis.memoryPoints]),
+    memoryPeakBytes: peak(basis.windowSeconds),
+    limitBasis: peak(limitBasis.days * DAY),
+  };
+}
+
+function podMatcher({ workload, prefix }: PodSelector, label: string): string {
+  if (workload.kind === "Pod") return matcher(label, "=", workload.name);
+  return prefix === "" ? "" : withPrefix(label, [prefix]);
+}
+
+/** One series for each pod that the workload had in the last `seconds`, and a day more for those at the edge. */
+function ownersOf(selector: PodSelector, seconds: number): string {
+  const { workload, state, links, groups } = selector;
+  const everListed = (metric: string, ...own: string[]): string => {
+    const matchers = joinMatchers(
+      state.clusterMatcher,
+      matcher(state.layout.namespace, "=", workload.namespace),
+      ...own,
+    );
+    return promql("check-ever-listed", { metric, matchers, range: duration(seconds + DAY) });
+  };
+  const pods = (metric: string, ...own: string[]): string =>
+    everListed(metric, podMatcher(selector, state.layout.pod), ...own);
+  const isOwner = [matcher("owner_kind", "=", workload.kind), matcher("owner_name", "=", workload.name)];
+
+  const byLink = links.map((link) => {
+    if (link === "self" || link === "direct") return pods("kube_pod_owner", ...isOwner);
+    if (link === "job-name") {
+      const jobs = `${escapeRegex(workload.name)}-${SCHEDULED_MINUTES}`;
+      return pods("kube_pod_owner", matcher("owner_kind", "=", "Job"), matcher("owner_name", "=~", jobs));
+    }
+    if (link === "labels") {
+      const labels = (groupRuleFor(workload.podLabels, groups)?.labels ?? []).map(exportedLabelName);
+      return pods("kube_pod_labels", ...labels.map((label) => matcher(label, "=", workload.podLabels[label] ?? "")));
+    }
+    const { metric, subject } = INTERMEDIATES[link];
+    const children = pods("kube_pod_owner", matcher("owner_kind", "=", link));
+    return promql("check-owned-through", {
+      pods: children,
+      parents: everListed(metric, ...isOwner),
+      parentLabel: subject,
+    });
+  });
+  const series = byLink.join(" or ");
+  return state.layout.pod === "pod" ? series : promql("check-exported-pod", { series });
+}
+
+function duration(seconds: number): string {
+  const parts = {
+    d: Math.floor(seconds / DAY),
+    h: Math.floor((seconds % DAY) / HOUR),
+    m: Math.floor((seconds % HOUR) / MINUTE),
+  };
+  return Object.entries(parts)
+    .map(([unit, count]) => (count > 0 ? `${count}${unit}` : ""))
+    .join("");
+}

@@ -1,0 +1,76 @@
+import {
+  type Collected,
+  type CollectorContext,
+  type CollectRequest,
+  collect,
+  collectUsageAgain,
+} from "../collector/collect.ts";
+import { sourceKey } from "../collector/identity.ts";
+import { ONE_OFF_KINDS } from "../collector/owners.ts";
+import type { NamespaceState } from "../collector/snapshot/types.ts";
+import type { Config } from "../config/config.ts";
+import type { Policies } from "../config/policies.ts";
+import type { WorkloadId } from "../model/workload.ts";
+import type { Source } from "../prometheus/source.ts";
+import type { Database } from "../store/database.ts";
+import { countWorkloadsWithPods } from "../store/history/pods.ts";
+import { readSnapshots } from "../store/history/snapshots.ts";
+import { findSources } from "../store/history/sources.ts";
+
+/** What it takes to go from a source to advice. */
+export interface Engine {
+  db: Database;
+  config: Config;
+  policies: Policies;
+}
+
+export interface Collection extends Collected {
+  /** The last step that kube-state-metrics reported, in the cluster that lags most. */
+  stateAt: number;
+  /** Bare pods and Jobs that ran in the window and have finished. */
+  finishedOneOffs: number;
+}
+
+export async function collectSource(engine: Engine, source: Source, request: CollectRequest): Promise<Collection> {
+  return summarize(engine, await collect(contextOf(engine), source, request), request.namespaces);
+}
+
+/** What `serve` collected last, from the store alone. */
+export async function lastCollection(
+  engine: Engine,
+  source: Source,
+  namespaces: readonly string[] = [],
+): Promise<Collection | undefined> {
+  const [stored] = await findSources(engine.db, sourceKey(source));
+  if (!stored?.collectedUntil) return undefined;
+  const window = { start: stored.collectedUntil - engine.policies.longest.windowSeconds, end: stored.collectedUntil };
+  const snapshots = await readSnapshots<NamespaceState>(engine.db, stored.id, namespaces);
+  const current = snapshots.filter(({ at }) => at >= window.end);
+  return summarize(engine, { sourceId: stored.id, window, snapshots: current, notices: [] }, namespaces);
+}
+
+export function collectAgain(
+  engine: Engine,
+  source: Source,
+  collection: Collection,
+  workloads: readonly WorkloadId[],
+): Promise<void> {
+  return collectUsageAgain(contextOf(engine), source, collection, workloads);
+}
+
+function contextOf({ db, policies, config }: Engine): CollectorContext {
+  return { db, policies, groups: config.groups };
+}
+
+async function summarize({ db }: Engine, collected: Collected, namespaces: readonly string[]): Promise<Collection> {
+  const { sourceId, window, snapshots } = collected;
+  const oneOffs = await countWorkloadsWithPods(db, { sourceId, namespaces, kinds: ONE_OFF_KINDS, range: window });
+  const unfinished = snapshots.flatMap(({ facts }) =>
+    facts.workloads.filter(({ kind }) => ONE_OFF_KINDS.includes(kind)),
+  );
+  return {
+    ...collected,
+    stateAt: snapshots.reduce((oldest, { stateAt }) => Math.min(oldest, stateAt), window.end),
+    finishedOneOffs: Math.max(0, oneOffs - unfinished.length),
+  };
+}

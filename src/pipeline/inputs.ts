@@ -1,0 +1,75 @@
+import type { Collected } from "../collector/collect.ts";
+import type { NamespaceState, WorkloadSnapshot } from "../collector/snapshot/types.ts";
+import type { Policies } from "../config/policies.ts";
+import { batches, compareText, withLookahead } from "../lib/collections.ts";
+import type { ContainerHistory, WorkloadInput } from "../model/facts.ts";
+import type { WorkloadId } from "../model/workload.ts";
+import type { Database } from "../store/database.ts";
+import { readKills, readSpecChanges } from "../store/history/events.ts";
+import { readUsage, type StoredUsage } from "../store/history/timelines.ts";
+import { UnitIds } from "../store/history/units.ts";
+
+export interface StoredInput extends WorkloadInput {
+  workload: WorkloadSnapshot;
+  state: NamespaceState;
+  workloadId: number;
+  /** By container name. */
+  unitIds: ReadonlyMap<string, number>;
+}
+
+export type WorkloadFilter = (workload: WorkloadId) => boolean;
+
+/** A week of one container takes 80 KB. */
+const CONTAINERS_AT_ONCE = 100;
+
+/** Whole workloads in name order, a few at a time, so that the fleet's week is never in memory at once. */
+export function readInputs(
+  { db, policies }: { db: Database; policies: Policies },
+  { sourceId, window, snapshots }: Collected,
+  only: WorkloadFilter = () => true,
+): AsyncGenerator<StoredInput[]> {
+  const workloads = snapshots
+    .flatMap(({ facts }) =>
+      facts.workloads.filter((workload) => only(workload)).map((workload) => ({ workload, state: facts })),
+    )
+    .sort((a, b) => compareWorkloads(a.workload, b.workload));
+  const events = { start: window.end - policies.longest.killSeconds, end: window.end };
+  const ids = new UnitIds(db, sourceId);
+
+  return withLookahead(
+    batches(workloads, CONTAINERS_AT_ONCE, ({ workload }) => workload.containers.length),
+    async (batch) => {
+      const units = batch.flatMap(({ workload }) =>
+        workload.containers.map(({ name }) => ({ workload, container: name })),
+      );
+      await ids.addUnits(units);
+      const allIds = units.map((unit) => ids.unitId(unit));
+      const [usage, kills, specChanges] = await Promise.all([
+        readUsage(db, allIds, window, window.end - policies.longest.peakSeconds),
+        readKills(db, allIds, events),
+        readSpecChanges(db, allIds, events),
+      ]);
+      const historyOf = (id: number): ContainerHistory => ({
+        ...(usage.get(id) as StoredUsage),
+        kills: kills.get(id) ?? [],
+        specChanges: specChanges.get(id) ?? [],
+      });
+      return batch.map(({ workload, state }) => {
+        const unitIds = new Map(
+          workload.containers.map(({ name }) => [name, ids.unitId({ workload, container: name })]),
+        );
+        const history = new Map([...unitIds].map(([name, id]) => [name, historyOf(id)]));
+        return { workload, namespace: state.namespace, history, state, unitIds, workloadId: ids.workloadId(workload) };
+      });
+    },
+  );
+}
+
+function compareWorkloads(a: WorkloadId, b: WorkloadId): number {
+  return (
+    compareText(a.cluster, b.cluster) ||
+    compareText(a.namespace, b.namespace) ||
+    compareText(a.name, b.name) ||
+    compareText(a.kind, b.kind)
+  );
+}

@@ -1,0 +1,44 @@
+import { DAY } from "../../lib/time.ts";
+import { cutFields, RESOURCE_FIELDS, type Resources, sameResources, sizeOf } from "../../model/resources.ts";
+import { ADOPTIONS, type Adoption, type Outcome } from "../../model/schemas/outcome.ts";
+import type { RecommendationChange } from "../../model/schemas/recommendation.ts";
+
+/** People round the values, and the advice may move while a pull request waits. */
+export const TOLERANCE = 0.1;
+const ADVICE_LASTS = 30 * DAY;
+
+export interface ResourceChange {
+  at: number;
+  from: Resources;
+  to: Resources;
+}
+
+/** What was raised stays raised: to lower it again would be another cut. */
+export function withCutsUndone({ from, to }: Pick<ResourceChange, "from" | "to">): Resources {
+  return { ...to, ...Object.fromEntries(cutFields(from, to).map((field) => [field, from[field]])) };
+}
+
+/** Compares the change with each advice given for the old values in the month before. `history` is oldest first. */
+export function judgeAdoption(
+  change: ResourceChange,
+  history: readonly RecommendationChange[],
+): Pick<Outcome, "adoption" | "advised"> {
+  const judged = history.flatMap(({ at, current, recommended }, index) => {
+    const heldUntil = history[index + 1]?.at ?? change.at;
+    const applies = at < change.at && heldUntil > change.at - ADVICE_LASTS && sameResources(current, change.from);
+    return applies && recommended ? [{ advised: recommended, adoption: adoptionOf(change, recommended) }] : [];
+  });
+  const [best] = judged.reverse().sort((a, b) => ADOPTIONS.indexOf(a.adoption) - ADOPTIONS.indexOf(b.adoption));
+  return best ?? { advised: null, adoption: "unrelated" };
+}
+
+function adoptionOf({ from, to }: ResourceChange, advised: Resources): Adoption {
+  const fields = RESOURCE_FIELDS.map((field) => {
+    const [was, is, aim] = [sizeOf(field, from[field]), sizeOf(field, to[field]), sizeOf(field, advised[field])];
+    const near = is === aim || Math.abs(is / aim - 1) <= TOLERANCE;
+    const between = Math.min(was, aim) < is && is < Math.max(was, aim);
+    return { near, approached: aim !== was && is !== was && (near || between) };
+  });
+  if (!fields.some(({ approached }) => approached)) return "unrelated";
+  return fields.every(({ near }) => near) ? "followed" : "partly";
+}

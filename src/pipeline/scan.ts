@@ -1,0 +1,163 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { sourceKey } from "../collector/identity.ts";
+import type { Config } from "../config/config.ts";
+import { createPolicies } from "../config/policies.ts";
+import type { ScanOptions } from "../config/scan-options.ts";
+import { EmptyScopeError, ExplainedError } from "../lib/errors.ts";
+import { MINUTE, type TimeRange, toIso } from "../lib/time.ts";
+import type { Recommendation } from "../model/schemas/recommendation.ts";
+import type { WorkloadId } from "../model/workload.ts";
+import { openSource, resolveSources, type Source } from "../prometheus/source.ts";
+import { withSourceLock } from "../store/locks.ts";
+import type { Store } from "../store/open.ts";
+import { advise } from "./advise.ts";
+import { type Collection, collectSource, type Engine } from "./engine.ts";
+import type { WorkloadFilter } from "./inputs.ts";
+import { withStoredTrouble } from "./outcomes/findings.ts";
+
+export interface CollectedSource {
+  source: Source;
+  collection: Collection;
+}
+
+export interface Scan {
+  store: Store;
+  engine: Engine;
+  window: TimeRange;
+  /** At least one. */
+  sources: CollectedSource[];
+  /** The sources that were left out. Always empty unless `partial` is set. */
+  failures: { source: string; message: string }[];
+  /** What a reader should know about the data. These have been written to stderr. */
+  notices: string[];
+  /** Every workload that exists, without reading its history. */
+  workloads: WorkloadId[];
+  /** The advice from all sources, in batches of whole workloads. */
+  items(only?: WorkloadFilter): AsyncGenerator<Recommendation[]>;
+}
+
+export interface ScanSettings {
+  /** Also fetch restarts, changes of resources and evictions of every pod. */
+  thorough?: boolean;
+  /** If only some sources fail, use the others, and fail afterwards. */
+  partial?: boolean;
+  /** Runs for each source once it is collected, while its lock is still held. */
+  whileLocked?(engine: Engine, collected: CollectedSource): Promise<unknown>;
+}
+
+/** How a scan tells a person what it is doing. */
+export interface ScanProgress {
+  update(source: string, done: number, total: number): void;
+  note(text: string): void;
+  clear(): void;
+}
+
+interface ScanRequest {
+  progress: ScanProgress;
+  options: ScanOptions;
+  config: Config;
+  at: number;
+  open(): Promise<Store>;
+  settings: ScanSettings;
+}
+
+const LOCK_RETRY_MS = 250;
+/** The last step or two may simply not have been scraped yet. */
+const STATE_LAG_SECONDS = 10 * MINUTE;
+
+export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Promise<T>): Promise<T> {
+  const { options, config, at, settings, progress } = request;
+  const policies = createPolicies(options, config);
+  const targets = resolveSources(options, config).map((sourceSettings) => {
+    const stop = new AbortController();
+    return { source: openSource(sourceSettings, { signal: stop.signal }), stop };
+  });
+  const store = await request.open();
+  const engine: Engine = { db: store.db, config, policies };
+
+  async function collect({ source, stop }: (typeof targets)[number]): Promise<CollectedSource> {
+    const key = sourceKey(source);
+    for (let waiting = false; ; waiting = true) {
+      const locked = await withSourceLock(store, key, async (lost) => {
+        // Listing a large cluster's pods takes a while, and comes before the total is known.
+        progress.update(key, 0, 1);
+        lost.addEventListener("abort", () => stop.abort(lost.reason));
+        const collection = await collectSource(engine, source, {
+          at,
+          namespaces: options.namespace,
+          thorough: settings.thorough ?? false,
+          onProgress: (done, total) => progress.update(key, done, total),
+        });
+        await settings.whileLocked?.(engine, { source, collection });
+        return { source, collection };
+      }).catch((error) => {
+        stop.abort(error);
+        throw error;
+      });
+      if (locked.acquired) return locked.value;
+      if (!waiting) progress.note(`Waiting for another rightsizer, which is collecting ${key}.`);
+      await sleep(LOCK_RETRY_MS);
+    }
+  }
+  const results = await Promise.allSettled(targets.map(collect));
+  progress.clear();
+
+  const sources = results.flatMap((result) => (result.status === "fulfilled" ? [result.value] : []));
+  const failures = targets.flatMap(({ source }, index) => {
+    const result = results[index];
+    if (result?.status !== "rejected" || (result.reason instanceof EmptyScopeError && sources.length > 0)) return [];
+    if (targets.length === 1 || !(result.reason instanceof ExplainedError)) throw result.reason;
+    return [{ source: sourceKey(source), message: result.reason.message }];
+  });
+  const failure = new ExplainedError(
+    failures.map(({ source, message }) => `Source ${source} failed: ${message}`).join("\n"),
+  );
+  const [first] = sources;
+  if (!first || (failures.length > 0 && !settings.partial)) throw failure;
+
+  const workloads = sources.flatMap(({ collection }) => collection.snapshots.flatMap(({ facts }) => facts.workloads));
+  const notices = sources.flatMap(({ source, collection }) =>
+    noticesOf(collection).map((notice) => (targets.length > 1 ? `${sourceKey(source)}: ${notice}` : notice)),
+  );
+  for (const notice of notices) progress.note(notice);
+  if (failures.length === 0) refuseEmptyScope(workloads, options.namespace, first.collection.window);
+
+  async function* items(only?: WorkloadFilter): AsyncGenerator<Recommendation[]> {
+    for (const { collection } of sources) {
+      for await (const batch of advise(engine, collection, only))
+        yield withStoredTrouble(store.db, batch, collection.window.end);
+    }
+  }
+  const scan = { store, engine, window: first.collection.window, sources, failures, notices, workloads, items };
+  const value = await use(scan).catch((error) => {
+    // What was not found may be in the source that failed.
+    throw failures.length > 0 && error instanceof ExplainedError
+      ? new ExplainedError(`${error.message}\n${failure.message}`)
+      : error;
+  });
+  await store.tidy();
+  if (failures.length > 0) throw failure;
+  return value;
+}
+
+function noticesOf({ notices, window, stateAt, finishedOneOffs }: Collection): string[] {
+  const lag = window.end - stateAt;
+  const age = lag < 120 * MINUTE ? `${lag / MINUTE} minutes` : `${Math.round(lag / MINUTE / 60)} hours`;
+  return [
+    lag >= STATE_LAG_SECONDS &&
+      `Workloads and their settings are as of ${toIso(stateAt)}, ${age} before the window's end: kube-state-metrics has not reported since.`,
+    finishedOneOffs > 0 &&
+      `Finished one-off Jobs and bare pods, only counted: ${finishedOneOffs}. \`groups\` in the config file can advise them.`,
+    ...notices,
+  ].filter((notice) => notice !== false);
+}
+
+function refuseEmptyScope(workloads: WorkloadId[], namespaces: string[], window: TimeRange): void {
+  const found = new Set(workloads.map(({ namespace }) => namespace));
+  const empty = namespaces.filter((namespace) => !found.has(namespace));
+  if (workloads.length > 0 && empty.length === 0) return;
+  const [where, check] = empty.length > 0 ? [` in namespace ${empty.join(" or ")}`, "the name"] : ["", "--at"];
+  throw new ExplainedError(
+    `No workload exists${where} at ${toIso(window.end)}. Check ${check}, or run \`rightsizer doctor\`.`,
+  );
+}

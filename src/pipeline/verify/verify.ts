@@ -1,0 +1,106 @@
+import { Reader } from "../../collector/reader.ts";
+import { HOUR, STEP } from "../../lib/time.ts";
+import type { VerifyResult } from "../../model/schemas/query-answer.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import { type WorkloadId, workloadKey } from "../../model/workload.ts";
+import type { Source } from "../../prometheus/source.ts";
+import { PrometheusError } from "../../prometheus/types.ts";
+import { saveQueryAnswers } from "../../store/checks/query-answers.ts";
+import { type AdvisedUnit, advise } from "../advise.ts";
+import { countUsage } from "../diagnose/observe.ts";
+import { type Collection, collectAgain, type Engine } from "../engine.ts";
+
+export type Figures = Recommendation["observed"];
+
+export const FIGURES = ["cpuP90Cores", "memoryP90Bytes", "memoryPeakBytes"] as const;
+const TOLERANCE = 0.01;
+const NO_FIGURES: Figures = { cpuP90Cores: null, memoryP90Bytes: null, memoryPeakBytes: null };
+
+export interface VerifiedUnit extends AdvisedUnit {
+  /** From Prometheus. `item.observed` has what the store gave before any repair. */
+  answered: Figures;
+  outcome: VerifyResult;
+  /** Why a query failed. */
+  error: string | null;
+}
+
+export interface Verification {
+  engine: Engine;
+  source: Source;
+  collection: Collection;
+}
+
+export function agrees(stored: number | null, answered: number | null): boolean {
+  if (stored === null || answered === null) return stored === answered;
+  // The floor is for idle containers, whose rates differ by rounding alone.
+  return Math.abs(stored - answered) <= Math.max(TOLERANCE * Math.abs(answered), 1e-9);
+}
+
+function allAgree(stored: Figures, answered: Figures): boolean {
+  return FIGURES.every((figure) => agrees(stored[figure], answered[figure]));
+}
+
+/**
+ * Runs each container's queries, collects again the workloads that differ, and stores the answers.
+ * It writes history, so the caller holds the source's lock.
+ */
+export async function* verify(
+  verification: Verification,
+  only?: (workload: WorkloadId) => boolean,
+): AsyncGenerator<VerifiedUnit[]> {
+  const { engine, source, collection } = verification;
+  let held: Set<string> | undefined;
+  for await (const units of advise(engine, collection, only)) {
+    held ??= await clustersHeldWhole(source, collection);
+    const clusters = held;
+    const asked = units.map((unit) => ask(verification, unit, clusters.has(unit.item.cluster)));
+    const verdicts = await repair(verification, await Promise.all(asked));
+    const answers = verdicts.map(({ unitId, answered, outcome }) => ({ unitId, outcome, ...answered }));
+    await saveQueryAnswers(engine.db, collection.window.end, answers);
+    yield verdicts;
+  }
+}
+
+/** Retention drops the oldest data first, so usage from the window's start, or before it, means that all is there. */
+async function clustersHeldWhole(source: Source, { window }: Collection): Promise<Set<string>> {
+  const reader = new Reader(source);
+  const counts = await Promise.all([window.start + STEP, window.start - HOUR].map((at) => countUsage(reader, at)));
+  return new Set(counts.flatMap((count) => [...count.keys()].map((label) => reader.clusterName(label))));
+}
+
+async function ask({ source, collection }: Verification, unit: AdvisedUnit, isHeld: boolean): Promise<VerifiedUnit> {
+  const answered = { ...NO_FIGURES };
+  let error: string | null = null;
+  for (const figure of FIGURES) {
+    try {
+      const [sample] = await source.prometheus.query(unit.item.queries[figure], collection.window.end);
+      answered[figure] = sample?.value ?? null;
+    } catch (failure) {
+      if (!isAboutQuery(failure)) throw failure;
+      error = failure.message;
+    }
+  }
+  if (error !== null) return { ...unit, answered, outcome: "failed", error };
+  if (!isHeld) return { ...unit, answered, outcome: "not-held", error };
+  return { ...unit, answered, outcome: allAgree(unit.item.observed, answered) ? "agrees" : "differs", error };
+}
+
+function isAboutQuery(error: unknown): error is PrometheusError {
+  return error instanceof PrometheusError && (error.kind === "too-large" || error.kind === "unsupported");
+}
+
+async function repair({ engine, source, collection }: Verification, verdicts: VerifiedUnit[]): Promise<VerifiedUnit[]> {
+  const differing = verdicts.filter(({ outcome }) => outcome === "differs");
+  const workloads = new Map(differing.map(({ item }) => [workloadKey(item), item]));
+  if (workloads.size === 0) return verdicts;
+  await collectAgain(engine, source, collection, [...workloads.values()]);
+  const observed = new Map<number, Figures>();
+  for await (const units of advise(engine, collection, (workload) => workloads.has(workloadKey(workload)))) {
+    for (const { unitId, item } of units) observed.set(unitId, item.observed);
+  }
+  return verdicts.map((verdict) =>
+    verdict.outcome === "differs" && allAgree(observed.get(verdict.unitId) ?? NO_FIGURES, verdict.answered)
+      ? { ...verdict, outcome: "repaired" }
+      : verdict,
+  );
+}

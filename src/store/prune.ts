@@ -1,0 +1,49 @@
+import { sql } from "kysely";
+import { DAY, floorTo } from "../lib/time.ts";
+import { pruneAdviceHistory } from "./advice/advice-history.ts";
+import { pruneDailyTotals } from "./advice/daily-totals.ts";
+import type { Database } from "./database.ts";
+
+export const ADVICE_RETENTION_DAYS = 400;
+
+export async function pruneAdvice(db: Database, now: number): Promise<void> {
+  const before = now - ADVICE_RETENTION_DAYS * DAY;
+  await pruneAdviceHistory(db, before);
+  await pruneDailyTotals(db, before);
+}
+
+export async function pruneReports(db: Database, now: number): Promise<void> {
+  const before = Math.floor(now - ADVICE_RETENTION_DAYS * DAY);
+  await db.deleteFrom("report_runs").where("made_at", "<", before).execute();
+  await db.deleteFrom("outcomes").where("changed_at", "<", before).execute();
+  await db.deleteFrom("snoozes").where("until", "<", before).execute();
+}
+
+const TIMELINE_DAYS = 35;
+const EVENT_DAYS = 400;
+
+export async function pruneHistory(db: Database, now: number): Promise<void> {
+  const timelinesFrom = floorTo(now - TIMELINE_DAYS * DAY, DAY);
+  const eventsFrom = now - EVENT_DAYS * DAY;
+  await db.transaction().execute(async (tx) => {
+    await tx
+      .deleteFrom("chunks")
+      .where("day", "<", timelinesFrom / DAY)
+      .execute();
+    // The ledger must not claim what is gone.
+    await tx.deleteFrom("ledger").where("end_at", "<=", timelinesFrom).execute();
+    await tx.updateTable("ledger").set("start_at", timelinesFrom).where("start_at", "<", timelinesFrom).execute();
+    await tx.deleteFrom("oom_kills").where("at", "<", eventsFrom).execute();
+    await tx.deleteFrom("evictions").where("at", "<", eventsFrom).execute();
+    await tx.deleteFrom("snapshots").where("at", "<", eventsFrom).execute();
+    // A unit's last change says what is in force, however old it is.
+    await sql`
+      delete from spec_changes old where at < ${eventsFrom} and exists (
+        select from spec_changes later where later.unit_id = old.unit_id and later.at > old.at and later.at < ${eventsFrom}
+      )`.execute(tx);
+    await sql`
+      with expired as (delete from pods where last_seen < ${eventsFrom} returning workload_id)
+      delete from workloads w where id in (select workload_id from expired)
+        and not exists (select from pods where workload_id = w.id and last_seen >= ${eventsFrom})`.execute(tx);
+  });
+}
