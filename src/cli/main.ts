@@ -5,9 +5,22 @@ import type { ConfigFile } from "../config/load.ts";
 import { resolveOptions } from "../config/resolve.ts";
 import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
 import { note } from "../lib/terminal.ts";
-import type { Command } from "./command.ts";
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS, type Command, type CommandName, type Invocation } from "./commands.ts";
 import { parseCommandLine } from "./program.ts";
+
+/** Each loads its code only when it is called, and resolves to the exit code. */
+const HANDLERS: { [Name in CommandName]: (invocation: Invocation<Name>) => Promise<number> } = {
+  scan: async (invocation) => (await import("./commands/scan.ts")).scan(invocation),
+  explain: async (invocation) => (await import("./commands/explain.ts")).explain(invocation),
+  patch: async (invocation) => (await import("./commands/patch.ts")).patch(invocation),
+  edit: async (invocation) => (await import("./commands/edit.ts")).edit(invocation),
+  report: async (invocation) => (await import("./commands/report.ts")).report(invocation),
+  doctor: async (invocation) => (await import("./commands/doctor.ts")).doctor(invocation),
+  verify: async (invocation) => (await import("./commands/verify.ts")).verifyAll(invocation),
+  backtest: async (invocation) => (await import("./commands/backtest.ts")).backtest(invocation),
+  serve: async (invocation) => (await import("../service/serve.ts")).serve(invocation),
+  demo: async ({ options }) => (await import("../demo/demo.ts")).runDemo(options),
+};
 
 let failureCode = 1;
 let debug = false;
@@ -22,7 +35,12 @@ async function run(): Promise<number> {
   const global = resolveOptions(globalOptions, { flags, env: process.env });
   debug = global.debug;
   const { config, options: file } = await readConfig(global.config, command);
-  return command.run({ options: resolveOptions(command.options, { flags, env: process.env, file }), config, args });
+  const options = resolveOptions(command.options, { flags, env: process.env, file });
+  return dispatch(command.name, { options, config, args } as Invocation<CommandName>);
+}
+
+function dispatch<Name extends CommandName>(name: Name, invocation: Invocation<Name>): Promise<number> {
+  return HANDLERS[name](invocation);
 }
 
 async function readConfig(file: string | undefined, running: Command): Promise<ConfigFile> {

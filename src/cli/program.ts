@@ -4,7 +4,7 @@ import { flagOf, type Option, variableOf } from "../config/option.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { packageVersion } from "../lib/package-root.ts";
 import { outputWidth, wrap } from "../lib/terminal.ts";
-import type { Command } from "./command.ts";
+import type { Command } from "./commands.ts";
 import { GROUP_TITLES, groupOf } from "./option-groups.ts";
 
 export interface CommandLine {
@@ -16,7 +16,7 @@ export interface CommandLine {
 
 /** Gives an exit code if it has printed help or the version. `onCommand` hears of the command before any error. */
 export function parseCommandLine(
-  commands: Command[],
+  commands: readonly Command[],
   argv: string[],
   onCommand: (command: Command) => void,
 ): CommandLine | number {
@@ -62,7 +62,7 @@ export function parseCommandLine(
 }
 
 /** Commander quotes all of `--api-tokn=secret`, and of `-psecret`. */
-function describeUsageError(message: string, commands: Command[]): string {
+function describeUsageError(message: string, commands: readonly Command[]): string {
   const withValue = /unknown option '(--[\w-]+)=/.exec(message)?.[1];
   const isSwitch = [globalOptions, ...commands.map(({ options }) => options)]
     .flatMap((table) => Object.entries<Option>(table))

@@ -2,13 +2,14 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { scanCommand } from "../../src/cli/commands/scan.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
 import { defaultConfig } from "../../src/config/config.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { ExplainedError } from "../../src/lib/errors.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
+
+const [scanCommand] = COMMANDS;
 
 const TABLES = COMMANDS.map(({ options }) => options);
 const file = join(tempDir(), "c.yaml");

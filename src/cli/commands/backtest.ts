@@ -1,20 +1,43 @@
-import { scanOptions } from "../../config/scan-options.ts";
-import { duration, oneOf } from "../../config/value-types.ts";
-import { defineCommand } from "../command.ts";
+import { reachableHistory } from "../../analyzer/rules/history.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { print, printableLines } from "../../lib/terminal.ts";
+import { ceilTo, STEP, toIso } from "../../lib/time.ts";
+import { type Backtest, backtestSource, emptyBacktest } from "../../pipeline/backtest/backtest.ts";
+import { trialTotals } from "../../pipeline/backtest/score.ts";
+import type { Engine } from "../../pipeline/engine.ts";
+import type { CollectedSource } from "../../pipeline/scan.ts";
+import type { Invocation } from "../commands.ts";
+import { describeShortfall, notesOf, summaryLines } from "../output/backtest.ts";
+import { withScan } from "../with-scan.ts";
 
-export const backtestOptions = {
-  output: { type: oneOf("table", "json"), default: "table", help: "Format of the results" },
-  holdout: {
-    type: duration("1d", "14d"),
-    default: "7d",
-    help: "How long ago to take the advice, and so how long to score it",
-  },
-  ...scanOptions,
-} as const;
+export async function backtest({ options, config }: Invocation<"backtest">): Promise<number> {
+  let result: Backtest | undefined;
+  const whileLocked = (engine: Engine, { source, collection: { window } }: CollectedSource): Promise<void> => {
+    result ??= emptyBacktest({ start: window.end - ceilTo(options.holdout, STEP), end: window.end });
+    return backtestSource(result, engine, source, options.namespace);
+  };
+  await withScan(
+    { options, config },
+    async ({ window }) => {
+      const done = result ?? emptyBacktest(window);
+      if (done.trials.length === 0) {
+        throw new ExplainedError(describeShortfall(done, reachableHistory(options.trustedHistory, options.window)));
+      }
+      const text = options.output === "json" ? JSON.stringify(asData(done), null, 2) : summaryLines(done).join("\n");
+      await print(`${printableLines(text)}\n`);
+    },
+    { whileLocked },
+  );
+  return 0;
+}
 
-export const backtestCommand = defineCommand({
-  name: "backtest",
-  summary: "Score last week's advice on the usage since, beside KRR's and VPA's formulas",
-  options: backtestOptions,
-  run: async (invocation) => (await import("../run-backtest.ts")).backtest(invocation),
-});
+function asData(result: Backtest): object {
+  const { scored, skipped, trials } = result;
+  return {
+    window: { start: toIso(scored.start), end: toIso(scored.end) },
+    totals: trialTotals(trials),
+    skipped,
+    notices: notesOf(result),
+    items: trials,
+  };
+}

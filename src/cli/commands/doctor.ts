@@ -1,15 +1,60 @@
-import { scopeOptions } from "../../config/common-options.ts";
-import { sourceOptions } from "../../config/source-options.ts";
-import { oneOf } from "../../config/value-types.ts";
-import { defineCommand } from "../command.ts";
+import type { SourceSettings } from "../../config/source-options.ts";
+import { windowEnd } from "../../config/window-end.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { outputWidth, print, printable, printableJson, wrap } from "../../lib/terminal.ts";
+import type { Check, Diagnosis } from "../../model/schemas/diagnosis.ts";
+import { diagnose, unreadable } from "../../pipeline/diagnose/diagnose.ts";
+import { parseAddress } from "../../prometheus/address.ts";
+import { openSource, resolveSources } from "../../prometheus/source.ts";
+import type { Invocation } from "../commands.ts";
+import { styled } from "../output/cells.ts";
 
-export const checkOutput = { type: oneOf("table", "json"), default: "table", help: "Format of the results" } as const;
+type NamedDiagnosis = Diagnosis & { source: string };
 
-export const doctorOptions = { output: checkOutput, ...scopeOptions, ...sourceOptions } as const;
+const STYLES = { ok: "dim", info: "dim", warning: "yellow", error: "red" } as const;
+const STATUS_WIDTH = 9;
+const ID_WIDTH = 21;
 
-export const doctorCommand = defineCommand({
-  name: "doctor",
-  summary: "Check each source and its data, and say how to fix what is wrong",
-  options: doctorOptions,
-  run: async (invocation) => (await import("../run-doctor.ts")).doctor(invocation),
-});
+/** Exits with 1 if any source has an error. */
+export async function doctor({ options, config }: Invocation<"doctor">): Promise<number> {
+  const at = windowEnd(options.at);
+  const sources = await Promise.all(
+    resolveSources(options, config).map((settings) => diagnoseSource(settings, at, options.namespace)),
+  );
+  const text = options.output === "json" ? printableJson({ sources }) : sources.map(describe).join("\n\n");
+  await print(`${text}\n`);
+  return sources.some(({ status }) => status === "error") ? 1 : 0;
+}
+
+async function diagnoseSource(settings: SourceSettings, at: number, namespaces: string[]): Promise<NamedDiagnosis> {
+  const { base } = parseAddress(settings.prometheusUrl ?? "");
+  const source = settings.sourceName ?? base;
+  try {
+    return { source, ...(await diagnose(openSource(settings), { at, namespaces })) };
+  } catch (error) {
+    // One source's certificate file must not hide the state of the others.
+    if (!(error instanceof ExplainedError)) throw error;
+    return { source, ...unreadable(base, at, error) };
+  }
+}
+
+function describe({ source, address, at, status, checks }: NamedDiagnosis): string {
+  const title = printable(`${source === address ? address : `${source} (${address})`} at ${at}`);
+  const verdict = {
+    ok: "This source is fit for advice.",
+    warning: "This source gives advice, but the warnings make it poorer.",
+    error: "This source is not fit for advice until the errors are fixed.",
+  }[status];
+  const order = Object.keys(STYLES);
+  // The worst comes last, where a terminal leaves it in view.
+  const sorted = checks.toSorted((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
+  return [styled("bold", title), "", ...sorted.flatMap(describeCheck), "", verdict].join("\n");
+}
+
+function describeCheck({ id, status, message, fix }: Check): string[] {
+  const indent = STATUS_WIDTH + ID_WIDTH;
+  const width = Math.max(40, outputWidth() - indent);
+  const [first, ...rest] = [message, ...(fix ? [`Fix: ${fix}`] : [])].flatMap((text) => wrap(printable(text), width));
+  const head = `${styled(STYLES[status], status.padEnd(STATUS_WIDTH))}${id.padEnd(ID_WIDTH)}`;
+  return [`${head}${first}`, ...rest.map((line) => `${" ".repeat(indent)}${line}`)];
+}

@@ -1,17 +1,40 @@
-import { scanOptions } from "../../config/scan-options.ts";
-import { oneOf, text } from "../../config/value-types.ts";
-import { defineCommand } from "../command.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { outputWidth, print } from "../../lib/terminal.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import { workloadKey } from "../../model/workload.ts";
+import type { Invocation } from "../commands.ts";
+import { DATA_FORMATS, printWhole } from "../output/formats.ts";
+import { type Scan, withScan } from "../with-scan.ts";
+import { findWorkload, parseReference, type WorkloadReference } from "../workload-reference.ts";
 
-export const explainOptions = {
-  output: { type: oneOf("text", "json", "yaml"), default: "text", help: "Format of the results" },
-  cluster: { type: text("name"), help: "The cluster, where several have the workload" },
-  ...scanOptions,
-} as const;
+export async function explain({ options, config, args }: Invocation<"explain">): Promise<number> {
+  const reference = parseReference(args[0] ?? "", options.namespace);
+  await withScan(
+    { options: { ...options, namespace: [reference.namespace] }, config },
+    async (scan) => {
+      const items = await adviceFor(scan, reference, options.cluster);
+      if (options.output !== "text") return printWhole(DATA_FORMATS[options.output](scan, [items]));
+      const { explanation } = await import("../output/explanation.ts");
+      return print(explanation(items, scan.window, outputWidth()));
+    },
+    { partial: true },
+  );
+  return 0;
+}
 
-export const explainCommand = defineCommand({
-  name: "explain",
-  summary: "Show the reasoning and queries for one workload: NAMESPACE/[KIND/]NAME[:CONTAINER]",
-  arguments: "<workload>",
-  options: explainOptions,
-  run: async (invocation) => (await import("../run-explain.ts")).explain(invocation),
-});
+async function adviceFor(
+  scan: Scan,
+  reference: WorkloadReference,
+  cluster: string | undefined,
+): Promise<Recommendation[]> {
+  const key = workloadKey(findWorkload(scan.workloads, reference, cluster));
+  const items: Recommendation[] = [];
+  for await (const batch of scan.items((workload) => workloadKey(workload) === key)) items.push(...batch);
+  const name = `${reference.namespace}/${reference.name}`;
+  if (items.length === 0)
+    throw new ExplainedError(`${name} gets no advice, because of \`exclude\` in the config file.`);
+  const chosen = items.filter(({ container }) => (reference.container ?? container) === container);
+  if (chosen.length > 0) return chosen;
+  const containers = items.map(({ container }) => container).join(", ");
+  throw new ExplainedError(`${name} has no advised container named ${reference.container}. It has ${containers}.`);
+}

@@ -1,13 +1,43 @@
-import { scanOptions } from "../../config/scan-options.ts";
-import { adviceOptions, patchOptions } from "../../manifests/options.ts";
-import { defineCommand } from "../command.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { note, print, printableLines } from "../../lib/terminal.ts";
+import { systemClock } from "../../lib/time.ts";
+import type { AdvisedWorkload } from "../../manifests/advice/workloads.ts";
+import { buildPatch } from "../../manifests/patch/build.ts";
+import { reasonText } from "../../manifests/yaml/comments.ts";
+import type { WorkloadPatch } from "../../model/schemas/patch.ts";
+import type { Invocation } from "../commands.ts";
+import { loadWorkloads } from "../load-workloads.ts";
+import { findWorkload, parseReference } from "../workload-reference.ts";
 
-export const patchCommandOptions = { ...patchOptions, ...adviceOptions, ...scanOptions } as const;
+export async function patch({ options, config, args }: Invocation<"patch">): Promise<number> {
+  const reference = parseReference(args[0] ?? "", options.namespace);
+  if (reference.container) {
+    throw new ExplainedError(`A pod's containers change together, so leave out :${reference.container}.`);
+  }
+  const workloads = await loadWorkloads({ options, config, now: systemClock(), onlyNamespace: reference.namespace });
+  const result = buildPatch(findWorkload(workloads, reference, options.cluster) as AdvisedWorkload);
+  if (options.output === "json") {
+    await print(`${printableLines(JSON.stringify(result, null, 2))}\n`);
+    return 0;
+  }
 
-export const patchCommand = defineCommand({
-  name: "patch",
-  summary: "Print the patch for one workload: NAMESPACE/[KIND/]NAME",
-  arguments: "<workload>",
-  options: patchCommandOptions,
-  run: async (invocation) => (await import("../run-patch.ts")).patch(invocation),
-});
+  const forms = {
+    patch: result.yaml,
+    kubectl: result.kubectl && `${result.kubectl}\n`,
+    kustomize: result.kustomize,
+    resources: null,
+  };
+  const form = forms[options.output];
+  // What is piped to a shell, or added to a kustomization, must not get a resources block in its place.
+  const blocksAreResult = options.output === "resources" || options.output === "patch";
+  const blocks = form === null ? blocksText(result.resources) : "";
+  await print(printableLines(form ?? (blocksAreResult ? blocks : "")));
+  for (const text of result.notes) note(text);
+  const aside = (blocksAreResult ? "" : blocks) + blocksText(result.injected);
+  if (aside) note(aside.trimEnd());
+  return 0;
+}
+
+function blocksText(blocks: WorkloadPatch["resources"]): string {
+  return blocks.map(({ container, yaml }) => `# Container ${reasonText(container)}\n${yaml}`).join("---\n");
+}

@@ -1,20 +1,45 @@
-import { scanOptions } from "../../config/scan-options.ts";
-import { oneOf, toggle } from "../../config/value-types.ts";
-import { defineCommand } from "../command.ts";
+import { ExplainedError } from "../../lib/errors.ts";
+import { outputWidth } from "../../lib/terminal.ts";
+import { systemClock } from "../../lib/time.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
+import type { Engine } from "../../pipeline/engine.ts";
+import type { CollectedSource } from "../../pipeline/scan.ts";
+import type { Invocation } from "../commands.ts";
+import { type Batches, DATA_FORMATS, printWhole } from "../output/formats.ts";
+import { withScan } from "../with-scan.ts";
 
-export const scanCommandOptions = {
-  output: { type: oneOf("table", "json", "yaml", "csv"), default: "table", help: "Format of the results" },
-  publish: {
-    type: toggle,
-    default: "false",
-    help: "Also store the advice for the API and the SQL view, as serve does",
-  },
-  ...scanOptions,
-} as const;
+export async function scan({ options, config }: Invocation<"scan">): Promise<number> {
+  if (options.publish && options.namespace.length > 0) {
+    throw new ExplainedError("--publish replaces all of a source's advice, so it cannot be used with --namespace.");
+  }
+  const settings = { partial: true, ...(options.publish && { thorough: true, whileLocked: publishAdvice }) };
+  await withScan(
+    { options, config },
+    async (result) => {
+      const batches = refuseNothing(result.items());
+      if (options.output !== "table") return printWhole(DATA_FORMATS[options.output](result, batches));
+      const { table } = await import("../output/table.ts");
+      return printWhole(table(result, batches, config.prices.currency, outputWidth()));
+    },
+    settings,
+  );
+  return 0;
+}
 
-export const scanCommand = defineCommand({
-  name: "scan",
-  summary: "Recommend CPU and memory for every container",
-  options: scanCommandOptions,
-  run: async (invocation) => (await import("../run-scan.ts")).scan(invocation),
-});
+async function* refuseNothing(batches: Batches): AsyncGenerator<Recommendation[]> {
+  let count = 0;
+  for await (const items of batches) {
+    count += items.length;
+    yield items;
+  }
+  if (count === 0) throw new ExplainedError("No container is left to advise. Check `exclude` in the config file.");
+}
+
+async function publishAdvice(engine: Engine, { collection }: CollectedSource): Promise<void> {
+  const { adviseAndFollowUp } = await import("../../pipeline/publish.ts");
+  const { publish } = await import("../../store/advice/publish.ts");
+  const { readActiveSnoozes } = await import("../../store/reports/snoozes.ts");
+  const now = systemClock();
+  const snoozes = await readActiveSnoozes(engine.db, now);
+  await publish(engine.db, { collection, batches: adviseAndFollowUp(engine, collection, now), now, snoozes });
+}
