@@ -157,8 +157,8 @@ export class PrometheusClient implements Prometheus {
     });
   }
 
-  /** A job keeps its turn through its pieces and pauses, so a struggling server gets no more load than a well one. */
-  async #run(job: PendingRequest): Promise<void> {
+  /** A request keeps its turn through its pieces and pauses, so a struggling server gets no more load than a well one. */
+  async #run(pending: PendingRequest): Promise<void> {
     this.#signal?.throwIfAborted();
     const call = new AbortController();
     const abort = (): void => call.abort(this.#signal?.reason);
@@ -166,7 +166,7 @@ export class PrometheusClient implements Prometheus {
     this.#calls.add(call);
     try {
       await this.#limit(async () => {
-        while (await this.#persist(job, call.signal));
+        while (await this.#persist(pending, call.signal));
       });
     } finally {
       this.#calls.delete(call);
@@ -174,16 +174,16 @@ export class PrometheusClient implements Prometheus {
     }
   }
 
-  /** Attempts the job's next request until it succeeds or nothing is left to try. */
-  async #persist(job: PendingRequest, signal: AbortSignal): Promise<boolean> {
-    const { endpoint } = job;
-    const patience = new RetryBudget(this.#retryForSeconds);
+  /** Attempts the request's next piece until it succeeds or nothing is left to try. */
+  async #persist(pending: PendingRequest, signal: AbortSignal): Promise<boolean> {
+    const { endpoint } = pending;
+    const budget = new RetryBudget(this.#retryForSeconds);
     let method: "GET" | "POST" = this.#getOnly.has(endpoint) ? "GET" : "POST";
     for (;;) {
       signal.throwIfAborted();
       const hints = this.#hints;
       try {
-        const more = await job.attempt((values, reader) => {
+        const more = await pending.attempt((values, reader) => {
           const pairs = Object.entries(values).flatMap(([name, value]) =>
             [value].flat().map((one): [string, string] => [name, String(one)]),
           );
@@ -198,20 +198,20 @@ export class PrometheusClient implements Prometheus {
         if (signal.aborted || !(fault instanceof Fault)) throw fault;
         if (fault.remedy === "use-get" && method === "POST") method = "GET";
         else if (fault.remedy === "drop-hints" && hints.length > 0) this.#hints = [];
-        else await this.#recover(fault, job, patience, signal);
+        else await this.#recover(fault, pending, budget, signal);
       }
     }
   }
 
   /** Returns once another attempt is worth making. */
-  async #recover(fault: Fault, job: PendingRequest, patience: RetryBudget, signal: AbortSignal): Promise<void> {
+  async #recover(fault: Fault, pending: PendingRequest, budget: RetryBudget, signal: AbortSignal): Promise<void> {
     switch (fault.remedy) {
       case "shrink":
-        if (!job.shrink?.(2)) throw fault;
-        return patience.renew();
+        if (!pending.shrink?.(2)) throw fault;
+        return budget.renew();
       case "shrink-or-wait":
         // Time-outs are slow to learn from, so the cut is deep.
-        if (job.shrink?.(8) || fault.kind !== "too-large") break;
+        if (pending.shrink?.(8) || fault.kind !== "too-large") break;
         // The caller may ask for fewer series, but not for ever if nothing gets through.
         this.#stalledAt ??= performance.now();
         if ((performance.now() - this.#stalledAt) / 1000 < this.#retryForSeconds / 2) throw fault;
@@ -221,14 +221,14 @@ export class PrometheusClient implements Prometheus {
         break;
       default:
         // A gateway may let queries through, and not the series API.
-        if (job.endpoint === "series" && fault.remedy === "use-get")
+        if (pending.endpoint === "series" && fault.remedy === "use-get")
           throw new PrometheusError("unsupported", fault.message);
         throw fault.kind === "unauthorized" || fault.kind === "unreachable" ? this.#failAll(fault) : fault;
     }
-    if (await patience.waitAfter(fault, this.#wasUp, signal)) return;
-    if (fault instanceof DeadlineFault && (await this.#allowMoreTime(fault, signal))) return patience.renew();
+    if (await budget.waitAfter(fault, this.#wasUp, signal)) return;
+    if (fault instanceof DeadlineFault && (await this.#allowMoreTime(fault, signal))) return budget.renew();
     const kind = fault.kind === "too-large" ? "unreachable" : fault.kind;
-    throw this.#failAll(new PrometheusError(kind, patience.describe(fault)));
+    throw this.#failAll(new PrometheusError(kind, budget.describe(fault)));
   }
 
   /** A server that answers a trivial query at once is slow, not dead, and gets more time for the rest of the run. */

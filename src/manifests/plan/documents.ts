@@ -6,7 +6,7 @@ import type { EditedFile } from "../repository/write.ts";
 import { type YamlDocument, YamlProblem } from "../yaml/document.ts";
 import { type Edit, editDocument } from "../yaml/edit.ts";
 import { applySplices } from "../yaml/text.ts";
-import type { Use } from "./model.ts";
+import type { ContainerResource } from "./model.ts";
 import { valueIn } from "./slots.ts";
 import { type FieldWrite, goalOf, writtenValue } from "./writes.ts";
 
@@ -17,12 +17,12 @@ export interface EditedDocuments {
 }
 
 export function reasonOf({ greatest, sharedBy }: FieldWrite): string {
-  const { member, field } = greatest;
-  const { pod } = member.party;
-  const owner = pod.workload ? describeWorkload(pod.workload) : "another user of this block";
-  const reason = goalOf(greatest) ? (member.advice?.reasons[field] ?? "") : "unchanged";
+  const { container, field } = greatest;
+  const { template } = container.pod;
+  const owner = template.workload ? describeWorkload(template.workload) : "another user of this block";
+  const reason = goalOf(greatest) ? (container.advice?.reasons[field] ?? "") : "unchanged";
   if (!sharedBy) return reason;
-  return `${reason} (shared, sized for ${sharedBy === "containers" ? member.container.name : owner})`;
+  return `${reason} (shared, sized for ${sharedBy === "containers" ? container.spec.name : owner})`;
 }
 
 function editOf(write: FieldWrite): Edit {
@@ -33,7 +33,11 @@ function editOf(write: FieldWrite): Edit {
 }
 
 /** Makes the edits, then reads every container again from the edited text and compares it with the plan. */
-export function editDocuments(changes: FieldWrite[], writes: Map<Use, FieldWrite>, uses: Use[]): EditedDocuments {
+export function editDocuments(
+  changes: FieldWrite[],
+  writes: Map<ContainerResource, FieldWrite>,
+  resources: ContainerResource[],
+): EditedDocuments {
   const edited = new Map<FileDocument, YamlDocument>();
   const failures = new Map<FieldWrite, string>();
   const inOrder = changes.toSorted((a, b) => FIELDS.indexOf(a.greatest.field) - FIELDS.indexOf(b.greatest.field));
@@ -55,11 +59,12 @@ export function editDocuments(changes: FieldWrite[], writes: Map<Use, FieldWrite
   }
   if (failures.size > 0) return { edited, failures };
 
-  for (const use of uses) {
-    const { layers, name } = use.member.container;
-    if (use.problem || !layers.some(({ document }) => edited.has(document))) continue;
-    if (sameValue(use.field, valueIn(layers, use.field, edited), writtenValue(use, writes))) continue;
-    for (const { document } of layers) fail(document, `${name} would get another ${fieldName(use.field)} than planned`);
+  for (const resource of resources) {
+    const { layers, name } = resource.container.spec;
+    if (resource.problem || !layers.some(({ document }) => edited.has(document))) continue;
+    if (sameValue(resource.field, valueIn(layers, resource.field, edited), writtenValue(resource, writes))) continue;
+    for (const { document } of layers)
+      fail(document, `${name} would get another ${fieldName(resource.field)} than planned`);
   }
   return { edited, failures };
 }

@@ -6,73 +6,74 @@ import type { Container, PodTemplate, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import { type Path, pathKey, YamlProblem } from "../yaml/document.ts";
 import { pathsSharing } from "../yaml/locate.ts";
-import { pathOf, type Reading, type Slot, Slots } from "./slots.ts";
+import { pathOf, type ResolvedValue, type Slot, Slots } from "./slots.ts";
 
 /** Why a pod keeps its values. It has no cause if there is nothing to report. */
-export interface Hold {
+export interface SkipReason {
   cause?: Skip["cause"];
   reason: string;
 }
 
 /** A pod, and what is decided for it. */
-export interface Party {
-  pod: PodTemplate;
-  members: Member[];
-  hold?: Hold | undefined;
+export interface PlannedPod {
+  template: PodTemplate;
+  containers: PlannedContainer[];
+  skip?: SkipReason | undefined;
 }
 
-export interface Member {
-  party: Party;
-  container: Container;
+export interface PlannedContainer {
+  pod: PlannedPod;
+  spec: Container;
   /** None for a container that does not run yet, or that is excluded. */
   advice: Advice | undefined;
-  uses: Record<ResourceField, Use>;
+  resources: Record<ResourceField, ContainerResource>;
 }
 
-/** One field of one container. */
-export interface Use extends Reading {
-  member: Member;
+/** One request or limit of one container. */
+export interface ContainerResource extends ResolvedValue {
+  container: PlannedContainer;
   field: ResourceField;
   /** Set if its advice asks for a change, with the slot to write. */
   goal?: { value: number | null; slot: Slot } | undefined;
 }
 
-export function usesOf({ members }: Party): Use[] {
-  return members.flatMap(({ uses }) => FIELDS.map((field) => uses[field]));
+export function resourcesOf({ containers }: PlannedPod): ContainerResource[] {
+  return containers.flatMap(({ resources }) => FIELDS.map((field) => resources[field]));
 }
 
-export function readParties(pods: PodTemplate[], anchorKeys: string[]): Party[] {
+export function readPods(templates: PodTemplate[], anchorKeys: string[]): PlannedPod[] {
   const slots = new Slots();
-  const parties = pods.map((pod) => partyOf(pod, slots));
-  return [...parties, ...strangersTo(parties, anyGlob(anchorKeys)).map((pod) => partyOf(pod, slots))];
+  const pods = templates.map((template) => readPod(template, slots));
+  return [...pods, ...otherAnchorReaders(pods, anyGlob(anchorKeys)).map((template) => readPod(template, slots))];
 }
 
-function partyOf(pod: PodTemplate, slots: Slots): Party {
-  const party: Party = { pod, members: [] };
-  const own = new Map(pod.workload?.items.filter((item) => !item.injected).map((item) => [item.container, item]));
-  party.members = pod.containers.map((container) => {
-    const member = { party, container, advice: own.get(container.name), uses: {} } as Member;
-    for (const field of FIELDS) member.uses[field] = { ...slots.read(container, field, pod.isValues), member, field };
-    return member;
+function readPod(template: PodTemplate, slots: Slots): PlannedPod {
+  const pod: PlannedPod = { template, containers: [] };
+  const own = new Map(template.workload?.items.filter((item) => !item.injected).map((item) => [item.container, item]));
+  pod.containers = template.containers.map((spec) => {
+    const container = { pod, spec, advice: own.get(spec.name), resources: {} } as PlannedContainer;
+    for (const field of FIELDS)
+      container.resources[field] = { ...slots.read(spec, field, template.isValues), container, field };
+    return container;
   });
-  return party;
+  return pod;
 }
 
 /**
  * Whatever else reads the pods' slots through an anchor. A resources block counts as a pod with no advice.
  * Any other reader, such as a variable that repeats the memory limit, locks the slot.
  */
-function strangersTo(parties: Party[], onlyHoldsAnchors: (key: string | undefined) => boolean): PodTemplate[] {
+function otherAnchorReaders(pods: PlannedPod[], onlyHoldsAnchors: (key: string | undefined) => boolean): PodTemplate[] {
   const known = new Map<FileDocument, Set<string>>();
   const aliased = new Set<Slot>();
-  for (const { member, field, writable } of parties.flatMap(usesOf)) {
+  for (const { container, field, writable } of pods.flatMap(resourcesOf)) {
     for (const { slot } of writable) if (slot.document.hasAliases) aliased.add(slot);
-    for (const layer of member.container.layers.filter(({ document }) => document.hasAliases)) {
+    for (const layer of container.spec.layers.filter(({ document }) => document.hasAliases)) {
       getOrAdd(known, layer.document, () => new Set()).add(pathKey(pathOf(layer, field) ?? []));
     }
   }
 
-  const strangers: PodTemplate[] = [];
+  const readers: PodTemplate[] = [];
   for (const slot of aliased) {
     const { document } = slot;
     const paths = known.get(document) as Set<string>;
@@ -81,13 +82,13 @@ function strangersTo(parties: Party[], onlyHoldsAnchors: (key: string | undefine
       if (FIELDS.some((field) => pathKey(FIELD_KEYS[field]) === pathKey(path.slice(-2)))) {
         const block = path.slice(0, -2);
         for (const field of FIELDS) paths.add(pathKey([...block, ...FIELD_KEYS[field]]));
-        strangers.push(strangerAt(slot, block));
+        readers.push(templateAt(slot, block));
       } else {
         slot.locked ??= `${path.join(".")} shares it through an anchor. If nothing reads ${path[0]}, list it in manifests.anchorKeys`;
       }
     }
   }
-  return strangers;
+  return readers;
 }
 
 function readersOf(slot: Slot): Path[] {
@@ -100,7 +101,7 @@ function readersOf(slot: Slot): Path[] {
   }
 }
 
-function strangerAt({ document, where }: Slot, path: Path): PodTemplate {
+function templateAt({ document, where }: Slot, path: Path): PodTemplate {
   const name = path.join(".");
   const layers = [{ document, path, covers: [], mode: "merge" as const }];
   return {

@@ -13,9 +13,9 @@ import type { SourceFile, Where } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
 import { editedFiles, reasonOf } from "./documents.ts";
 import { type GoalSettings, isInScope, setGoals, valueBefore } from "./goals.ts";
-import { type Party, readParties, type Use, usesOf } from "./model.ts";
-import { sharingNote, type Thresholds } from "./objections.ts";
+import { type ContainerResource, type PlannedPod, readPods, resourcesOf } from "./model.ts";
 import { solve } from "./solve.ts";
+import { sharingNote, type Thresholds } from "./validate.ts";
 import type { FieldWrite } from "./writes.ts";
 
 export interface EditSettings extends GoalSettings {
@@ -56,47 +56,49 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
   const valuesPods = findValuesPods(repository, manifests.values, workloads);
   const mapped = new Set(valuesPods.map(({ workload }) => workload));
   const manifestPods = matchInstances(repository, instances, workloads, { rules: manifests.paths, defaultNamespace });
-  const pods = [
+  const podTemplates = [
     ...valuesPods,
     // A mapping says where a workload's values are, whatever manifests there are too.
     ...manifestPods.filter(({ workload }) => !mapped.has(workload)),
   ];
 
-  const parties = readParties(pods, manifests.anchorKeys);
-  const cuts = parties.flatMap((party) => setGoals(party, settings));
-  const { writes, edited } = solve(parties, settings.thresholds, settings.include);
+  const pods = readPods(podTemplates, manifests.anchorKeys);
+  const cuts = pods.flatMap((pod) => setGoals(pod, settings));
+  const { writes, edited } = solve(pods, settings.thresholds, settings.include);
 
-  const found = new Set(pods.flatMap(({ workload }) => workload ?? []));
+  const found = new Set(podTemplates.flatMap(({ workload }) => workload ?? []));
   const elsewhere = workloads.filter(
     (workload) => !found.has(workload) && isInScope(workload, settings.namespaces) && workload.items.some(isOwnChange),
   ).length;
   const skipped = [
     ...cuts,
-    ...parties.flatMap((party) => failedCuts(party, settings)),
-    ...parties.flatMap((party) => skipOf(party, writes)),
+    ...pods.flatMap((pod) => failedCuts(pod, settings)),
+    ...pods.flatMap((pod) => skipOf(pod, writes)),
     ...(elsewhere > 0 ? templates.map(templateSkip) : []),
   ];
   return {
     files: editedFiles(edited).sort((a, b) => compareText(a.file.name, b.file.name)),
     // A link, or an overlay for each cluster, can bring the same pod twice.
-    changes: distinctValues(parties.flatMap(usesOf).flatMap((use) => changeOf(use, writes.get(use)))),
+    changes: distinctValues(pods.flatMap(resourcesOf).flatMap((resource) => changeOf(resource, writes.get(resource)))),
     skipped: distinctValues(skipped),
     found: found.size,
-    withoutAdvice: pods.filter(({ workload, obstacle }) => !workload && !obstacle).length,
+    withoutAdvice: podTemplates.filter(({ workload, obstacle }) => !workload && !obstacle).length,
     elsewhere,
   };
 }
 
-function skipOf(party: Party, writes: Map<Use, FieldWrite>): Skip[] {
-  const { title: subject, where } = party.pod;
-  const { cause, reason } = party.hold ?? { cause: "shared", reason: sharingNote(party, writes, true) };
+function skipOf(pod: PlannedPod, writes: Map<ContainerResource, FieldWrite>): Skip[] {
+  const { title: subject, where } = pod.template;
+  const { cause, reason } = pod.skip ?? { cause: "shared", reason: sharingNote(pod, writes, true) };
   return cause && reason ? [{ cause, subject, where, reason }] : [];
 }
 
-function failedCuts({ pod, members }: Party, { namespaces }: GoalSettings): Skip[] {
-  return members.flatMap(({ advice }): Skip[] => {
+function failedCuts({ template, containers }: PlannedPod, { namespaces }: GoalSettings): Skip[] {
+  return containers.flatMap(({ advice }): Skip[] => {
     const note = advice && isInScope(advice, namespaces) ? troubleNote(advice) : undefined;
-    return note?.leavesCut ? [{ cause: "needs-person", subject: pod.title, where: pod.where, reason: note.text }] : [];
+    return note?.leavesCut
+      ? [{ cause: "needs-person", subject: template.title, where: template.where, reason: note.text }]
+      : [];
   });
 }
 
@@ -105,11 +107,12 @@ function templateSkip(file: SourceFile): Skip {
   return { cause: "uncertain", subject: "This file", where: file.where(0), reason };
 }
 
-function changeOf(use: Use, write: FieldWrite | undefined): FieldChange[] {
+function changeOf(resource: ContainerResource, write: FieldWrite | undefined): FieldChange[] {
   if (!write?.changes) return [];
-  const { member, field } = use;
-  const { title, workload } = member.party.pod;
-  const from = write.value === null ? (use.value ?? member.advice?.current[field] ?? null) : valueBefore(use);
+  const { container, field } = resource;
+  const { title, workload } = container.pod.template;
+  const from =
+    write.value === null ? (resource.value ?? container.advice?.current[field] ?? null) : valueBefore(resource);
   if (sameValue(field, from, write.value)) return [];
   const id = workload && {
     cluster: workload.cluster,
@@ -121,7 +124,7 @@ function changeOf(use: Use, write: FieldWrite | undefined): FieldChange[] {
     {
       subject: title,
       workload: id ?? null,
-      container: member.container.name,
+      container: container.spec.name,
       field,
       from,
       to: write.value,

@@ -21,7 +21,7 @@ export interface Slot {
 }
 
 /** How a container comes by one of its four fields. */
-export interface Reading {
+export interface ResolvedValue {
   value: number | null;
   /** The slots that would give the value if they were filled, the one that wins first, down to the one that does. */
   chain: Slot[];
@@ -35,8 +35,8 @@ export interface Reading {
 export class Slots {
   readonly #slots = new Map<unknown, Map<string, Slot>>();
 
-  read(container: Container, field: ResourceField, isValues: boolean): Reading {
-    const reading: Reading = { value: null, chain: [], writable: [], hidesValue: false };
+  read(container: Container, field: ResourceField, isValues: boolean): ResolvedValue {
+    const resolved: ResolvedValue = { value: null, chain: [], writable: [], hidesValue: false };
     const layers = container.layers.filter((layer) => pathOf(layer, field));
     for (const [depth, layer] of layers.entries()) {
       const { document } = layer;
@@ -45,8 +45,8 @@ export class Slots {
         const location = locate(document, path);
         const slots = this.#slotsAt(document, path, location);
         const slot = slots[0] as Slot;
-        reading.chain.push(...slots);
-        reading.writable.push({ layer, slot, path });
+        resolved.chain.push(...slots);
+        resolved.writable.push({ layer, slot, path });
         const below = layers.slice(depth + 1);
         if (layer.mode === "merge" && !slot.exists && !erases(location, layer)) continue;
 
@@ -57,17 +57,17 @@ export class Slots {
         if (layer.covers.length === 2) slot.pinned = "it is the value of a JSON patch";
         // A JSON patch fails without the key that it replaces, and Helm renders a null that overrides nothing.
         if (layer.mode !== "merge" || isValues) this.#pin(below, field, slot.where);
-        reading.value = layer.mode === "remove" ? null : quantityAt(location);
-        reading.hidesValue = layer.mode === "merge" && valueIn(below, field) !== null;
+        resolved.value = layer.mode === "remove" ? null : quantityAt(location);
+        resolved.hidesValue = layer.mode === "merge" && valueIn(below, field) !== null;
       } catch (error) {
         if (!(error instanceof YamlProblem)) throw error;
-        reading.problem = `${describeWhere(document.where(error.offset))} cannot be read: ${error.message}`;
-        const last = reading.chain.at(-1);
+        resolved.problem = `${describeWhere(document.where(error.offset))} cannot be read: ${error.message}`;
+        const last = resolved.chain.at(-1);
         if (last?.exists) last.locked = error.message;
       }
       break;
     }
-    return reading;
+    return resolved;
   }
 
   #pin(layers: ManifestLayer[], field: ResourceField, by: Where): void {

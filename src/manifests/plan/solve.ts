@@ -1,43 +1,44 @@
 import { distinct } from "../../lib/collections.ts";
 import { type EditedDocuments, editDocuments } from "./documents.ts";
 import type { Exception } from "./goals.ts";
-import { type Hold, type Party, type Use, usesOf } from "./model.ts";
-import { faultOf, ownObjection, type Thresholds } from "./objections.ts";
+import { type ContainerResource, type PlannedPod, resourcesOf, type SkipReason } from "./model.ts";
+import { faultOf, ownSkipReason, type Thresholds } from "./validate.ts";
 import { type FieldWrite, planWrites } from "./writes.ts";
 
 interface Solution extends Pick<EditedDocuments, "edited"> {
-  writes: Map<Use, FieldWrite>;
+  writes: Map<ContainerResource, FieldWrite>;
 }
 
 /**
- * Holds pods until the remaining writes harm none. A held pod wants the values that it has, which can
- * undo the cuts of those that share them, so each hold means planning again.
+ * Skips pods until the remaining writes harm none. A skipped pod wants the values that it has, which can
+ * undo the cuts of those that share them, so each skip means planning again.
  */
-export function solve(parties: Party[], thresholds: Thresholds, include: readonly Exception[]): Solution {
+export function solve(pods: PlannedPod[], thresholds: Thresholds, include: readonly Exception[]): Solution {
   for (;;) {
-    const writes = planWrites(parties);
-    const objections = parties.map((party) => !party.hold && ownObjection(party, writes, thresholds, include));
-    if (objections.some(Boolean)) {
-      for (const [index, party] of parties.entries()) party.hold ??= objections[index] || undefined;
+    const writes = planWrites(pods);
+    const skips = pods.map((pod) => !pod.skip && ownSkipReason(pod, writes, thresholds, include));
+    if (skips.some(Boolean)) {
+      for (const [index, pod] of pods.entries()) pod.skip ??= skips[index] || undefined;
       continue;
     }
 
     const faulty = new Map<FieldWrite, string>();
-    for (const party of parties) {
-      const fault = faultOf(party, writes);
+    for (const pod of pods) {
+      const fault = faultOf(pod, writes);
       if (!fault) continue;
-      const reason = `in ${party.pod.title}, ${fault}. Give the workloads that share values their own`;
-      for (const write of usesOf(party).map((use) => writes.get(use))) if (write?.changes) faulty.set(write, reason);
+      const reason = `in ${pod.template.title}, ${fault}. Give the workloads that share values their own`;
+      for (const write of resourcesOf(pod).map((resource) => writes.get(resource)))
+        if (write?.changes) faulty.set(write, reason);
     }
-    if (holdAskers(faulty, "shared")) continue;
+    if (skipRequesters(faulty, "shared")) continue;
 
     const changes = distinct(writes.values()).filter((write) => write.changes);
-    const { edited, failures } = editDocuments(changes, writes, parties.flatMap(usesOf));
-    if (!holdAskers(failures, "uncertain")) return { writes, edited };
+    const { edited, failures } = editDocuments(changes, writes, pods.flatMap(resourcesOf));
+    if (!skipRequesters(failures, "uncertain")) return { writes, edited };
   }
 }
 
-function holdAskers(reasons: Map<FieldWrite, string>, cause: Hold["cause"]): boolean {
-  for (const [write, reason] of reasons) for (const party of write.askedBy) party.hold ??= { cause, reason };
+function skipRequesters(reasons: Map<FieldWrite, string>, cause: SkipReason["cause"]): boolean {
+  for (const [write, reason] of reasons) for (const pod of write.requestedBy) pod.skip ??= { cause, reason };
   return reasons.size > 0;
 }

@@ -1,7 +1,7 @@
 import { getOrAdd } from "../../lib/collections.ts";
 import { isLimit, sameValue, sizeOf } from "../../model/resources.ts";
 import { valueBefore } from "./goals.ts";
-import { type Party, type Use, usesOf } from "./model.ts";
+import { type ContainerResource, type PlannedPod, resourcesOf } from "./model.ts";
 import type { Slot } from "./slots.ts";
 
 /** What a slot gets: the greatest of what its readers want. */
@@ -16,67 +16,75 @@ export interface FieldWrite {
   isRequest: boolean;
   sharedBy: "pods" | "containers" | undefined;
   /** The reader whose value it is. */
-  greatest: Use;
+  greatest: ContainerResource;
   /** The pods whose advice asked for the write. */
-  askedBy: Set<Party>;
+  requestedBy: Set<PlannedPod>;
 }
 
-export function goalOf(use: Use): Use["goal"] {
-  return use.member.party.hold ? undefined : use.goal;
+export function goalOf(resource: ContainerResource): ContainerResource["goal"] {
+  return resource.container.pod.skip ? undefined : resource.goal;
 }
 
 /** A field with no goal wants what it has, so nothing that it reads is lowered. */
-function wantOf(use: Use): number | null {
-  const goal = goalOf(use);
+function wantOf(resource: ContainerResource): number | null {
+  const goal = goalOf(resource);
   if (goal) return goal.value;
-  return isLimit(use.field) ? use.value : valueBefore(use);
+  return isLimit(resource.field) ? resource.value : valueBefore(resource);
 }
 
-/** The write that each use would read, if it reads one. */
-export function planWrites(parties: Party[]): Map<Use, FieldWrite> {
-  const uses = parties.flatMap(usesOf);
-  const askers = new Map<Slot, Set<Party>>();
-  for (const use of uses) {
-    const goal = goalOf(use);
-    if (goal) getOrAdd(askers, goal.slot, () => new Set()).add(use.member.party);
+/** The write that each resource would read, if it reads one. */
+export function planWrites(pods: PlannedPod[]): Map<ContainerResource, FieldWrite> {
+  const resources = pods.flatMap(resourcesOf);
+  const requesters = new Map<Slot, Set<PlannedPod>>();
+  for (const resource of resources) {
+    const goal = goalOf(resource);
+    if (goal) getOrAdd(requesters, goal.slot, () => new Set()).add(resource.container.pod);
   }
-  const readers = new Map<Slot, Use[]>();
-  for (const use of uses) {
-    const slot = use.chain.find((candidate) => askers.has(candidate));
-    if (slot) getOrAdd(readers, slot, () => []).push(use);
+  const readers = new Map<Slot, ContainerResource[]>();
+  for (const resource of resources) {
+    const slot = resource.chain.find((candidate) => requesters.has(candidate));
+    if (slot) getOrAdd(readers, slot, () => []).push(resource);
   }
 
-  const writes = new Map<Use, FieldWrite>();
+  const writes = new Map<ContainerResource, FieldWrite>();
   for (const [slot, reading] of readers) {
-    const size = (use: Use): number => sizeOf(use.field, wantOf(use));
-    const greatest = reading.reduce((best, use) =>
-      size(use) > size(best) || (size(use) === size(best) && goalOf(use) && !goalOf(best)) ? use : best,
+    const size = (resource: ContainerResource): number => sizeOf(resource.field, wantOf(resource));
+    const greatest = reading.reduce((best, resource) =>
+      size(resource) > size(best) || (size(resource) === size(best) && goalOf(resource) && !goalOf(best))
+        ? resource
+        : best,
     );
     const value = wantOf(greatest);
     const changes = slot.exists
       ? !sameValue(greatest.field, value, greatest.value)
       : value !== null ||
-        reading.some((use) => use.value !== null || (goalOf(use)?.value === null && use.member.container.hiddenLayer));
-    const others = reading.filter(({ member }) => member !== greatest.member);
-    const inOtherPods = others.some(({ member }) => member.party.pod.title !== greatest.member.party.pod.title);
+        reading.some(
+          (resource) =>
+            resource.value !== null || (goalOf(resource)?.value === null && resource.container.spec.hiddenLayer),
+        );
+    const others = reading.filter(({ container }) => container !== greatest.container);
+    const inOtherPods = others.some(
+      ({ container }) => container.pod.template.title !== greatest.container.pod.template.title,
+    );
     const write: FieldWrite = {
       slot,
       value,
       changes,
       needsNull:
-        !slot.exists || reading.some((use) => use.hidesValue || use.member.container.hiddenLayer === "override"),
+        !slot.exists ||
+        reading.some((resource) => resource.hidesValue || resource.container.spec.hiddenLayer === "override"),
       isRequest: reading.some(({ field }) => !isLimit(field)),
       sharedBy: inOtherPods ? "pods" : others.length > 0 ? "containers" : undefined,
       greatest,
-      askedBy: askers.get(slot) as Set<Party>,
+      requestedBy: requesters.get(slot) as Set<PlannedPod>,
     };
-    for (const use of reading) writes.set(use, write);
+    for (const resource of reading) writes.set(resource, write);
   }
   return writes;
 }
 
 /** What the files would say. */
-export function writtenValue(use: Use, writes: Map<Use, FieldWrite>): number | null {
-  const write = writes.get(use);
-  return write?.changes ? write.value : use.value;
+export function writtenValue(resource: ContainerResource, writes: Map<ContainerResource, FieldWrite>): number | null {
+  const write = writes.get(resource);
+  return write?.changes ? write.value : resource.value;
 }

@@ -1,0 +1,142 @@
+import {
+  fieldName,
+  isBelow,
+  isCpu,
+  qosClassOf,
+  quantityText,
+  REQUEST_AND_LIMIT,
+  type Resources,
+  resourcesFrom,
+  sameValue,
+} from "../../model/resources.ts";
+import { describeWhere } from "../repository/source-file.ts";
+import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
+import { type ContainerResource, type PlannedPod, resourcesOf, type SkipReason } from "./model.ts";
+import { type FieldWrite, goalOf, writtenValue } from "./writes.ts";
+
+/** A pod changes only if one of its fields moves by at least the share and the amount. */
+export interface Thresholds {
+  share: number;
+  cpuCores: number;
+  memoryBytes: number;
+}
+
+type Writes = Map<ContainerResource, FieldWrite>;
+
+function valueAfter(resource: ContainerResource, writes: Writes): number | null {
+  return effectiveValue(resource, (other) => writtenValue(other, writes));
+}
+
+function valueWanted(resource: ContainerResource): number | null {
+  const goal = goalOf(resource);
+  return goal ? goal.value : valueBefore(resource);
+}
+
+function moves(resource: ContainerResource, writes: Writes): boolean {
+  const write = writes.get(resource);
+  return (
+    (write?.changes && write.value === null) ||
+    !sameValue(resource.field, valueBefore(resource), valueAfter(resource, writes))
+  );
+}
+
+/** Why a pod that is to change should not, going by its own fields. */
+export function ownSkipReason(
+  pod: PlannedPod,
+  writes: Writes,
+  thresholds: Thresholds,
+  include: readonly Exception[],
+): SkipReason | undefined {
+  const resources = resourcesOf(pod);
+  const moving = resources.filter((resource) => moves(resource, writes));
+  if (moving.length === 0) {
+    const reason = sharingNote(pod, writes, false);
+    return reason ? { cause: "shared", reason } : { reason: "it needs these values" };
+  }
+  const drift = include.includes("drifted") ? undefined : driftOf(pod);
+  if (drift) return { cause: "set-aside", reason: drift };
+  if (!moving.some((resource) => isWorthIt(resource, valueAfter(resource, writes), thresholds))) {
+    return { cause: "small", reason: "its change is below the thresholds" };
+  }
+  for (const resource of resources.filter(goalOf)) {
+    const write = writes.get(resource);
+    const cause = write?.changes ? whyUnwritable(write) : undefined;
+    if (write && cause) {
+      return {
+        cause: "uncertain",
+        reason: `its ${fieldName(resource.field)} at ${describeWhere(write.slot.where)} cannot be changed: ${cause}`,
+      };
+    }
+  }
+  return undefined;
+}
+
+function isWorthIt(
+  resource: ContainerResource,
+  after: number | null,
+  { share, cpuCores, memoryBytes }: Thresholds,
+): boolean {
+  const before = valueBefore(resource);
+  if (before === null || after === null) return true;
+  if (after > before && resource.container.advice?.findings.some(({ severity }) => severity === "critical"))
+    return true;
+  // The margin keeps a change of exactly the threshold from falling short by a rounding error.
+  return (
+    Math.abs(after - before) * (1 + 1e-9) >= Math.max(before * share, isCpu(resource.field) ? cpuCores : memoryBytes)
+  );
+}
+
+function whyUnwritable(write: FieldWrite): string | undefined {
+  if (write.slot.locked || write.value !== null) return write.slot.locked;
+  if (write.isRequest) return "the limit must go, but an anchor makes it a request too";
+  return write.needsNull ? undefined : write.slot.pinned;
+}
+
+/** Why a pod gets more than it asked for, if it does. With `onlySkipped`, other advice that asks for more is no news. */
+export function sharingNote(pod: PlannedPod, writes: Writes, onlySkipped: boolean): string | undefined {
+  for (const resource of resourcesOf(pod)) {
+    const write = writes.get(resource);
+    if (!resource.goal || !write || !isBelow(resource.field, resource.goal.value, write.value)) continue;
+    const { container, field } = write.greatest;
+    if (onlySkipped && goalOf(write.greatest)) continue;
+    const shared = `it shares its ${fieldName(resource.field)} at ${describeWhere(write.slot.where)} with`;
+    const other =
+      container.pod === pod ? `the ${fieldName(field)} of ${container.spec.name}` : container.pod.template.title;
+    if (goalOf(write.greatest)) return `${shared} ${other}, which needs ${quantityText(field, write.value)}`;
+    const withheld = container.advice?.status === "withheld" ? "its advice is withheld" : "it has no advice for less";
+    return `${shared} ${other}, so that is not lowered: ${container.pod.skip?.reason ?? withheld}`;
+  }
+  return undefined;
+}
+
+/** What would be wrong with a pod once the maxima from several places meet in it. */
+export function faultOf(pod: PlannedPod, writes: Writes): string | undefined {
+  if (!resourcesOf(pod).some((resource) => writes.get(resource)?.changes)) return undefined;
+  for (const { spec, resources } of pod.containers) {
+    for (const [requestField, limitField] of REQUEST_AND_LIMIT) {
+      const [request, limit] = [valueAfter(resources[requestField], writes), valueAfter(resources[limitField], writes)];
+      if (request === null || !isBelow(limitField, limit, request)) continue;
+      return `${spec.name} would get a ${fieldName(requestField)} of ${quantityText(requestField, request)}, above its limit of ${quantityText(limitField, limit)}`;
+    }
+    for (const resource of Object.values(resources)) {
+      const [after, needed] = [valueAfter(resource, writes), valueWanted(resource)];
+      if (!isBelow(resource.field, after, needed)) continue;
+      return `${spec.name} would get a ${fieldName(resource.field)} of ${quantityText(resource.field, after)} in place of ${quantityText(resource.field, needed)}`;
+    }
+  }
+
+  const names = new Set(pod.containers.map(({ spec }) => spec.name));
+  const others =
+    pod.template.workload?.items.filter((item) => !names.has(item.container)).map((item) => item.current) ?? [];
+  const classWith = (read: (resource: ContainerResource) => number | null): string =>
+    qosClassOf([
+      ...others,
+      ...pod.containers.map(({ resources }): Resources => resourcesFrom((field) => read(resources[field]))),
+    ]);
+  const before = classWith(valueBefore);
+  const advised = classWith(valueWanted);
+  const after = classWith((resource) => valueAfter(resource, writes));
+  // Any request is better for a BestEffort pod than none.
+  if (after === before || after === advised || before === "BestEffort") return undefined;
+  return `its QoS would go from ${before} to ${after}`;
+}
