@@ -8,7 +8,8 @@ export const FIELD_KEYS = {
   memoryLimitBytes: ["limits", "memory"],
 } as const satisfies Record<ResourceField, readonly [string, string]>;
 
-export const FIELDS = Object.keys(FIELD_KEYS) as ResourceField[];
+/** Requests, then limits: for what goes into YAML. */
+export const FIELDS_IN_YAML_ORDER = Object.keys(FIELD_KEYS) as ResourceField[];
 
 export const REQUEST_AND_LIMIT = [
   ["cpuRequestCores", "cpuLimitCores"],
@@ -21,11 +22,6 @@ export function isLimit(field: ResourceField): boolean {
 
 export function isCpu(field: ResourceField): boolean {
   return FIELD_KEYS[field][1] === "cpu";
-}
-
-/** `cpu request`. */
-export function fieldName(field: ResourceField): string {
-  return `${FIELD_KEYS[field][1]} ${isLimit(field) ? "limit" : "request"}`;
 }
 
 export function quantityText(field: ResourceField, value: number | null): string {
@@ -61,6 +57,7 @@ export interface Resources {
 
 export type ResourceField = keyof Resources;
 
+/** CPU, then memory: for tables and text. */
 export const RESOURCE_FIELDS = ["cpuRequestCores", "cpuLimitCores", "memoryRequestBytes", "memoryLimitBytes"] as const;
 
 export const NO_RESOURCES: Readonly<Resources> = {

@@ -56,7 +56,7 @@ describe("edit", () => {
 
 | Workload | Container | Change | Why | File |
 |---|---|---|---|---|
-| Deployment shop/web | app | cpu request 1 → 300m | \\<b\\>@\u2060all\\</b\\> \\[x\\](y) | k8s/web.yaml |
+| Deployment shop/web | app | CPU request 1 → 300m | \\<b\\>@\u2060all\\</b\\> \\[x\\](y) | k8s/web.yaml |
 `);
     expect(values()).toBe("300m 1Gi - 2Gi");
   });
@@ -78,7 +78,7 @@ Advised to change, but not matched to a file: 1 workload.
     const items = [advice(NOW, "2 1Gi - 3Gi", { cluster }), advice("1", "10m", { name: "api", ...finding("idle") })];
     const { edit } = project(scanOf(items), { "k8s/api.yaml": deployment(app("1"), "{name: api, namespace: shop}") });
     expect((await edit("--check", "--output", "github")).stdout.split("\n")).toEqual([
-      "::error file=k8s/web.yaml,line=9,title=Resize Deployment shop/web in a%2Cb %3A%3Aerror%3A%3A100%25%2C container app::cpu request 1 → 2: p90%0Amemory limit 2Gi → 3Gi: peak",
+      "::error file=k8s/web.yaml,line=9,title=Resize Deployment shop/web in a%2Cb %3A%3Aerror%3A%3A100%25%2C container app::CPU request 1 → 2: p90%0Amemory limit 2Gi → 3Gi: peak",
       expect.stringMatching(
         /^::notice file=k8s\/api.yaml,line=3,title=Left for a person::Deployment shop\/api: app is idle/,
       ),

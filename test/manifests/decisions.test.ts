@@ -124,7 +124,7 @@ describe("a pod", () => {
     const items = [advice(NOW, "10m 32Mi - 3Gi", finding("idle"))];
     const result = outcome(deployment(app(NOW)), items);
     expect(result).toMatchObject({ values: ["1 1Gi - 3Gi"], skipped: [{ cause: "needs-person" }] });
-    expect(result.reasons).toContain("cpu request 1 → 10m, memory request 1Gi → 32Mi");
+    expect(result.reasons).toContain("CPU request 1 → 10m, memory request 1Gi → 32Mi");
     expect(outcome(deployment(app(NOW)), items, { include: ["idle"] }).values).toEqual(["10m 32Mi - 3Gi"]);
     expect(outcome(two, [...items, advice(NOW, LESS, side)]).values).toEqual([NOW, NOW]);
   });

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, it } from "vitest";
 import { Document, isCollection, parse, visit } from "yaml";
 import { unifiedDiff } from "../../src/manifests/report/diff.ts";
-import { FIELDS, qosClassOf, REQUEST_AND_LIMIT, sizeOf } from "../../src/model/resources.ts";
+import { FIELDS_IN_YAML_ORDER, qosClassOf, REQUEST_AND_LIMIT, sizeOf } from "../../src/model/resources.ts";
 import { advice, block, deployment, edit, indent, sizes, words } from "./support.ts";
 
 const runs = (numRuns: number) => ({
@@ -169,7 +169,9 @@ it("never harms a workload that shares a base", () => {
           ),
         );
         const covers = (text: string) =>
-          FIELDS.every((field) => sizeOf(field, sizes(after)[field]) >= sizeOf(field, sizes(text)[field]));
+          FIELDS_IN_YAML_ORDER.every(
+            (field) => sizeOf(field, sizes(after)[field]) >= sizeOf(field, sizes(text)[field]),
+          );
         expect(isValid(after)).toBe(true);
         expect(covers(befores[i]) || (state === "resize" && covers(to))).toBe(true);
         if (state === "resize" && !covers(to))

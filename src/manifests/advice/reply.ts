@@ -4,7 +4,7 @@ import { describePath } from "../../config/read-yaml.ts";
 import { instant } from "../../config/value-types.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { toIso } from "../../lib/time.ts";
-import { FIELDS, isCpu, isLimit, REQUEST_AND_LIMIT } from "../../model/resources.ts";
+import { FIELDS_IN_YAML_ORDER, isCpu, isLimit, REQUEST_AND_LIMIT } from "../../model/resources.ts";
 import { recommendationSchema, resourcesSchema } from "../../model/schemas/recommendation.ts";
 import type { Advice } from "./workloads.ts";
 
@@ -34,7 +34,7 @@ const adviceSchema: z.ZodType<Advice> = recommendationSchema
 function isApplicable({ status, current, recommended }: Advice): boolean {
   if (status !== "resize") return true;
   if (!recommended) return false;
-  const isSound = FIELDS.every((field) => {
+  const isSound = FIELDS_IN_YAML_ORDER.every((field) => {
     const value = recommended[field];
     if (value === null) return isLimit(field) || current[field] === null;
     return value === current[field] || (value >= (isCpu(field) ? 0.001 : 1) && value <= Number.MAX_SAFE_INTEGER);

@@ -1,4 +1,4 @@
-import { FIELDS, isBelow, sameResources } from "../../model/resources.ts";
+import { FIELDS_IN_YAML_ORDER, isBelow, sameResources } from "../../model/resources.ts";
 import type { Advice } from "./workloads.ts";
 
 function troubleOf({ findings }: Advice): Advice["findings"][number] | undefined {
@@ -18,7 +18,7 @@ export function withoutFailedCut(item: Advice): Advice {
     [trouble.goBackTo ?? current, "as before the cut that went wrong"],
   ] as const;
   for (const [floor, reason] of floors) {
-    for (const field of FIELDS.filter((each) => isBelow(each, recommended[each], floor[each]))) {
+    for (const field of FIELDS_IN_YAML_ORDER.filter((each) => isBelow(each, recommended[each], floor[each]))) {
       recommended[field] = floor[field];
       reasons[field] = reason;
     }

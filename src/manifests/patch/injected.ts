@@ -1,7 +1,6 @@
 import {
   FIELD_KEYS,
-  FIELDS,
-  fieldName,
+  FIELDS_IN_YAML_ORDER,
   isCpu,
   isLimit,
   quantityText,
@@ -11,7 +10,7 @@ import type { WorkloadPatch } from "../../model/schemas/patch.ts";
 import type { Advice } from "../advice/workloads.ts";
 import { resourcesBlock, toYaml } from "./resources.ts";
 
-const dashed = (field: ResourceField): string => fieldName(field).replace(" ", "-");
+const dashed = (field: ResourceField): string => `${FIELD_KEYS[field][1]}-${isLimit(field) ? "limit" : "request"}`;
 
 /** The pod annotation from which an injector takes each field, by the container that it adds. */
 const ANNOTATIONS = new Map<string, (field: ResourceField) => string>([
@@ -30,7 +29,7 @@ export function injectedAdvice(item: Advice): WorkloadPatch["injected"][number] 
   const { container, recommended } = item;
   const annotationOf = ANNOTATIONS.get(container);
   if (!annotationOf || !recommended) return { container, annotations: null, yaml: resourcesBlock(item) };
-  const set = FIELDS.filter((field) => recommended[field] !== null);
+  const set = FIELDS_IN_YAML_ORDER.filter((field) => recommended[field] !== null);
   const annotations = Object.fromEntries(
     set.map((field) => [annotationOf(field), quantityText(field, recommended[field])]),
   );

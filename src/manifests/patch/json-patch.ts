@@ -1,5 +1,5 @@
 import { containerListOf, podSpecPath } from "../../model/pod-template.ts";
-import { FIELD_KEYS, FIELDS } from "../../model/resources.ts";
+import { FIELD_KEYS, FIELDS_IN_YAML_ORDER } from "../../model/resources.ts";
 import { type Advice, isOwnChange } from "../advice/workloads.ts";
 import { patchedResources } from "./resources.ts";
 
@@ -28,7 +28,9 @@ export function jsonPatch(own: Advice[]): Operation[] {
 
 function resize(item: Advice, path: string): Operation[] {
   const resources = patchedResources(item);
-  const setNow = FIELDS.filter((field) => item.current[field] !== null).map((field): string => FIELD_KEYS[field][0]);
+  const setNow = FIELDS_IN_YAML_ORDER.filter((field) => item.current[field] !== null).map(
+    (field): string => FIELD_KEYS[field][0],
+  );
   if (setNow.length === 0) return addWhereAbsent(path, resources);
   return Object.entries(resources).flatMap(([section, values]): Operation[] => {
     if (!setNow.includes(section)) return addWhereAbsent(`${path}/${section}`, values);

@@ -1,5 +1,5 @@
 import { Document, isScalar } from "yaml";
-import { FIELD_KEYS, FIELDS, quantityText } from "../../model/resources.ts";
+import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, quantityText } from "../../model/resources.ts";
 import type { Advice } from "../advice/workloads.ts";
 import { commentFor } from "../yaml/comments.ts";
 
@@ -14,7 +14,7 @@ export function patchedResources(
   removed: "null" | "omitted" = "null",
 ): ResourcesPatch {
   const resources: ResourcesPatch = {};
-  for (const field of FIELDS) {
+  for (const field of FIELDS_IN_YAML_ORDER) {
     const [section, name] = FIELD_KEYS[field];
     const value = recommended?.[field] ?? null;
     if (value === null && (current[field] === null || removed === "omitted")) continue;
@@ -28,7 +28,7 @@ export function toYaml(value: unknown, blocks: { path: (string | number)[]; item
   // Kubernetes reads YAML 1.1, in which a container named `on` needs quotes.
   const document = new Document(value, { version: "1.1", aliasDuplicateObjects: false });
   for (const { path, item } of blocks) {
-    for (const field of FIELDS) {
+    for (const field of FIELDS_IN_YAML_ORDER) {
       const node = document.getIn([...path, ...FIELD_KEYS[field]], true);
       if (isScalar(node)) node.comment = commentFor(item.reasons[field]).slice(1);
     }

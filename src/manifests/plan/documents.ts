@@ -1,5 +1,5 @@
 import { groupBy } from "../../lib/collections.ts";
-import { FIELDS, fieldName, quantityText, sameValue } from "../../model/resources.ts";
+import { FIELD_TITLES, FIELDS_IN_YAML_ORDER, quantityText, sameValue } from "../../model/resources.ts";
 import { describeWorkload } from "../advice/workloads.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
@@ -29,7 +29,9 @@ function editOf(write: FieldWrite): Edit {
   const { slot, value, greatest } = write;
   const removal = write.needsNull ? null : undefined;
   const text = value === null ? removal : quantityText(greatest.field, value);
-  return { path: slot.path, value: text, label: fieldName(greatest.field), reason: reasonOf(write) };
+  // The label is matched against the comments that earlier edits left in the file.
+  const label = FIELD_TITLES[greatest.field].toLowerCase();
+  return { path: slot.path, value: text, label, reason: reasonOf(write) };
 }
 
 /** Makes the edits, then reads every container again from the edited text and compares it with the plan. */
@@ -40,7 +42,9 @@ export function editDocuments(
 ): EditedDocuments {
   const edited = new Map<FileDocument, YamlDocument>();
   const failures = new Map<FieldWrite, string>();
-  const inOrder = changes.toSorted((a, b) => FIELDS.indexOf(a.greatest.field) - FIELDS.indexOf(b.greatest.field));
+  const inOrder = changes.toSorted(
+    (a, b) => FIELDS_IN_YAML_ORDER.indexOf(a.greatest.field) - FIELDS_IN_YAML_ORDER.indexOf(b.greatest.field),
+  );
   const byDocument = groupBy(inOrder, ({ slot }) => slot.document);
   const fail = (document: FileDocument, problem: string): void => {
     for (const write of byDocument.get(document) ?? []) {
@@ -64,7 +68,7 @@ export function editDocuments(
     if (resource.problem || !layers.some(({ document }) => edited.has(document))) continue;
     if (sameValue(resource.field, valueIn(layers, resource.field, edited), writtenValue(resource, writes))) continue;
     for (const { document } of layers)
-      fail(document, `${name} would get another ${fieldName(resource.field)} than planned`);
+      fail(document, `${name} would get another ${FIELD_TITLES[resource.field]} than planned`);
   }
   return { edited, failures };
 }

@@ -1,6 +1,6 @@
 import {
-  FIELDS,
-  fieldName,
+  FIELD_TITLES,
+  FIELDS_IN_YAML_ORDER,
   isBelow,
   isCpu,
   isLimit,
@@ -47,7 +47,7 @@ export function setGoals(pod: PlannedPod, settings: GoalSettings): Skip[] {
     const wanted = (field: ResourceField): number | null =>
       cut?.fields.includes(field) ? valueBefore(container.resources[field]) : advised(container, field);
     if (!isDue(container, wanted)) continue;
-    for (const field of FIELDS) setGoal(container.resources[field], wanted(field));
+    for (const field of FIELDS_IN_YAML_ORDER) setGoal(container.resources[field], wanted(field));
   }
   if (!resourcesOf(pod).some(({ goal }) => goal))
     pod.skip = { reason: cut ? "its cut needs a person" : "it needs these values" };
@@ -92,9 +92,12 @@ function notFound({ template }: PlannedPod, { container }: Advice): string {
 
 function unknownRemoval(container: PlannedContainer): string | undefined {
   if (container.spec.hiddenLayer !== "unknown") return undefined;
-  const field = FIELDS.find((each) => advised(container, each) === null && stillSet(container.resources[each]));
+  const field = FIELDS_IN_YAML_ORDER.find(
+    (each) => advised(container, each) === null && stillSet(container.resources[each]),
+  );
   return (
-    field && `its ${fieldName(field)} must go, and the chart may have a default for it. Set removeLimit in the mapping`
+    field &&
+    `its ${FIELD_TITLES[field]} must go, and the chart may have a default for it. Set removeLimit in the mapping`
   );
 }
 
@@ -110,7 +113,7 @@ function stillSet(resource: ContainerResource): boolean {
 }
 
 function isDue(container: PlannedContainer, wanted: (field: ResourceField) => number | null): boolean {
-  return FIELDS.some((field) => {
+  return FIELDS_IN_YAML_ORDER.some((field) => {
     const resource = container.resources[field];
     return !sameValue(field, wanted(field), valueBefore(resource)) || (wanted(field) === null && stillSet(resource));
   });
@@ -148,7 +151,7 @@ function setGoal(resource: ContainerResource, value: number | null): void {
     value !== null &&
     resource.value === null &&
     sameValue(field, value, valueBefore(resource));
-  if (isUnwritten && FIELDS.some((other) => container.resources[other].value !== null)) return;
+  if (isUnwritten && FIELDS_IN_YAML_ORDER.some((other) => container.resources[other].value !== null)) return;
   resource.goal = { value, slot: slotToWrite(resource) };
 }
 
@@ -169,12 +172,14 @@ function riskyCut(
   include: readonly Exception[],
 ): { fields: ResourceField[]; reason: string } | undefined {
   const { advice, spec, resources } = container;
-  const cut = FIELDS.filter((field) => isBelow(field, advised(container, field), valueBefore(resources[field])));
+  const cut = FIELDS_IN_YAML_ORDER.filter((field) =>
+    isBelow(field, advised(container, field), valueBefore(resources[field])),
+  );
   const describe = (fields: ResourceField[]): string =>
     fields
       .map(
         (field) =>
-          `${fieldName(field)} ${quantityText(field, valueBefore(resources[field]))} → ${quantityText(field, advised(container, field))}`,
+          `${FIELD_TITLES[field]} ${quantityText(field, valueBefore(resources[field]))} → ${quantityText(field, advised(container, field))}`,
       )
       .join(", ");
   // The advice lowers nothing that runs, but the files may be ahead of the cluster.
@@ -200,7 +205,7 @@ export function driftOf(pod: PlannedPod): string | undefined {
     if (!advice || value === null) continue;
     if ([advice.current[field], advice.recommended?.[field] ?? null].some((known) => sameValue(field, value, known)))
       continue;
-    const difference = `${advice.container} has a ${fieldName(field)} of ${quantityText(field, value)} here, but runs with ${quantityText(field, advice.current[field])}`;
+    const difference = `${advice.container} has a ${FIELD_TITLES[field]} of ${quantityText(field, value)} here, but runs with ${quantityText(field, advice.current[field])}`;
     return `${difference}. Deploy it and scan again, set its cluster in manifests.paths, or pass --include drifted`;
   }
   return undefined;

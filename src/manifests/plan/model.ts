@@ -1,6 +1,6 @@
 import { getOrAdd } from "../../lib/collections.ts";
 import { anyGlob } from "../../lib/glob.ts";
-import { FIELD_KEYS, FIELDS, type ResourceField } from "../../model/resources.ts";
+import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, type ResourceField } from "../../model/resources.ts";
 import type { Advice } from "../advice/workloads.ts";
 import type { Container, PodTemplate, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
@@ -38,7 +38,7 @@ export interface ContainerResource extends ResolvedValue {
 }
 
 export function resourcesOf({ containers }: PlannedPod): ContainerResource[] {
-  return containers.flatMap(({ resources }) => FIELDS.map((field) => resources[field]));
+  return containers.flatMap(({ resources }) => FIELDS_IN_YAML_ORDER.map((field) => resources[field]));
 }
 
 export function readPods(templates: PodTemplate[], anchorKeys: string[]): PlannedPod[] {
@@ -52,7 +52,7 @@ function readPod(template: PodTemplate, slots: Slots): PlannedPod {
   const own = new Map(template.workload?.items.filter((item) => !item.injected).map((item) => [item.container, item]));
   pod.containers = template.containers.map((spec) => {
     const container = { pod, spec, advice: own.get(spec.name), resources: {} } as PlannedContainer;
-    for (const field of FIELDS)
+    for (const field of FIELDS_IN_YAML_ORDER)
       container.resources[field] = { ...slots.read(spec, field, template.isValues), container, field };
     return container;
   });
@@ -79,9 +79,9 @@ function otherAnchorReaders(pods: PlannedPod[], onlyHoldsAnchors: (key: string |
     const paths = known.get(document) as Set<string>;
     for (const path of readersOf(slot)) {
       if (paths.has(pathKey(path)) || onlyHoldsAnchors(path[0])) continue;
-      if (FIELDS.some((field) => pathKey(FIELD_KEYS[field]) === pathKey(path.slice(-2)))) {
+      if (FIELDS_IN_YAML_ORDER.some((field) => pathKey(FIELD_KEYS[field]) === pathKey(path.slice(-2)))) {
         const block = path.slice(0, -2);
-        for (const field of FIELDS) paths.add(pathKey([...block, ...FIELD_KEYS[field]]));
+        for (const field of FIELDS_IN_YAML_ORDER) paths.add(pathKey([...block, ...FIELD_KEYS[field]]));
         readers.push(templateAt(slot, block));
       } else {
         slot.locked ??= `${path.join(".")} shares it through an anchor. If nothing reads ${path[0]}, list it in manifests.anchorKeys`;

@@ -1,5 +1,5 @@
 import {
-  fieldName,
+  FIELD_TITLES,
   isBelow,
   isCpu,
   qosClassOf,
@@ -64,7 +64,7 @@ export function ownSkipReason(
     if (write && cause) {
       return {
         cause: "uncertain",
-        reason: `its ${fieldName(resource.field)} at ${describeWhere(write.slot.where)} cannot be changed: ${cause}`,
+        reason: `its ${FIELD_TITLES[resource.field]} at ${describeWhere(write.slot.where)} cannot be changed: ${cause}`,
       };
     }
   }
@@ -99,9 +99,9 @@ export function sharingNote(pod: PlannedPod, writes: Writes, onlySkipped: boolea
     if (!resource.goal || !write || !isBelow(resource.field, resource.goal.value, write.value)) continue;
     const { container, field } = write.greatest;
     if (onlySkipped && goalOf(write.greatest)) continue;
-    const shared = `it shares its ${fieldName(resource.field)} at ${describeWhere(write.slot.where)} with`;
+    const shared = `it shares its ${FIELD_TITLES[resource.field]} at ${describeWhere(write.slot.where)} with`;
     const other =
-      container.pod === pod ? `the ${fieldName(field)} of ${container.spec.name}` : container.pod.template.title;
+      container.pod === pod ? `the ${FIELD_TITLES[field]} of ${container.spec.name}` : container.pod.template.title;
     if (goalOf(write.greatest)) return `${shared} ${other}, which needs ${quantityText(field, write.value)}`;
     const withheld = container.advice?.status === "withheld" ? "its advice is withheld" : "it has no advice for less";
     return `${shared} ${other}, so that is not lowered: ${container.pod.skip?.reason ?? withheld}`;
@@ -116,12 +116,12 @@ export function faultOf(pod: PlannedPod, writes: Writes): string | undefined {
     for (const [requestField, limitField] of REQUEST_AND_LIMIT) {
       const [request, limit] = [valueAfter(resources[requestField], writes), valueAfter(resources[limitField], writes)];
       if (request === null || !isBelow(limitField, limit, request)) continue;
-      return `${spec.name} would get a ${fieldName(requestField)} of ${quantityText(requestField, request)}, above its limit of ${quantityText(limitField, limit)}`;
+      return `${spec.name} would get a ${FIELD_TITLES[requestField]} of ${quantityText(requestField, request)}, above its limit of ${quantityText(limitField, limit)}`;
     }
     for (const resource of Object.values(resources)) {
       const [after, needed] = [valueAfter(resource, writes), valueWanted(resource)];
       if (!isBelow(resource.field, after, needed)) continue;
-      return `${spec.name} would get a ${fieldName(resource.field)} of ${quantityText(resource.field, after)} in place of ${quantityText(resource.field, needed)}`;
+      return `${spec.name} would get a ${FIELD_TITLES[resource.field]} of ${quantityText(resource.field, after)} in place of ${quantityText(resource.field, needed)}`;
     }
   }
 

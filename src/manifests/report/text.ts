@@ -1,5 +1,5 @@
 import { counted, oneLine } from "../../lib/text.ts";
-import { fieldName, quantityText } from "../../model/resources.ts";
+import { FIELD_TITLES, quantityText } from "../../model/resources.ts";
 import type { EditPlan, FieldChange } from "../plan/plan.ts";
 import type { Skip } from "../pods/pod.ts";
 import { describeWhere } from "../repository/source-file.ts";
@@ -20,7 +20,7 @@ export function listedSkips({ skipped }: EditPlan): { title: string; skips: Skip
 
 /** `cpu request 1 → 300m`. */
 export function describeChange({ field, from, to }: FieldChange): string {
-  return `${fieldName(field)} ${quantityText(field, from)} → ${quantityText(field, to)}`;
+  return `${FIELD_TITLES[field]} ${quantityText(field, from)} → ${quantityText(field, to)}`;
 }
 
 export function skipLines(plan: EditPlan): string[] {
