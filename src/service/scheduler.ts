@@ -4,7 +4,6 @@ import { type Clock, MINUTE } from "../lib/time.ts";
 import { finishRun, type RunState } from "../store/advice/runs.ts";
 import type { Store } from "../store/connect.ts";
 import { withSourceLock } from "../store/locks.ts";
-import { JOBS } from "./jobs.ts";
 import type { Metrics } from "./metrics.ts";
 import { isDue, type Newcomer } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
@@ -23,17 +22,17 @@ export interface SchedulerParts {
 
 const SOURCES_AT_ONCE = 3;
 
-/** Hands the worker whatever the store says is due. Each source and each job has one task at a time. */
+/** Hands the worker whatever the store says is due. Each source has one task at a time, and so have the reports. */
 export class Scheduler {
   readonly #parts: SchedulerParts;
   readonly #worker: WorkerThread;
   readonly #newcomer: Newcomer;
   readonly #untried: Set<string>;
   readonly #sourceTasks = new Map<string, Promise<void>>();
-  readonly #jobTasks = new Map<string, Promise<void>>();
   // Sources that are down wait out their time-outs in a queue of their own.
   readonly #queues = { healthy: pLimit(SOURCES_AT_ONCE), failing: pLimit(SOURCES_AT_ONCE) };
-  #jobsRanAt = Number.NEGATIVE_INFINITY;
+  #reportsTask: Promise<void> | undefined;
+  #reportsRanAt = Number.NEGATIVE_INFINITY;
 
   constructor(parts: SchedulerParts) {
     const { settings, store, metrics, clock } = parts;
@@ -46,23 +45,23 @@ export class Scheduler {
   /** Starts what is due, and does not wait for it. */
   tick(): void {
     this.#startSources();
-    if (Math.abs(this.#parts.clock() - this.#jobsRanAt) >= MINUTE) this.#startJobs();
+    if (Math.abs(this.#parts.clock() - this.#reportsRanAt) >= MINUTE) this.#startReports();
   }
 
-  /** Runs the collections that are due and then the jobs, and waits for them. */
+  /** Runs the collections that are due and then the reports, and waits for them. */
   async runDue(): Promise<void> {
     await Promise.all(this.#sourceTasks.values());
     await this.#parts.watch.look();
     this.#startSources();
-    await Promise.all([...this.#sourceTasks.values(), ...this.#jobTasks.values()]);
-    this.#startJobs();
-    await Promise.all(this.#jobTasks.values());
+    await Promise.all([...this.#sourceTasks.values(), this.#reportsTask]);
+    this.#startReports();
+    await this.#reportsTask;
     await this.#parts.watch.look();
   }
 
   async stop(): Promise<void> {
     await this.#worker.stop();
-    await Promise.all([...this.#sourceTasks.values(), ...this.#jobTasks.values()]);
+    await Promise.all([...this.#sourceTasks.values(), this.#reportsTask]);
   }
 
   #startSources(): void {
@@ -74,10 +73,10 @@ export class Scheduler {
       const newcomer = this.#untried.has(key) ? this.#newcomer : undefined;
       if (isDue(run, clock(), settings.options.collectEvery, newcomer)) {
         const queue = run.failures > 0 ? this.#queues.failing : this.#queues.healthy;
-        this.#track(
-          this.#sourceTasks,
+        const task = queue(() => this.#runSource(key, newcomer)).catch((error) => this.#logFailure(key, error));
+        this.#sourceTasks.set(
           key,
-          queue(() => this.#runSource(key, newcomer)),
+          task.finally(() => this.#sourceTasks.delete(key)),
         );
       } else {
         this.#untried.delete(key);
@@ -105,24 +104,19 @@ export class Scheduler {
     return "failure";
   }
 
-  #startJobs(): void {
+  #startReports(): void {
     const { watch, clock } = this.#parts;
     if (!watch.answers) return;
-    this.#jobsRanAt = clock();
-    for (const { name } of JOBS) {
-      if (this.#jobTasks.has(name)) continue;
-      this.#track(
-        this.#jobTasks,
-        name,
-        this.#worker.run({ kind: "job", name, sourcesTried: this.#untried.size === 0 }, clock()),
-      );
-    }
+    this.#reportsRanAt = clock();
+    this.#reportsTask ??= this.#worker
+      .run({ kind: "reports", sourcesTried: this.#untried.size === 0 }, clock())
+      .catch((error) => this.#logFailure("reports", error))
+      .then(() => {
+        this.#reportsTask = undefined;
+      });
   }
 
-  #track(tasks: Map<string, Promise<void>>, name: string, task: Promise<unknown>): void {
-    const settled = task
-      .catch((error) => this.#parts.log.error({ task: name, err: error }, "A task failed"))
-      .then(() => void tasks.delete(name));
-    tasks.set(name, settled);
+  #logFailure(task: string, error: unknown): void {
+    this.#parts.log.error({ task, err: error }, "A task failed");
   }
 }

@@ -22,7 +22,7 @@ import { readTokens } from "./tokens.ts";
 
 export interface Service {
   url: string;
-  /** Runs the collections and then the jobs that are due by the clock, and resolves once their results are served. */
+  /** Runs the collections and then the reports that are due by the clock, and resolves once their results are served. */
   runDue(): Promise<void>;
   stop(): Promise<void>;
 }

@@ -4,12 +4,12 @@ import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { createPolicies } from "../../config/policies.ts";
 import { connectStore } from "../../store/connect.ts";
 import { withSourceLock } from "../../store/locks.ts";
-import { JOBS } from "../jobs.ts";
 import { createLog } from "../log.ts";
 import { STALE_AFTER_INTERVALS } from "../status.ts";
 import type { TaskContext } from "./context.ts";
 import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "./protocol.ts";
 import { runSource } from "./run-source.ts";
+import { runReports } from "./weekly-reports.ts";
 
 const port = parentPort as MessagePort;
 const { settings, connection } = workerData as WorkerSetup;
@@ -30,16 +30,16 @@ async function perform(task: Task, context: TaskContext): Promise<TaskResult> {
     return locked.acquired ? locked.value : "busy";
   }
   const { clock, log } = context;
-  const { acquired } = await withSourceLock(store, `job ${task.name}`, async () => {
-    const job = JOBS.find(({ name }) => name === task.name);
-    await job?.run({ db: store.db, config, clock, log, sourcesTried: task.sourcesTried, sources, staleAfter });
-  });
+  // Replicas of different versions may share a store, so the lock's name must not change.
+  const { acquired } = await withSourceLock(store, "job reports", () =>
+    runReports({ db: store.db, config, clock, log, sourcesTried: task.sourcesTried, sources, staleAfter }),
+  );
   return acquired ? "success" : "busy";
 }
 
 port.on("message", async ({ id, task, now }: TaskMessage) => {
   const started = performance.now();
-  const log = rootLog.child(task.kind === "source" ? { source: task.key } : { job: task.name });
+  const log = rootLog.child(task.kind === "source" ? { source: task.key } : { job: "reports" });
   const context: TaskContext = {
     settings,
     store,

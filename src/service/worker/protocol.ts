@@ -13,7 +13,7 @@ export interface SourceTask {
   newcomer: Newcomer | undefined;
 }
 
-export type Task = SourceTask | { kind: "job"; name: string; sourcesTried: boolean };
+export type Task = SourceTask | { kind: "reports"; sourcesTried: boolean };
 
 /** `busy`: another holds the lock. `interrupted`: the store or the lock was lost, so nothing could be recorded. */
 export type TaskResult = "success" | "failure" | "not-due" | "busy" | "interrupted";

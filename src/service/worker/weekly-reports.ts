@@ -11,15 +11,15 @@ import { staleWarnings } from "../../reports/staleness.ts";
 import { type Generation, readCurrentGenerations, readPublished } from "../../store/advice/generations.ts";
 import { readRuns } from "../../store/advice/runs.ts";
 import { findBaseline, findLastRunTime, writeReportRun } from "../../store/reports/reports.ts";
-import type { Job, JobContext } from "../job.ts";
+import type { ReportTaskContext } from "./context.ts";
 
-export const reportsJob: Job = {
-  name: "reports",
-  run: (context) => makeDueReports(context).finally(() => deliverDue(context)),
-};
+/** Runs about once a minute, on one replica at a time, and reads from the store what is due. */
+export function runReports(context: ReportTaskContext): Promise<void> {
+  return makeDueReports(context).finally(() => deliverDue(context));
+}
 
 /** However many scheduled times have passed since the last run, there is one run for them. */
-async function makeDueReports(context: JobContext): Promise<void> {
+async function makeDueReports(context: ReportTaskContext): Promise<void> {
   const { db, config, clock, log } = context;
   const at = Math.floor(clock());
   const dueAt = lastDue(config.reports, at);
@@ -43,13 +43,20 @@ async function makeDueReports(context: JobContext): Promise<void> {
 }
 
 /** After downtime the report waits for a collection, whether that succeeds or not. */
-async function hasCaughtUp({ db, sources, sourcesTried, staleAfter }: JobContext, now: number): Promise<boolean> {
+async function hasCaughtUp(
+  { db, sources, sourcesTried, staleAfter }: ReportTaskContext,
+  now: number,
+): Promise<boolean> {
   const runs = await readRuns(db);
   return sourcesTried && sources.every((key) => (runs.get(key)?.finishedAt ?? 0) > now - staleAfter);
 }
 
 /** The fleet's report first, then each team's. */
-async function composeAll(context: JobContext, bySource: Map<Generation, Entry[]>, at: number): Promise<Report[]> {
+async function composeAll(
+  context: ReportTaskContext,
+  bySource: Map<Generation, Entry[]>,
+  at: number,
+): Promise<Report[]> {
   const { db, config, sources, staleAfter } = context;
   const baseline = await findBaseline(db);
   const generations = [...bySource.keys()];
