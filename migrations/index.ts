@@ -1,4 +1,4 @@
-import type { Migrations } from "../src/store/migrate.ts";
+import type { Kysely } from "kysely";
 import * as history from "./0001-history.ts";
 import * as advice from "./0002-advice.ts";
 import * as reports from "./0003-reports.ts";
@@ -11,3 +11,5 @@ export const MIGRATIONS: Migrations = {
   "0003-reports": reports,
   "0004-checks": checks,
 };
+
+export type Migrations = Record<string, { up(db: Kysely<unknown>): Promise<void> }>;

@@ -1,7 +1,7 @@
 import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
 import { awsRegionOf, type Cloud } from "./address.ts";
-import { FORM_TYPE, quoteSafely, type Signer } from "./credentials.ts";
-import { PrometheusError } from "./types.ts";
+import { quoteSafely } from "./faults.ts";
+import { FORM_TYPE, PrometheusError, type Signer } from "./types.ts";
 
 async function awsSigner(server: URL, givenRegion: string | undefined): Promise<Signer> {
   const region = givenRegion ?? awsRegionOf(server);

@@ -3,18 +3,7 @@ import { dirname } from "node:path";
 import type { SourceSettings } from "../config/source-options.ts";
 import { codeOf, ExplainedError } from "../lib/errors.ts";
 import { type Address, type Cloud, cloudOf } from "./address.ts";
-
-export type Headers = Record<string, string>;
-
-export interface OutgoingRequest {
-  method: "GET" | "POST";
-  url: URL;
-  body: string | undefined;
-}
-
-export type Signer = (request: OutgoingRequest) => Promise<Headers>;
-
-export const FORM_TYPE = "application/x-www-form-urlencoded";
+import type { OutgoingRequest, RequestHeaders, Signer } from "./types.ts";
 
 /** Trimming also drops a byte order mark. */
 export function readSettingFile(path: string, what: string): string {
@@ -67,9 +56,9 @@ export class Credentials {
   }
 
   /** Files are read each time, since Kubernetes rotates them in place. */
-  async sign(request: OutgoingRequest): Promise<{ headers: Headers; secrets: string[] }> {
+  async sign(request: OutgoingRequest): Promise<{ headers: RequestHeaders; secrets: string[] }> {
     const settings = this.#settings;
-    const headers: Headers = {};
+    const headers: RequestHeaders = {};
     for (const { name, value } of settings.prometheusHeader) headers[name] = value;
     for (const { name, value } of settings.prometheusHeaderFile) headers[name] = readSettingFile(value, "header");
 
@@ -93,25 +82,9 @@ export class Credentials {
     return { headers, secrets: [password || user, ...values.map((value) => value.replace(/^(Basic|Bearer) /i, ""))] };
   }
 
-  async #signForCloud(cloud: Cloud, request: OutgoingRequest): Promise<Headers> {
+  async #signForCloud(cloud: Cloud, request: OutgoingRequest): Promise<RequestHeaders> {
     const { signerFor } = await import("./cloud.ts");
     this.#cloudSigner ??= signerFor(cloud, request.url, this.#settings.prometheusAwsRegion);
     return (await this.#cloudSigner)(request);
   }
-}
-
-/** Makes a server's words safe to print: one short line with no control characters, and no secret that it echoed. */
-export function quoteSafely(text: string, secrets: string[]): string {
-  const spellings = secrets.flatMap((secret) => [
-    secret,
-    encodeURIComponent(secret),
-    JSON.stringify(secret).slice(1, -1),
-  ]);
-  const line = spellings
-    .filter((secret) => secret.length > 2)
-    .sort((a, b) => b.length - a.length)
-    .reduce((rest, secret) => rest.replaceAll(secret, "***"), text)
-    .replace(/[\s\p{Cc}\p{Cf}]+/gu, " ")
-    .trim();
-  return line.length > 400 ? `${line.slice(0, 200)} … ${line.slice(-200)}` : line;
 }

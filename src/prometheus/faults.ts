@@ -177,3 +177,19 @@ export function faultOfConnection(error: unknown, server: string, quote: HttpRep
   const [, remedy = "wait", cause = quote(messageOf(error))] = known ?? [];
   return new Fault("unreachable", remedy, `Cannot read from ${server} (${code}): ${cause}.`);
 }
+
+/** Makes a server's words safe to print: one short line with no control characters, and no secret that it echoed. */
+export function quoteSafely(text: string, secrets: string[]): string {
+  const spellings = secrets.flatMap((secret) => [
+    secret,
+    encodeURIComponent(secret),
+    JSON.stringify(secret).slice(1, -1),
+  ]);
+  const line = spellings
+    .filter((secret) => secret.length > 2)
+    .sort((a, b) => b.length - a.length)
+    .reduce((rest, secret) => rest.replaceAll(secret, "***"), text)
+    .replace(/[\s\p{Cc}\p{Cf}]+/gu, " ")
+    .trim();
+  return line.length > 400 ? `${line.slice(0, 200)} … ${line.slice(-200)}` : line;
+}

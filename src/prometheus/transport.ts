@@ -5,9 +5,10 @@ import axios, { type AxiosResponse } from "axios";
 import type { SourceSettings } from "../config/source-options.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { type Address, isLoopback, isNear } from "./address.ts";
-import { Credentials, FORM_TYPE, type OutgoingRequest, quoteSafely } from "./credentials.ts";
-import { DeadlineFault, type Envelope, Fault, faultOfConnection, faultOfReply } from "./faults.ts";
+import { Credentials } from "./credentials.ts";
+import { DeadlineFault, type Envelope, Fault, faultOfConnection, faultOfReply, quoteSafely } from "./faults.ts";
 import { httpsAgents, KEEP_ALIVE } from "./tls.ts";
+import { FORM_TYPE, type OutgoingRequest } from "./types.ts";
 
 /** After decompression. A day of 10,000 containers is about 90 MiB. */
 export const MAX_REPLY_BYTES = 128 * 2 ** 20;

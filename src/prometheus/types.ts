@@ -48,3 +48,15 @@ export class PrometheusError extends ExplainedError {
     this.kind = kind;
   }
 }
+
+export type RequestHeaders = Record<string, string>;
+
+export interface OutgoingRequest {
+  method: "GET" | "POST";
+  url: URL;
+  body: string | undefined;
+}
+
+export type Signer = (request: OutgoingRequest) => Promise<RequestHeaders>;
+
+export const FORM_TYPE = "application/x-www-form-urlencoded";

@@ -1,17 +1,8 @@
 import { Kysely, PostgresDialect, type PostgresPoolClient } from "kysely";
 import pg from "pg";
-import type { Database, Tables } from "./database.ts";
+import type { Database, StoreConnection, Tables } from "./database.ts";
 import { tidy } from "./embedded/tidy.ts";
 import { explainFailure, explainQueryFailure } from "./failures.ts";
-
-export interface EmbeddedConnection {
-  dataDir: string;
-  host: string;
-  port: number;
-}
-
-/** Plain data, so it can be sent to a worker thread. It may hold a password: never log it. */
-export type StoreConnection = { databaseUrl: string } | EmbeddedConnection;
 
 /**
  * The embedded store has one session, which a transaction holds until it ends. So inside a transaction use only

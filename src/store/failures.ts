@@ -1,5 +1,5 @@
 import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
-import type { StoreConnection } from "./connect.ts";
+import type { StoreConnection } from "./database.ts";
 
 /** The store cannot be reached or cannot do its work. The same call may succeed later. */
 export class StoreUnavailableError extends ExplainedError {}

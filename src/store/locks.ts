@@ -1,6 +1,7 @@
 import type pg from "pg";
 import { codeOf } from "../lib/errors.ts";
-import { createClient, type Store, type StoreConnection } from "./connect.ts";
+import { createClient, type Store } from "./connect.ts";
+import type { StoreConnection } from "./database.ts";
 import { ROLE, SQLSTATE } from "./embedded/protocol.ts";
 import { explainFailure } from "./failures.ts";
 

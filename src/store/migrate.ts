@@ -1,10 +1,8 @@
 import { type Kysely, sql } from "kysely";
-import { MIGRATIONS } from "../../migrations/index.ts";
+import { MIGRATIONS, type Migrations } from "../../migrations/index.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import type { Store } from "./connect.ts";
 import { describeStore } from "./failures.ts";
-
-export type Migrations = Record<string, { up(db: Kysely<unknown>): Promise<void> }>;
 
 /** Applies what the store lacks, all or nothing. Kysely's Migrator would read the whole catalogue at every start. */
 export async function migrate(store: Store, migrations: Migrations = MIGRATIONS): Promise<void> {

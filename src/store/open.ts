@@ -1,7 +1,8 @@
 // This file loads no library until the embedded store has begun to start, so the two overlap. So can the caller's
 // own imports: call `openStore` first, and await it later.
 import { ExplainedError } from "../lib/errors.ts";
-import type { Store, StoreConnection } from "./connect.ts";
+import type { Store } from "./connect.ts";
+import type { StoreConnection } from "./database.ts";
 import { attachToFolder } from "./embedded/attach.ts";
 
 export type { Store, StoreConnection };

@@ -1,4 +1,4 @@
-import type { StoreConnection } from "../../store/connect.ts";
+import type { StoreConnection } from "../../store/database.ts";
 import type { Newcomer } from "../schedule.ts";
 import type { Settings } from "../settings.ts";
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { codeOf, ExplainedError, messageOf } from "../../lib/errors.ts";
 import { packagePath } from "../../lib/package-root.ts";
-import type { EmbeddedConnection } from "../connect.ts";
+import type { EmbeddedConnection } from "../database.ts";
 import { findHolder } from "./claim.ts";
 import { defaultDataDir, prepareFolder } from "./folder.ts";
 import { ROLE, SQLSTATE } from "./protocol.ts";
