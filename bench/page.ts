@@ -4,7 +4,7 @@ import { DAY, WEEK } from "../src/lib/time.ts";
 import { Mi } from "../src/model/quantity.ts";
 import type { Recommendation } from "../src/model/schemas/recommendation.ts";
 import type { Database } from "../src/store/database.ts";
-import { emptyChunk, stepColumn } from "../src/store/history/chunk.ts";
+import { type Chunk, writableColumn } from "../src/store/history/chunk.ts";
 import { writeHistory } from "../src/store/history/sources.ts";
 import { writeChunks } from "../src/store/history/write-chunks.ts";
 import { END, fleet, publication, publishItems } from "../test/api/fleet.ts";
@@ -19,14 +19,14 @@ const WORKLOAD_ROW = `tbody a[href*="/${WORKLOAD}?"]`;
 /** A week of five-minute steps for the workload that is opened, so that its charts are full. */
 async function addUsage(db: Database, items: Recommendation[]): Promise<void> {
   const { collection, batches } = await publication(db, items);
-  const chunk = emptyChunk();
+  const chunk: Chunk = new Map();
   const levels = { cpuAll: 0.25, memoryAll: 450 * Mi, memoryPeak: 500 * Mi };
   for (const [column, level] of Object.entries(levels) as [keyof typeof levels, number][]) {
-    const values = stepColumn(chunk, column);
+    const values = writableColumn(chunk, column);
     values.set(values.map((_, step) => level * (1 + 0.2 * Math.sin(step))));
   }
-  stepColumn(chunk, "replicas").fill(2);
-  const chunks = new Map<number, Float32Array>();
+  writableColumn(chunk, "replicas").fill(2);
+  const chunks = new Map<number, Chunk>();
   for await (const batch of batches) for (const { unitId } of batch) chunks.set(unitId, chunk);
   await writeHistory(db, collection.sourceId, async (tx) => {
     for (let time = END - WEEK; time <= END; time += DAY) await writeChunks(tx, Math.floor(time / DAY), chunks);

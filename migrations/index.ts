@@ -3,6 +3,7 @@ import * as history from "./0001-history.ts";
 import * as advice from "./0002-advice.ts";
 import * as reports from "./0003-reports.ts";
 import * as checks from "./0004-checks.ts";
+import * as oneAnswer from "./0005-one-answer.ts";
 
 /** In the order applied. A released migration never changes, nor does its name. */
 export const MIGRATIONS: Migrations = {
@@ -10,6 +11,7 @@ export const MIGRATIONS: Migrations = {
   "0002-advice": advice,
   "0003-reports": reports,
   "0004-checks": checks,
+  "0005-one-answer": oneAnswer,
 };
 
 export type Migrations = Record<string, { up(db: Kysely<unknown>): Promise<void> }>;

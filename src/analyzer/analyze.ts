@@ -1,17 +1,27 @@
 import type { Policies } from "../config/policies.ts";
 import type { WorkloadInput } from "../model/facts.ts";
-import type { Finding } from "../model/schemas/recommendation.ts";
-import { containersOf, type PodContainer } from "./containers.ts";
-import { type ContainerRule, draftPod, isAdvised, isPatched, type PodDraft, withhold } from "./draft.ts";
+import { containersOf } from "./containers.ts";
+import {
+  type ContainerRule,
+  type Draft,
+  draftPod,
+  isAdvised,
+  isPatched,
+  type PodDraft,
+  valuesOf,
+  withhold,
+} from "./draft.ts";
 import { reportOversizedPod, reportQuotaOverruns } from "./findings/capacity.ts";
 import { reportIdle } from "./findings/idle.ts";
 import { reportReplicaSkew } from "./findings/replica-skew.ts";
 import { reportMissingValues, reportUnitMistakes } from "./findings/spec.ts";
 import { reportStartupSpike } from "./findings/startup-spike.ts";
-import { adviceOf, type ContainerAdvice } from "./output.ts";
+import { settleHolds } from "./holds.ts";
+import { type Analysis, analysisOf } from "./output.ts";
 import { protectAutoscalers } from "./rules/autoscaler.ts";
-import { admitContainer, meetMinimums } from "./rules/container-admission.ts";
+import { admitContainer, meetMinimums, type Refusal } from "./rules/container-admission.ts";
 import { fitCpuLimitToRequest, keepInjectedCpuLimit, keepOrRemoveCpuLimit } from "./rules/cpu-limit.ts";
+import { undoFailedCut } from "./rules/failed-cut.ts";
 import { coverGrowth } from "./rules/growth.ts";
 import { keepUnmeasuredCpu, respectShortHistory } from "./rules/history.ts";
 import { holdJvmLimit } from "./rules/jvm.ts";
@@ -37,6 +47,7 @@ const SIZING_RULES: ContainerRule[] = [
   relieveThrottling,
   rememberRaisedLimit,
   keepInjectedCpuLimit,
+  undoFailedCut,
   keepCpuGuaranteed,
   keepMemoryEqual,
   keepUnmeasuredCpu,
@@ -51,24 +62,33 @@ const CONTAINER_CHECKS: ContainerRule[] = [
 ];
 
 /** Advice for each container of a workload that is not excluded. It reads nothing but its arguments. */
-export function analyze(input: WorkloadInput, policies: Policies): ContainerAdvice[] {
-  const pod = decide(input, containersOf(input, policies), new Map());
+export function analyze(input: WorkloadInput, policies: Policies): Analysis[] {
+  const containers = containersOf(input, policies);
+  const pod = decide(() => draftPod(input, containers, false));
+  const isHeld = pod.containers.some(({ holds }) => holds.length > 0);
+  const unheld = isHeld ? decide(() => draftPod(input, containers, true)) : pod;
   const listed = pod.containers.filter((draft) => !draft.excluded);
+  const holds = listed.map((draft) =>
+    settleHolds(draft, valuesOf(unheld.containers[pod.containers.indexOf(draft)] as Draft)),
+  );
   for (const draft of listed) for (const check of CONTAINER_CHECKS) check(draft, pod);
   reportIdle(pod);
   reportQuotaOverruns(pod);
   reportOversizedPod(pod);
-  return listed.map((draft) => adviceOf(draft, pod));
+  return listed.map((draft, i) => analysisOf(draft, pod, holds[i] ?? []));
 }
 
+type Refusals = ReadonlyMap<string, Refusal>;
+
 /** A container that cannot be admitted goes back to its current values. That changes the pod's sums, so all starts over. */
-function decide(input: WorkloadInput, members: PodContainer[], refused: ReadonlyMap<string, Finding>): PodDraft {
-  const pod = draftPod(input, members);
+function decide(start: () => PodDraft, refused: Refusals = new Map()): PodDraft {
+  const pod = start();
   for (const draft of pod.containers.filter((each) => !each.excluded)) {
     for (const rule of SIZING_RULES) rule(draft, pod);
     const refusal = refused.get(draft.facts.name);
     if (refusal) {
       draft.findings.push(refusal);
+      draft.holds = [];
       withhold(draft, refusal.code, "no safe value would be admitted");
     }
     if (draft.withheld) continue;
@@ -81,11 +101,11 @@ function decide(input: WorkloadInput, members: PodContainer[], refused: Readonly
   for (const draft of pod.containers.filter(isAdvised)) fitCpuLimitToRequest(draft);
 
   const refusals = admit(pod);
-  return refusals.length === 0 ? pod : decide(input, members, new Map([...refused, ...refusals]));
+  return refusals.length === 0 ? pod : decide(start, new Map([...refused, ...refusals]));
 }
 
-function admit(pod: PodDraft): [container: string, Finding][] {
-  const refusals = pod.containers.filter(isAdvised).flatMap((draft): [string, Finding][] => {
+function admit(pod: PodDraft): [container: string, Refusal][] {
+  const refusals = pod.containers.filter(isAdvised).flatMap((draft): [string, Refusal][] => {
     const refusal = admitContainer(draft, pod);
     return refusal ? [[draft.facts.name, refusal]] : [];
   });

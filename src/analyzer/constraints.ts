@@ -36,10 +36,10 @@ export function requirementFor(namespace: NamespaceFacts, resource: ResourceName
   return quota && { code: "quota", source: `ResourceQuota ${quota.name}` };
 }
 
-/** Why the pod's CPU limits cannot be removed, as a subject: "Guaranteed QoS". */
-export function whatNeedsCpuLimit({ qos, namespace }: PodDraft): string | undefined {
+/** Why the pod's limits cannot be removed, as a subject: "Guaranteed QoS". */
+export function whatNeedsLimit({ qos, namespace }: PodDraft, resource: ResourceName): string | undefined {
   if (qos === "Guaranteed") return "Guaranteed QoS";
-  const { max, maxLimitRequestRatio } = boundsOf(namespace, "Pod", "cpu");
+  const { max, maxLimitRequestRatio } = boundsOf(namespace, "Pod", resource);
   const range = max ?? maxLimitRequestRatio;
-  return requirementFor(namespace, "cpu", "limit")?.source ?? (range && `LimitRange ${range.limitRange}`);
+  return requirementFor(namespace, resource, "limit")?.source ?? (range && `LimitRange ${range.limitRange}`);
 }

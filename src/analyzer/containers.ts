@@ -2,6 +2,7 @@ import type { Policies, Policy } from "../config/policies.ts";
 import { countOf, isSample } from "../lib/statistics.ts";
 import type { ContainerFacts, ContainerHistory, WorkloadInput } from "../model/facts.ts";
 import type { Resources } from "../model/resources.ts";
+import { lastOf } from "../model/timeline.ts";
 import type { ContainerType } from "../model/workload.ts";
 import { isBatch } from "../model/workload.ts";
 import { type Peak, peakBetween, type Usage, usageOf } from "./usage.ts";
@@ -32,7 +33,7 @@ export function containersOf(input: WorkloadInput, policies: Policies): PodConta
   return workload.containers.map((facts) => {
     const policy = policies.for(workload, facts.name);
     const history = historyOf(input, facts);
-    const type = facts.type === "init" && runsBesideMain(input, history) ? "sidecar" : facts.type;
+    const type = containerTypeOf(input, facts, policy);
     const { end } = history.timeline;
     return {
       facts,
@@ -42,10 +43,18 @@ export function containersOf(input: WorkloadInput, policies: Policies): PodConta
       excluded: policies.excludes(workload, facts.name),
       policy,
       history,
-      usage: usageOf(history.timeline, policy.window, type === "init" || isBatch(workload.kind)),
+      usage: usageOf(history.timeline, policy.window, runsToCompletion(workload.kind, type)),
       peak: peakBetween(history, end - policy.peakHistory, end),
     };
   });
+}
+
+export function runsToCompletion(kind: string, type: ContainerType): boolean {
+  return type === "init" || isBatch(kind);
+}
+
+export function containerTypeOf(input: WorkloadInput, facts: ContainerFacts, { window }: Policy): ContainerType {
+  return facts.type === "init" && runsBesideMain(input, facts, window) ? "sidecar" : facts.type;
 }
 
 function historyOf({ history, workload }: WorkloadInput, { name }: ContainerFacts): ContainerHistory {
@@ -66,14 +75,14 @@ function effective(resources: Resources): Resources {
 }
 
 /** Tells a native sidecar from an init container where kube-state-metrics does not. */
-function runsBesideMain(input: WorkloadInput, { timeline }: ContainerHistory): boolean {
-  const own = timeline.steps.memorySteady;
+function runsBesideMain(input: WorkloadInput, facts: ContainerFacts, windowSeconds: number): boolean {
+  const steadySteps = (each: ContainerFacts): Float32Array =>
+    lastOf(historyOf(input, each).timeline, windowSeconds).steps.memorySteady;
+  const own = steadySteps(facts);
   const steps = countOf(own);
   if (steps < LEAST_SIDECAR_STEPS) return false;
   const since = own.findIndex(isSample);
-  const mainSteps = input.workload.containers
-    .filter((each) => each.type === "container")
-    .map((each) => historyOf(input, each).timeline.steps.memorySteady);
+  const mainSteps = input.workload.containers.filter((each) => each.type === "container").map(steadySteps);
   const together = (main: Float32Array): number =>
     main.reduce((count, value, i) => count + Number(isSample(value) && isSample(own[i] ?? Number.NaN)), 0);
   return mainSteps.some((main) => {

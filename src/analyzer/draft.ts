@@ -1,6 +1,6 @@
 import { sum } from "../lib/statistics.ts";
 import type { NamespaceFacts, WorkloadFacts, WorkloadInput } from "../model/facts.ts";
-import type { FindingCode, Severity } from "../model/findings.ts";
+import type { FindingCode, HoldCode, RuleId, Severity } from "../model/findings.ts";
 import {
   type QosClass,
   qosClassOf,
@@ -10,7 +10,7 @@ import {
 } from "../model/resources.ts";
 import type { Finding } from "../model/schemas/recommendation.ts";
 import type { PodContainer } from "./containers.ts";
-import { FieldDraft } from "./field-draft.ts";
+import { FieldDraft, type Why } from "./field-draft.ts";
 import { ResourceDraft } from "./resource-draft.ts";
 import { BYTES, MILLICORES, type Scale } from "./scales.ts";
 
@@ -20,6 +20,23 @@ export interface Draft extends PodContainer {
   memory: ResourceDraft;
   withheld: boolean;
   findings: Finding[];
+  holds: HoldDraft[];
+  /** In the pass that works out what usage alone would advise, which gives each hold its price. */
+  ignoresHolds: boolean;
+}
+
+/** A reason not to lower some fields as far as usage would allow. */
+export interface HoldDraft {
+  code: HoldCode;
+  /** The least that each field may be. Infinite for a limit that must not be added. */
+  floors: Partial<Record<ResourceField, number>>;
+  why: Why;
+  /** What would end the hold, as a sentence. */
+  release: string;
+  /** Given only if the hold makes a difference. Left out by a rule that reports its finding in any case. */
+  finding?: Pick<Finding, "severity" | "message">;
+  /** Usage is missing or untrue, so nothing tells what the hold costs. */
+  hasNoPrice?: boolean;
 }
 
 export interface PodDraft {
@@ -35,22 +52,28 @@ export const RESOURCE_NAMES = ["cpu", "memory"] as const;
 export const RESOURCE_TITLES = { cpu: "CPU", memory: "memory" } as const;
 export const SCALES: Record<ResourceName, Scale> = { cpu: MILLICORES, memory: BYTES };
 
-export function draftPod({ workload, namespace }: WorkloadInput, members: PodContainer[]): PodDraft {
-  const containers = members.map((member): Draft => {
+export function draftPod(
+  { workload, namespace }: WorkloadInput,
+  known: PodContainer[],
+  ignoresHolds: boolean,
+): PodDraft {
+  const containers = known.map((container): Draft => {
     const resource = (name: ResourceName, ...names: [ResourceField, ResourceField]): ResourceDraft => {
       const field = (each: ResourceField): FieldDraft =>
-        new FieldDraft(each, member.current[each], SCALES[name], member.policy);
+        new FieldDraft(each, container.current[each], SCALES[name], container.policy);
       return new ResourceDraft(name, field(names[0]), field(names[1]));
     };
     return {
-      ...member,
+      ...container,
       cpu: resource("cpu", "cpuRequestCores", "cpuLimitCores"),
       memory: resource("memory", "memoryRequestBytes", "memoryLimitBytes"),
       withheld: false,
       findings: [],
+      holds: [],
+      ignoresHolds,
     };
   });
-  return { workload, namespace, qos: qosClassOf(members.map((member) => member.current)), containers };
+  return { workload, namespace, qos: qosClassOf(known.map((container) => container.current)), containers };
 }
 
 export function fieldsOf({ cpu, memory }: Draft): FieldDraft[] {
@@ -71,7 +94,7 @@ export function report(draft: Draft, code: FindingCode, severity: Severity, mess
   draft.findings.push({ code, severity, message });
 }
 
-export function withhold(draft: Draft, rule: string, cause: string): void {
+export function withhold(draft: Draft, rule: RuleId, cause: string): void {
   draft.withheld = true;
   for (const field of fieldsOf(draft)) field.restore({ rule, text: `No advice: ${cause}.`, reason: cause });
 }

@@ -1,12 +1,13 @@
 import type { Policy } from "../config/policies.ts";
 import type { SettingName } from "../config/policy-options.ts";
+import type { RuleId } from "../model/findings.ts";
 import type { ResourceField } from "../model/resources.ts";
 import type { RationaleStep } from "../model/schemas/recommendation.ts";
 import type { Scale } from "./scales.ts";
 
 /** A rule's account of one step. */
 export interface Why {
-  rule: string;
+  rule: RuleId;
   text: string;
   /** In a few words, for a step that decides the field. */
   reason?: string;
@@ -25,6 +26,8 @@ export class FieldDraft {
   floorWhy: Why | undefined;
   /** No rule goes higher, except for a floor or to get the pod admitted. */
   cap = Number.POSITIVE_INFINITY;
+  /** A value that the spec had before. Like today's, it needs no rounding. */
+  earlier: number | undefined;
   reason = "";
   steps: RationaleStep[] = [];
   private readonly policy: Policy;
@@ -47,6 +50,11 @@ export class FieldDraft {
     this.value = value;
     this.reason = reason ?? this.reason;
     this.steps.push({ field: this.name, rule, value, text: origins ? `${text} (${origins})` : text });
+  }
+
+  /** Adds a step for a rule that holds the value too, but came after another that did. */
+  mention(why: Why): void {
+    if (!this.steps.some(({ rule }) => rule === why.rule)) this.set(this.value, { ...why, reason: this.reason });
   }
 
   raiseTo(value: number, why: Why): void {
@@ -88,8 +96,7 @@ export class FieldDraft {
     return this.current !== null && this.current >= need && this.isStableAt(need) ? this.current : this.rounded(need);
   }
 
-  /** A value that is already in the spec needs no rounding. */
   rounded(value: number): number {
-    return value === this.current ? value : this.scale.roundUp(value);
+    return value === this.current || value === this.earlier ? value : this.scale.roundUp(value);
   }
 }

@@ -1,23 +1,31 @@
+import { maxOf } from "../lib/statistics.ts";
 import { DAY } from "../lib/time.ts";
 import { SEVERITIES } from "../model/findings.ts";
 import { cpuQuantity, memoryQuantity } from "../model/quantity.ts";
-import { qosClassOf, type Resources, sameResources } from "../model/resources.ts";
+import { isCpu, qosClassOf, type Resources, sameResources } from "../model/resources.ts";
 import type { Recommendation } from "../model/schemas/recommendation.ts";
+import { meanUsage } from "../model/timeline.ts";
+import { runsToCompletion } from "./containers.ts";
 import { type Draft, fieldsOf, isPatched, type PodDraft, valuesOf } from "./draft.ts";
+import type { SettledHold } from "./holds.ts";
 import type { Points } from "./usage.ts";
 
 type Decided = "container" | "containerType" | "injected" | "status" | "current" | "recommended" | "resources";
-type Explained = "observed" | "qos" | "findings" | "rationale" | "reasons";
+type Explained = "observed" | "meanReplicas" | "meanUsage" | "qos" | "findings" | "rationale" | "reasons";
 
-export interface ContainerAdvice extends Pick<Recommendation, Decided | Explained> {
+/** The analyzer's part of a container's recommendation. */
+export interface Analysis extends Pick<Recommendation, Decided | Explained> {
+  holds: SettledHold[];
+
   limitBasis: { peakBytes: number | null; days: number };
   /** How `observed` was taken, so that a query can repeat it. */
-  basis: { windowSeconds: number; cpuPoints: Points; memoryPoints: Points };
+  basis: { windowSeconds: number; cpuPoints: Points; memoryPoints: Points; mostReplicas: number };
 }
 
-export function adviceOf(draft: Draft, pod: PodDraft): ContainerAdvice {
+export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[]): Analysis {
   const { facts, usage, policy, cpu, memory } = draft;
   const recommended = draft.withheld ? null : valuesOf(draft);
+  const mean = meanUsage(usage.window, runsToCompletion(pod.workload.kind, draft.type));
   const planned = pod.containers.map((each) => (isPatched(each) ? valuesOf(each) : each.current));
   return {
     container: facts.name,
@@ -33,11 +41,21 @@ export function adviceOf(draft: Draft, pod: PodDraft): ContainerAdvice {
       memoryPeakBytes: tidyBytes(usage.peakBytes),
     },
     limitBasis: { peakBytes: tidyBytes(draft.peak?.bytes), days: policy.peakHistory / DAY },
-    basis: { windowSeconds: policy.window, cpuPoints: usage.cpu.points, memoryPoints: usage.memory.points },
+    basis: {
+      windowSeconds: policy.window,
+      cpuPoints: usage.cpu.points,
+      memoryPoints: usage.memory.points,
+      mostReplicas: maxOf(usage.window.steps.replicas) ?? 0,
+    },
     qos: { current: pod.qos, recommended: qosClassOf(planned) },
-    findings: draft.findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity)),
+    meanReplicas: Number(mean.replicas.toPrecision(6)),
+    meanUsage: { cpuCores: Number(mean.cpuCores.toPrecision(6)), memoryBytes: Math.round(mean.memoryBytes) },
+    holds,
+    findings: draft.findings
+      .map((finding) => (finding.goBackTo && recommended ? { ...finding, goBackTo: recommended } : finding))
+      .sort((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity)),
     rationale: fieldsOf(draft).flatMap((field) => {
-      const tidy = field.name.startsWith("cpu") ? tidyCores : tidyBytes;
+      const tidy = isCpu(field.name) ? tidyCores : tidyBytes;
       // The last value is the advice itself, and stays exact.
       return field.steps.map((step) => (step.value === field.value ? step : { ...step, value: tidy(step.value) }));
     }),
@@ -50,7 +68,7 @@ export function adviceOf(draft: Draft, pod: PodDraft): ContainerAdvice {
   };
 }
 
-function statusOf(current: Resources, recommended: Resources | null): ContainerAdvice["status"] {
+function statusOf(current: Resources, recommended: Resources | null): Analysis["status"] {
   if (!recommended) return "withheld";
   return sameResources(current, recommended) ? "keep" : "resize";
 }

@@ -1,12 +1,12 @@
 import type { Config } from "../config/config.ts";
 import type { ScanOptions } from "../config/scan-options.ts";
 import { ExplainedError } from "../lib/errors.ts";
-import { toIso } from "../lib/time.ts";
+import { fromIso, toIso } from "../lib/time.ts";
 import {
   type AdvisedWorkload,
   describeWorkload,
   groupWorkloads,
-  type LoadedAdvice,
+  type LoadedRecommendation,
 } from "../manifests/advice/workloads.ts";
 import type { AdviceOptions } from "../manifests/options.ts";
 import { unitKey } from "../model/workload.ts";
@@ -21,7 +21,8 @@ interface AdviceRequest {
 
 /** Advice from a saved scan, a service or a scan made now. Stale workloads are set aside, and it fails if all are. */
 export async function loadWorkloads(request: AdviceRequest): Promise<AdvisedWorkload[]> {
-  const { items, endOf } = await loadAdvice(request);
+  const items = await loadAdvice(request);
+  const endOf = ({ items: [first] }: AdvisedWorkload): number => fromIso(first?.dataAt ?? "");
   const seen = new Set<string>();
   const repeated = items.find((item) => seen.size === seen.add(unitKey(item)).size);
   if (repeated) {
@@ -42,8 +43,8 @@ export async function loadWorkloads(request: AdviceRequest): Promise<AdvisedWork
   return workloads;
 }
 
-async function loadAdvice(request: AdviceRequest): Promise<LoadedAdvice> {
-  const { options, now, onlyNamespace } = request;
+async function loadAdvice(request: AdviceRequest): Promise<LoadedRecommendation[]> {
+  const { options, onlyNamespace } = request;
   const { from } = options;
   if (from === undefined) return scanNow(request);
   if (options.at !== undefined)
@@ -54,10 +55,10 @@ async function loadAdvice(request: AdviceRequest): Promise<LoadedAdvice> {
     import("../prometheus/credentials.ts"),
   ]);
   const token = options.apiToken ?? (options.apiTokenFile && readSettingFile(options.apiTokenFile, "token"));
-  return fetchAdvice({ url: from, token, namespace: onlyNamespace, staleBefore: now - options.maxAge });
+  return fetchAdvice({ url: from, token, namespace: onlyNamespace });
 }
 
-async function scanNow({ options, config, now, onlyNamespace }: AdviceRequest): Promise<LoadedAdvice> {
+async function scanNow({ options, config, onlyNamespace }: AdviceRequest): Promise<LoadedRecommendation[]> {
   if (options.prometheusUrl === undefined && config.sources.length === 0) {
     throw new ExplainedError(
       "Say where the advice comes from: --from with a saved scan or a service's URL, or --prometheus-url.",
@@ -66,12 +67,8 @@ async function scanNow({ options, config, now, onlyNamespace }: AdviceRequest): 
   const { withScan } = await import("./with-scan.ts");
   const namespace = onlyNamespace ? [onlyNamespace] : options.namespace;
   return withScan({ options: { ...options, namespace }, config }, async (scan) => {
-    const items: LoadedAdvice["items"] = [];
-    const { listSnoozes } = await import("../store/reports/snoozes.ts");
-    const snoozes = new Map((await listSnoozes(scan.store.db, now)).map((snooze) => [unitKey(snooze), snooze]));
-    for await (const batch of scan.items()) {
-      items.push(...batch.map((item) => ({ ...item, snooze: snoozes.get(unitKey(item)) })));
-    }
-    return { items, endOf: () => scan.window.end };
+    const items: LoadedRecommendation[] = [];
+    for await (const batch of scan.items()) items.push(...batch);
+    return items;
   });
 }

@@ -45,7 +45,8 @@ export interface CollectorContext {
 
 export interface Collected {
   sourceId: number;
-  window: TimeRange;
+  /** The longest window that any policy asks for. */
+  range: TimeRange;
   snapshots: Snapshot[];
   notices: string[];
 }
@@ -126,6 +127,7 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   const changes = { name: "changes", layer: changesLayer(currentResources(snapshots)) } as const;
   if (thorough) await backfill.changes(changes.layer);
   else await followUp(run, ledger, changes, suspects.throttled, window);
+  await followUp(run, ledger, changes, suspects.killed, { start: at - policies.longest.peakSeconds, end: at });
   // As far back as this run has fetched anything, which is a month only on a first run.
   const unseen = { start: gaps.kills[0]?.start ?? at, end: at };
   await followUp(run, ledger, changes, await findRaisedCpuLimits(run, workloads, unseen), unseen);
@@ -135,7 +137,7 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
     if (thorough) await setCollectedUntil(tx, sourceId, at);
   });
   const neverRan = taken.reduce((count, result) => count + result.neverRan, 0);
-  return { sourceId, window, snapshots, notices: [...stateNotices.flat(), ...omissions(neverRan, orphanCount)] };
+  return { sourceId, range: window, snapshots, notices: [...stateNotices.flat(), ...omissions(neverRan, orphanCount)] };
 }
 
 function omissions(neverRan: number, orphans: number): string[] {
@@ -149,7 +151,7 @@ function omissions(neverRan: number, orphans: number): string[] {
 export async function collectUsageAgain(
   { db, groups }: CollectorContext,
   source: Source,
-  { sourceId, window }: Collected,
+  { sourceId, range: window }: Collected,
   workloads: readonly WorkloadId[],
 ): Promise<void> {
   if (workloads.length === 0) return;

@@ -1,12 +1,14 @@
 import type { Policies } from "../config/policies.ts";
-import { groupBy } from "../lib/collections.ts";
+import { distinct, groupBy } from "../lib/collections.ts";
 import { floorTo, HOUR, type TimeRange } from "../lib/time.ts";
 import type { Resources } from "../model/resources.ts";
 import { workloadKey } from "../model/workload.ts";
 import { matcher } from "../prometheus/promql.ts";
+import { readKills } from "../store/history/events.ts";
 import { readExtremes } from "../store/history/timelines.ts";
 import type { UnitRef } from "../store/history/units.ts";
 import { fill } from "./fill.ts";
+import { PEAKS_SPAN } from "./layers/hourly-peaks.ts";
 import { byUnit, type Layer, seriesOf } from "./layers/piece.ts";
 import type { LayerName, Ledger } from "./ledger.ts";
 import type { Run } from "./run.ts";
@@ -16,6 +18,8 @@ import { type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./snapshot
 export interface Suspects {
   nearMemoryLimit: WorkloadSnapshot[];
   throttled: WorkloadSnapshot[];
+  /** Their trouble may have followed a cut. */
+  killed: WorkloadSnapshot[];
 }
 
 /** The few workloads whose advice needs more than their usage. */
@@ -34,6 +38,12 @@ export async function findSuspects(
     units.map((unit) => run.ids.unitId(unit)),
     window,
   );
+  const kills = await readKills(
+    run.db,
+    units.map((unit) => run.ids.unitId(unit)),
+    window,
+  );
+  const killed = distinct(units.filter((unit) => kills.has(run.ids.unitId(unit))).map(({ workload }) => workload));
   const [nearMemoryLimit, throttled] = [new Set<WorkloadSnapshot>(), new Set<WorkloadSnapshot>()];
   for (const unit of units) {
     const { memoryPeakBytes, throttledShare } = extremes.get(run.ids.unitId(unit)) ?? {};
@@ -42,7 +52,7 @@ export async function findSuspects(
     if ((memoryPeakBytes ?? 0) > pageCacheAbove * limit) nearMemoryLimit.add(unit.workload);
     if ((throttledShare ?? 0) > throttledAbove) throttled.add(unit.workload);
   }
-  return { nearMemoryLimit: [...nearMemoryLimit], throttled: [...throttled] };
+  return { nearMemoryLimit: [...nearMemoryLimit], throttled: [...throttled], killed };
 }
 
 const LIMIT_SAMPLE_STEP = 6 * HOUR;
@@ -101,6 +111,7 @@ export async function followUp(
     await fill(run, {
       layer,
       gaps,
+      span: PEAKS_SPAN,
       shards: shardSome(withPods, run.podsPerShard),
       record: (tx, stored) => ledger.record(tx, name, scopes, stored),
     });

@@ -15,6 +15,8 @@ export interface Policy extends PolicySettings {
 export interface Policies {
   for(workload: Selected, container: string): Policy;
   excludes(workload: Selected, container: string): boolean;
+  /** The window where no override sets another. */
+  windowSeconds: number;
   /** How far back any policy looks. */
   longest: { windowSeconds: number; peakSeconds: number; killSeconds: number };
 }
@@ -55,6 +57,7 @@ export function createPolicies(
       return getOrAdd(byOverrides, key, () => layered(options, matching));
     },
     excludes: (workload, container) => exclusions.some((matches) => matches(workload, container)),
+    windowSeconds: layered(options, []).window,
     longest: {
       windowSeconds: longest("window"),
       peakSeconds: longest("peakHistory"),

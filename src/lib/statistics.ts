@@ -120,3 +120,9 @@ export function blocksOf(column: Float32Array, size: number): Float32Array[] {
 export function isSample(value: number): boolean {
   return !Number.isNaN(value);
 }
+
+export function sumOf(column: Float32Array): number {
+  let total = 0;
+  for (let i = 0; i < column.length; i++) total += column[i] || 0;
+  return total;
+}

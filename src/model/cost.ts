@@ -1,4 +1,7 @@
+import { sum } from "../lib/statistics.ts";
+import { isRisk } from "./findings.ts";
 import { Gi } from "./quantity.ts";
+import type { Resources } from "./resources.ts";
 import type { Recommendation } from "./schemas/recommendation.ts";
 
 export interface UnitPrices {
@@ -16,28 +19,6 @@ export interface Capacity {
   memoryBytes: number;
 }
 
-export type PodMember = Pick<Recommendation, "containerType" | "meanReplicas" | "current" | "recommended">;
-
-/**
- * What `member` adds to its pod's requests, times the mean number of pods. Withheld advice changes nothing.
- * The scheduler reserves the larger of the running containers' sum and the largest init container, so an init
- * container adds only what it needs beyond that sum.
- */
-export function reservedBy(member: PodMember, pod: readonly PodMember[], side: "current" | "recommended"): Capacity {
-  const reserved = (field: "cpuRequestCores" | "memoryRequestBytes"): number => {
-    const request = (container: PodMember): number => (container[side] ?? container.current)[field] ?? 0;
-    if (member.containerType !== "init") return request(member) * member.meanReplicas;
-
-    const [largest] = pod.filter((other) => other.containerType === "init").sort((a, b) => request(b) - request(a));
-    if (member !== largest) return 0;
-    // Native sidecars run beside an init container too, so they do not offset it.
-    const running = pod.filter((other) => other.containerType === "container");
-    const excess = request(member) - running.reduce((sum, other) => sum + request(other), 0);
-    return Math.max(0, excess) * Math.max(...pod.map((other) => other.meanReplicas));
-  };
-  return { cpuCores: reserved("cpuRequestCores"), memoryBytes: reserved("memoryRequestBytes") };
-}
-
 const HOURS_PER_MONTH = 730;
 
 export function monthlyCost({ cpuCores, memoryBytes }: Capacity, cluster: string, prices: Prices): number {
@@ -45,5 +26,87 @@ export function monthlyCost({ cpuCores, memoryBytes }: Capacity, cluster: string
   const hourly =
     cpuCores * (own?.cpuCoreHour ?? prices.cpuCoreHour) +
     (memoryBytes / Gi) * (own?.memoryGibHour ?? prices.memoryGibHour);
-  return Number((hourly * HOURS_PER_MONTH).toFixed(4));
+  return tidyMoney(hourly * HOURS_PER_MONTH);
+}
+
+/** One container of a pod, with the values that are to be priced. */
+export interface Reservation extends Pick<Recommendation, "containerType" | "meanReplicas"> {
+  resources: Resources;
+}
+
+/**
+ * What each container adds to its pod's requests, times the mean number of pods. The scheduler reserves the larger of
+ * the running containers' sum and the largest init container, so an init container adds only what it needs beyond that.
+ */
+export function reservedBy(pod: readonly Reservation[]): Capacity[] {
+  const reserved = (container: Reservation, field: "cpuRequestCores" | "memoryRequestBytes"): number => {
+    const request = ({ resources }: Reservation): number => resources[field] ?? 0;
+    if (container.containerType !== "init") return request(container) * container.meanReplicas;
+    const [largest] = pod.filter((other) => other.containerType === "init").sort((a, b) => request(b) - request(a));
+    if (container !== largest) return 0;
+    // Native sidecars run beside an init container too, so they do not offset it.
+    const running = pod.filter((other) => other.containerType === "container");
+    return (
+      Math.max(0, request(container) - sum(running, request)) * Math.max(...pod.map((other) => other.meanReplicas))
+    );
+  };
+  return pod.map((container) => ({
+    cpuCores: Number(reserved(container, "cpuRequestCores").toFixed(6)),
+    memoryBytes: Math.round(reserved(container, "memoryRequestBytes")),
+  }));
+}
+
+export type UnpricedRecommendation = Omit<Recommendation, "reserved" | "cost" | "atRisk">;
+
+/** Gives the containers of one pod the figures that totals add up. Run it again when a snooze starts or ends. */
+export function pricePod(pod: readonly UnpricedRecommendation[], prices: Prices): Recommendation[] {
+  const price = (valuesOf: (item: UnpricedRecommendation) => Resources): Priced[] =>
+    reservedBy(pod.map((item) => ({ ...item, resources: valuesOf(item) }))).map((capacity) => ({
+      capacity,
+      monthly: monthlyCost(capacity, pod[0]?.cluster ?? "", prices),
+    }));
+  const current = price((item) => item.current);
+  const planned = price((item) => (item.snooze ? item.current : (item.recommended ?? item.current)));
+  const changes = changesOf(pod, current, planned);
+  const unsnoozed = pod.some(({ snooze }) => snooze)
+    ? changesOf(
+        pod,
+        current,
+        price((item) => item.recommended ?? item.current),
+      )
+    : changes;
+
+  return pod.map((item, i) => {
+    const [before, after] = [current[i], planned[i]] as [Priced, Priced];
+    const cost = {
+      currentMonthly: before.monthly,
+      recommendedMonthly: after.monthly,
+      savingsMonthly: tidyMoney(Math.max(0, -(changes[i] ?? 0))),
+      increasesMonthly: tidyMoney(Math.max(0, changes[i] ?? 0)),
+      snoozedMonthly: item.snooze ? tidyMoney(Math.max(0, -(unsnoozed[i] ?? 0))) : 0,
+      heldBackMonthly: item.snooze ? 0 : tidyMoney(sum(item.holds, ({ monthly }) => monthly ?? 0)),
+    };
+    const reserved = { current: before.capacity, recommended: after.capacity };
+    return { ...item, reserved, cost, atRisk: !item.snooze && item.findings.some(isRisk) };
+  });
+}
+
+interface Priced {
+  capacity: Capacity;
+  monthly: number;
+}
+
+/** A cut that only uncovers a larger init container frees nothing: it is neither a saving nor an increase. */
+function changesOf(pod: readonly UnpricedRecommendation[], before: Priced[], after: Priced[]): number[] {
+  const changes = after.map(({ monthly }, i) => monthly - (before[i]?.monthly ?? 0));
+  if (!changes.some((change, i) => change > 0 && pod[i]?.containerType === "init")) return changes;
+  const [saved, added] = [
+    sum(changes, (change) => Math.max(0, -change)),
+    sum(changes, (change) => Math.max(0, change)),
+  ];
+  return changes.map((change) => change && change * (1 - Math.min(saved, added) / (change < 0 ? saved : added)));
+}
+
+export function tidyMoney(amount: number): number {
+  return Number(amount.toFixed(4));
 }

@@ -1,4 +1,4 @@
-import type { ResourceName, Resources } from "./resources.ts";
+import type { ResourceField, ResourceName, Resources } from "./resources.ts";
 import type { Timeline } from "./timeline.ts";
 import type { ContainerType, WorkloadId } from "./workload.ts";
 
@@ -85,8 +85,25 @@ export interface ContainerHistory {
   earlierPeaks: { at: number; bytes: number }[];
   /** Oldest first. */
   kills: OomKill[];
-  /** Oldest first, starting with the last one before the timeline. After a `scan`, only for throttled workloads. */
+  /** Oldest first, starting with the last one before the timeline.  After a `scan`, only for troubled workloads. */
   specChanges: SpecChange[];
+  /** When pods of the workload were evicted, oldest first. */
+  evictions: number[];
+  /** Oldest first. */
+  failedCuts: FailedCut[];
+}
+
+/** A change that lowered a value, and was followed by trouble. */
+export interface FailedCut {
+  at: number;
+  from: Resources;
+  to: Resources;
+  /** The lowered fields that can have caused it. */
+  blamed: ResourceField[];
+  /** Such as `3 OOM kills`. */
+  evidence: string;
+  /** The values to blame still run, and the trouble is recent. */
+  isOpen: boolean;
 }
 
 export interface OomKill {

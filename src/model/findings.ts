@@ -1,49 +1,64 @@
-export const FINDING_CODES = [
-  "oom-killed",
-  "cpu-throttled",
-  "startup-spike",
-  "memory-growth",
-  "page-cache",
-  "jvm-heap",
-  "replica-skew",
-  "hpa-bound",
-  "hpa-at-max",
-  "hpa-unknown",
-  "limit-range",
-  "quota",
-  "exceeds-node",
-  "best-effort",
-  "no-memory-limit",
-  "idle",
-  "short-history",
-  "no-usage-data",
-  "unit-mistake",
-  "trouble-after-cut",
-] as const;
+interface FindingKind {
+  title: string;
+  /** It puts the container at risk whatever its severity. */
+  isRisk?: true;
+  /** For a finding that can hold a value. It follows "held back because". */
+  heldBecause?: string;
+}
 
-export type FindingCode = (typeof FINDING_CODES)[number];
+/** Each has a section in docs/findings.md. */
+const FINDINGS = {
+  "oom-killed": { title: "OOM killed", isRisk: true, heldBecause: "OOM kills hide the true need" },
+  "cpu-throttled": { title: "CPU throttled", isRisk: true, heldBecause: "throttling hides the true need" },
+  "startup-spike": { title: "Startup spike" },
+  "memory-growth": { title: "Memory growth", isRisk: true },
+  "page-cache": { title: "Page cache" },
+  "jvm-heap": { title: "JVM heap", heldBecause: "a JVM's heap follows its limit" },
+  "replica-skew": { title: "Replica skew" },
+  "hpa-bound": { title: "Held by an HPA" },
+  "hpa-at-max": { title: "HPA at its maximum" },
+  "hpa-unknown": { title: "Unknown autoscaler", heldBecause: "an autoscaler's target is not known" },
+  "limit-range": { title: "LimitRange" },
+  quota: { title: "Quota" },
+  "exceeds-node": { title: "Exceeds node" },
+  "best-effort": { title: "BestEffort" },
+  "no-memory-limit": { title: "No memory limit" },
+  idle: { title: "Idle" },
+  "short-history": { title: "Short history", heldBecause: "the history is too short" },
+  "no-usage-data": { title: "No usage data", heldBecause: "there is no usage to go by" },
+  "unit-mistake": { title: "Unit mistake" },
+  "trouble-after-cut": { title: "Trouble after a cut", heldBecause: "an earlier cut was followed by trouble" },
+} as const satisfies Record<string, FindingKind>;
+
+export type FindingCode = keyof typeof FINDINGS;
+export type HoldCode = {
+  [Code in FindingCode]: (typeof FINDINGS)[Code] extends { heldBecause: string } ? Code : never;
+}[FindingCode];
+
+export const FINDING_CODES = Object.keys(FINDINGS) as [FindingCode, ...FindingCode[]];
+export const HOLD_CODES = FINDING_CODES.filter((code): code is HoldCode => "heldBecause" in FINDINGS[code]);
 
 export const SEVERITIES = ["info", "warning", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
-const FINDING_LABELS: Partial<Record<FindingCode, string>> = {
-  "oom-killed": "OOM killed",
-  "trouble-after-cut": "Trouble after a cut",
-  "cpu-throttled": "CPU throttled",
-  "jvm-heap": "JVM heap",
-  "hpa-bound": "Held by an HPA",
-  "hpa-at-max": "HPA at its maximum",
-  "hpa-unknown": "Unknown autoscaler",
-  "limit-range": "LimitRange",
-  "best-effort": "BestEffort",
-};
+const SIZING_RULE_IDS = [
+  ...(["percentile", "daily-surge", "peak", "growth", "page-cache", "jvm", "oom-kill"] as const),
+  ...(["cpu-limit", "throttling", "raised-limit", "injected", "qos", "too-brief", "autoscaler"] as const),
+  ...(["ceiling", "minimum", "rounding", "stability", "request-within-limit", "limit-range", "quota"] as const),
+];
+
+/** What a step of the rationale can name: a sizing rule, or the finding that held the value. */
+export const RULE_IDS = [...SIZING_RULE_IDS, ...HOLD_CODES];
+export type RuleId = (typeof RULE_IDS)[number];
 
 export function findingLabel(code: FindingCode): string {
-  return FINDING_LABELS[code] ?? code.replaceAll("-", " ").replace(/^./, (letter) => letter.toUpperCase());
+  return FINDINGS[code].title;
 }
 
-const RISKS: ReadonlySet<FindingCode> = new Set(["oom-killed", "cpu-throttled", "memory-growth"]);
+export function heldBecause(code: HoldCode): string {
+  return FINDINGS[code].heldBecause;
+}
 
-export function isRisk(finding: { code: FindingCode; severity: Severity }): boolean {
-  return finding.severity === "critical" || RISKS.has(finding.code);
+export function isRisk({ code, severity }: { code: FindingCode; severity: Severity }): boolean {
+  return severity === "critical" || "isRisk" in FINDINGS[code];
 }

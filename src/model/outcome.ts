@@ -1,7 +1,31 @@
-import { cutFields, isLimit } from "./resources.ts";
-import type { Outcome } from "./schemas/outcome.ts";
+import { DAY } from "../lib/time.ts";
+import { cutFields, isLimit, type Resources } from "./resources.ts";
+import type { Outcome, Trouble } from "./schemas/outcome.ts";
+import { describeWayBack } from "./wording.ts";
 
 /** A request was raised, and not on advice. */
 export function takesCapacityBack({ adoption, from, to }: Outcome): boolean {
   return adoption === "unrelated" && cutFields(to, from).some((field) => !isLimit(field));
+}
+
+/** Only an outcome that still has values to go back to has any. */
+export function openTrouble({ trouble, goBackTo }: Outcome): Trouble[] {
+  return goBackTo ? trouble.filter(({ resolvedAt }) => resolvedAt === null) : [];
+}
+
+/** What to do about an outcome's trouble, or why nothing is left to do. */
+export function describeTroubleState(outcome: Outcome): string {
+  const { trouble, goBackTo, to } = outcome;
+  if (goBackTo && openTrouble(outcome).length > 0) return `Go back to ${describeWayBack(goBackTo, to)}.`;
+  return trouble.every(({ resolvedAt }) => resolvedAt !== null)
+    ? "The values have been changed again since."
+    : "The trouble has stopped, or the workload is gone.";
+}
+
+/** For this long after a cut that went wrong, it is not advised again. */
+export const MEMORY_OF_TROUBLE = 90 * DAY;
+
+/** What was raised stays raised: to lower it again would be another cut. */
+export function withCutsUndone({ from, to }: Pick<Outcome, "from" | "to">): Resources {
+  return { ...to, ...Object.fromEntries(cutFields(from, to).map((field) => [field, from[field]])) };
 }

@@ -1,3 +1,4 @@
+import { capitalised } from "../lib/text.ts";
 import { cpuQuantity, memoryQuantity } from "./quantity.ts";
 
 /** Each field's keys in a `resources` block, in the order in which people write them. */
@@ -100,4 +101,8 @@ function isGuaranteed({ cpuRequestCores, cpuLimitCores, memoryRequestBytes, memo
   // A limit with no request is copied to the request when the pod is made.
   const equal = (request: number | null, limit: number | null): boolean => !!limit && (request ?? limit) === limit;
   return equal(cpuRequestCores, cpuLimitCores) && equal(memoryRequestBytes, memoryLimitBytes);
+}
+
+export function fieldTitle(field: ResourceField): string {
+  return capitalised(FIELD_TITLES[field]);
 }

@@ -1,3 +1,4 @@
+import { sumOf } from "../lib/statistics.ts";
 import { HOUR, STEP } from "../lib/time.ts";
 
 /** A unit's pods folded into one value a step. NaN is a step or hour with no sample. */
@@ -11,17 +12,19 @@ export interface Timeline {
   hours: Record<HourColumn, Float32Array>;
 }
 
+// A column's place in its list is its number in the store. Add new ones at the end, and never move or remove one.
+
+// "Steady" is among containers that ran two steps earlier. "All" adds new ones, with CPU measured over the time they
+// ran. Both are the busiest replica, or the p90 replica above ten.
 export const STEP_COLUMNS = [
-  // The busiest replica, or the p90 replica above ten, among containers that ran two steps earlier.
-  "cpuSteady",
-  "memorySteady",
-  // The same among all containers, with a new container's CPU measured over the time it ran.
   "cpuAll",
-  "memoryAll",
-  // The highest sample of any replica.
-  "memoryPeak",
+  "cpuSteady",
   // Summed over replicas.
   "cpuSum",
+  // The highest sample of any replica.
+  "memoryPeak",
+  "memoryAll",
+  "memorySteady",
   "memorySum",
   // Pods with a sample in the step. In a rollout this counts the old pod and the new one.
   "replicas",
@@ -35,7 +38,7 @@ export const HOUR_COLUMNS = [
   // CFS periods, summed over replicas.
   "throttledPeriods",
   "totalPeriods",
-  // Summed over replicas. After a `scan`, only for throttled workloads.
+  // Summed over replicas. After a `scan`, only for troubled workloads.
   "restarts",
   // Only where the working set came near the limit.
   "rssPeak",
@@ -59,15 +62,9 @@ export function lastOf(timeline: Timeline, seconds: number): Timeline {
   return { start, end: timeline.end, steps, hoursStart: timeline.hoursStart + skippedHours * HOUR, hours };
 }
 
-function total(values: Float32Array): number {
-  let sum = 0;
-  for (let i = 0; i < values.length; i++) sum += values[i] || 0;
-  return sum;
-}
-
 /** The time that the pods ran, summed, in steps. A pod's first and last steps are partial, and together count as 1.5. */
 export function replicaSteps({ steps }: Timeline): number {
-  return (total(steps.replicas) + total(steps.continuing)) / 2;
+  return (sumOf(steps.replicas) + sumOf(steps.continuing)) / 2;
 }
 
 /** Over the whole timeline, so a CronJob counts only while it runs. */
@@ -82,15 +79,15 @@ export interface MeanUsage {
 }
 
 /** Averages from the first sample on, so that a young workload or a short retention does not look cheap. */
-export function meanUsage(timeline: Timeline, runsOnSchedule: boolean): MeanUsage {
+export function meanUsage(timeline: Timeline, runsNowAndThen: boolean): MeanUsage {
   const { replicas, cpuSum, memorySum } = timeline.steps;
   const first = replicas.findIndex((count) => count > 0);
   if (first < 0) return { replicas: 0, cpuCores: 0, memoryBytes: 0 };
-  const stepCount = runsOnSchedule ? replicas.length : replicas.length - first;
+  const stepCount = runsNowAndThen ? replicas.length : replicas.length - first;
   const running = replicaSteps(timeline);
   return {
     replicas: running / stepCount,
-    cpuCores: total(cpuSum) / stepCount,
-    memoryBytes: (total(memorySum) * running) / total(replicas) / stepCount,
+    cpuCores: sumOf(cpuSum) / stepCount,
+    memoryBytes: (sumOf(memorySum) * running) / sumOf(replicas) / stepCount,
   };
 }

@@ -1,6 +1,9 @@
+import { counted } from "../lib/text.ts";
+import { heldBecause } from "./findings.ts";
 import { describeBytes, describeCores } from "./quantity.ts";
 import { changedFields, FIELD_TITLES, quantityText, type ResourceField, type Resources } from "./resources.ts";
-import type { Recommendation } from "./schemas/recommendation.ts";
+import type { Hold, Recommendation } from "./schemas/recommendation.ts";
+import type { HeldBack } from "./schemas/totals.ts";
 
 export function quantityOf(resources: Resources, field: ResourceField): string {
   return quantityText(field, resources[field]);
@@ -41,4 +44,27 @@ export function observedFigures({ observed, queries, limitBasis }: Recommendatio
     value: value === null ? "no samples" : describe(value),
     query,
   }));
+}
+
+/** `$410 a month is held back in 3 containers because …`, and what would release it. */
+export function describeHeldBack(
+  { code, containers, monthly, release }: HeldBack,
+  money: (amount: number) => string,
+): string {
+  const subject = monthly >= 0.005 ? `${money(monthly)} a month is held back` : "Values are held";
+  return `${subject} in ${counted(containers, "container")} because ${heldBecause(code)}. ${release}`;
+}
+
+/** For a fleet with no saving on offer. */
+export function describeNoSaving(heldBack: readonly HeldBack[]): string {
+  const [first] = heldBack;
+  return first
+    ? `No saving yet, because ${heldBecause(first.code)}. ${first.release}`
+    : "No container reserves more than it needs.";
+}
+
+export function describeHold({ code, fields, monthly, release }: Hold, money: (amount: number) => string): string {
+  const titles = new Intl.ListFormat("en-GB").format(fields.map((field) => FIELD_TITLES[field]));
+  const price = monthly !== null && monthly >= 0.005 ? ` That holds back ${money(monthly)} a month.` : "";
+  return `The ${titles} ${fields.length > 1 ? "are" : "is"} held because ${heldBecause(code)}.${price} ${release}`;
 }

@@ -29,6 +29,16 @@ export function exportedLabelName(kubernetesLabel: string): string {
 
 const BATCH_KINDS = new Set(["Job", "CronJob", "Group"]);
 
+/** Its pods run to completion, so it has pods only now and then. */
 export function isBatch(kind: string): boolean {
   return BATCH_KINDS.has(kind);
+}
+
+/** Only the id, without whatever else the object holds. */
+export function workloadIdOf({ cluster, namespace, kind, name }: WorkloadId): WorkloadId {
+  return { cluster, namespace, kind, name };
+}
+
+export function unitIdOf(unit: UnitId): UnitId {
+  return { ...workloadIdOf(unit), container: unit.container };
 }

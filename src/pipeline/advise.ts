@@ -1,36 +1,95 @@
-import { analyze } from "../analyzer/analyze.ts";
-import type { Collected } from "../collector/collect.ts";
-import { MANY_REPLICAS } from "../collector/fold.ts";
+import { containerTypeOf } from "../analyzer/containers.ts";
 import type { Link } from "../collector/owners.ts";
 import type { Teams } from "../config/sections/teams.ts";
 import { anyGlob } from "../lib/glob.ts";
-import { monthlyCost, reservedBy } from "../model/cost.ts";
 import type { ContainerHistory, WorkloadInput } from "../model/facts.ts";
-import type { Recommendation } from "../model/schemas/recommendation.ts";
-import { meanUsage } from "../model/timeline.ts";
-import { exportedLabelName } from "../model/workload.ts";
+import type { RecommendationRow } from "../model/schemas/recommendation.ts";
+import { exportedLabelName, workloadIdOf } from "../model/workload.ts";
 import { findSharedPrefixes, readPodNames } from "../store/history/pods.ts";
-import { checkQueries, type PodSelector, podPrefix } from "./check-queries.ts";
-import type { Engine } from "./engine.ts";
+import { readActiveSnoozes, type StoredSnooze } from "../store/reports/snoozes.ts";
+import { type PodSelector, podPrefix } from "./check-queries.ts";
+import type { Collection, Engine } from "./engine.ts";
 import { readInputs, type StoredInput, type WorkloadFilter } from "./inputs.ts";
+import type { TrackedContainer } from "./outcomes/measure.ts";
+import { type RecentOutcomes, trackOutcomes } from "./outcomes/track.ts";
+import { failedCutOf } from "./outcomes/trouble.ts";
+import { recommend } from "./recommend.ts";
 
-export interface AdvisedUnit {
-  unitId: number;
-  workloadId: number;
-  item: Recommendation;
+/** A finished recommendation, with what publishing it has to store besides. */
+export interface AdvisedUnit extends RecommendationRow {
+  outcomes: RecentOutcomes;
+  /** Its snooze in the store, even if a new critical finding has just ended that. */
+  storedSnooze: StoredSnooze | undefined;
 }
 
-/** The recommendations of a collection, in batches of whole workloads. It reads only the store. */
+export interface AdviseOptions {
+  /** Decides which snoozes are in force. */
+  now: number;
+  only?: WorkloadFilter | undefined;
+}
+
+/** The one source of recommendations, in batches of whole workloads. It reads only the store, and changes no advice in it. */
 export async function* advise(
   engine: Engine,
-  collection: Collected,
-  only?: WorkloadFilter,
+  collection: Collection,
+  { now, only }: AdviseOptions,
 ): AsyncGenerator<AdvisedUnit[]> {
-  const teamOf = teamFinder(engine.config.teams);
-  for await (const inputs of readInputs(engine, collection, only)) {
-    const selectors = await readSelectors(engine, inputs, collection.window.end);
-    yield inputs.flatMap((input, i) => adviseWorkload(engine, input, selectors[i] as PodSelector, teamOf(input)));
+  const snoozes = await readActiveSnoozes(engine.db, now);
+  for await (const inputs of readInputs(engine, collection, only))
+    yield adviseInputs(engine, collection, inputs, snoozes);
+}
+
+export async function adviseInputs(
+  engine: Engine,
+  collection: Collection,
+  inputs: readonly StoredInput[],
+  snoozes: ReadonlyMap<number, StoredSnooze> = new Map(),
+): Promise<AdvisedUnit[]> {
+  const { end } = collection.window;
+  const teams = inputs.map(teamFinder(engine.config.teams));
+  const pods = inputs.map((input, i) => trackedContainers(engine, input, teams[i] ?? null));
+  const [selectors, outcomes] = await Promise.all([
+    readSelectors(engine, inputs, end),
+    trackOutcomes(engine, pods, end),
+  ]);
+  const outcomesOf = (unitId: number): RecentOutcomes => outcomes.get(unitId) as RecentOutcomes;
+  for (const { unitId, history } of pods.flat()) {
+    history.failedCuts = outcomesOf(unitId).current.flatMap((outcome) => failedCutOf(outcome, end) ?? []);
   }
+
+  return inputs.flatMap((input, i) => {
+    const unitIdFor = (container: string): number => input.unitIds.get(container) as number;
+    const context = { collection, team: teams[i] ?? null, selector: selectors[i] as PodSelector };
+    const items = recommend(engine, input, context, (container) => snoozes.get(unitIdFor(container)));
+    return items.map((item) => {
+      const unitId = unitIdFor(item.container);
+      const goBackTo = item.findings.find((finding) => finding.goBackTo)?.goBackTo ?? null;
+      for (const outcome of outcomesOf(unitId).current)
+        if (failedCutOf(outcome, end)?.isOpen) outcome.goBackTo = goBackTo;
+      return {
+        unitId,
+        workloadId: input.workloadId,
+        item,
+        outcomes: outcomesOf(unitId),
+        storedSnooze: snoozes.get(unitId),
+      };
+    });
+  });
+}
+
+function trackedContainers({ policies }: Engine, input: StoredInput, team: string | null): TrackedContainer[] {
+  const { workload, unitIds, history } = input;
+  return workload.containers
+    .filter(({ name }) => !policies.excludes(workload, name))
+    .map((facts) => ({
+      ...workloadIdOf(workload),
+      container: facts.name,
+      containerType: containerTypeOf(input, facts, policies.for(workload, facts.name)),
+      team,
+      current: facts.resources,
+      unitId: unitIds.get(facts.name) as number,
+      history: history.get(facts.name) as ContainerHistory,
+    }));
 }
 
 async function readSelectors(
@@ -59,57 +118,8 @@ async function readSelectors(
   }));
 }
 
-function adviseWorkload(
-  { config, policies }: Engine,
-  input: StoredInput,
-  selector: PodSelector,
-  team: string | null,
-): AdvisedUnit[] {
-  const { cluster, namespace, kind, name, replicas } = input.workload;
-  const pod = analyze(input, policies).map((advice) => {
-    const { timeline } = input.history.get(advice.container) as ContainerHistory;
-    const usage = meanUsage(timeline, kind === "CronJob" || kind === "Group" || advice.containerType === "init");
-    const manyReplicas = kind !== "StatefulSet" && timeline.steps.replicas.some((count) => count > MANY_REPLICAS);
-    return { ...advice, meanReplicas: Number(usage.replicas.toPrecision(6)), usage, manyReplicas };
-  });
-  return pod.map((member) => {
-    const { limitBasis: query, ...queries } = checkQueries(selector, member, member.manyReplicas);
-    const cost = (side: "current" | "recommended"): number =>
-      monthlyCost(reservedBy(member, pod, side), cluster, config.prices);
-    const item: Recommendation = {
-      cluster,
-      namespace,
-      kind,
-      name,
-      container: member.container,
-      containerType: member.containerType,
-      injected: member.injected,
-      team,
-      status: member.status,
-      replicas,
-      meanReplicas: member.meanReplicas,
-      current: member.current,
-      recommended: member.recommended,
-      resources: member.resources,
-      observed: member.observed,
-      meanUsage: {
-        cpuCores: Number(member.usage.cpuCores.toPrecision(6)),
-        memoryBytes: Math.round(member.usage.memoryBytes),
-      },
-      queries,
-      limitBasis: { ...member.limitBasis, query },
-      qos: member.qos,
-      cost: { currentMonthly: cost("current"), recommendedMonthly: cost("recommended") },
-      findings: member.findings,
-      rationale: member.rationale,
-      reasons: member.reasons,
-    };
-    return { unitId: input.unitIds.get(member.container) as number, workloadId: input.workloadId, item };
-  });
-}
-
 /** The pod's label, else the namespace's, else the first team with a matching glob. */
-export function teamFinder(teams: Teams): (input: WorkloadInput) => string | null {
+function teamFinder(teams: Teams): (input: WorkloadInput) => string | null {
   const label = exportedLabelName(teams.label);
   const byGlob = Object.entries(teams.namespaces).map(([team, globs]) => ({ team, matches: anyGlob(globs) }));
   return ({ workload, namespace }) =>

@@ -1,5 +1,6 @@
-import type { ContainerAdvice } from "../analyzer/output.ts";
+import type { Analysis } from "../analyzer/output.ts";
 import type { Points } from "../analyzer/usage.ts";
+import { MANY_REPLICAS } from "../collector/fold.ts";
 import { groupRuleFor, INTERMEDIATES, type Link, SCHEDULED_MINUTES } from "../collector/owners.ts";
 import { commonPrefix, withPrefix } from "../collector/selection.ts";
 import type { NamespaceState, WorkloadSnapshot } from "../collector/snapshot/types.ts";
@@ -33,10 +34,10 @@ export function podPrefix(workload: WorkloadSnapshot, names: PodNames | undefine
 /** The PromQL that gives a container's observed figures, and the peak that its limit rests on. */
 export function checkQueries(
   selector: PodSelector,
-  { container, basis, limitBasis }: ContainerAdvice,
-  manyReplicas: boolean,
+  { container, basis, limitBasis }: Analysis,
 ): Recommendation["queries"] & { limitBasis: string } {
   const { workload, state } = selector;
+  const manyReplicas = workload.kind !== "StatefulSet" && basis.mostReplicas > MANY_REPLICAS;
   const matchers = joinMatchers(
     state.clusterMatcher,
     matcher("namespace", "=", workload.namespace),

@@ -10,10 +10,14 @@ import { ONE_OFF_KINDS } from "../collector/owners.ts";
 import type { NamespaceState } from "../collector/snapshot/types.ts";
 import type { Config } from "../config/config.ts";
 import type { Policies } from "../config/policies.ts";
+import { groupBy } from "../lib/collections.ts";
+import type { TimeRange } from "../lib/time.ts";
+import type { DataTimes } from "../model/data-age.ts";
 import type { WorkloadId } from "../model/workload.ts";
+import { isBatch } from "../model/workload.ts";
 import type { Source } from "../prometheus/source.ts";
 import type { Database } from "../store/database.ts";
-import { countWorkloadsWithPods } from "../store/history/pods.ts";
+import { countWorkloadsWithPods, readLastSampleTimes } from "../store/history/pods.ts";
 import { readSnapshots } from "../store/history/snapshots.ts";
 import { findSources } from "../store/history/sources.ts";
 
@@ -24,9 +28,11 @@ export interface Engine {
   policies: Policies;
 }
 
-export interface Collection extends Collected {
-  /** The last step that kube-state-metrics reported, in the cluster that lags most. */
-  stateAt: number;
+export interface Collection extends Collected, DataTimes {
+  /** That of the containers whose window no override changes. */
+  window: TimeRange;
+  /** The times of each cluster. Those of the collection are the oldest of these. */
+  clusters: ReadonlyMap<string, DataTimes>;
   /** Bare pods and Jobs that ran in the window and have finished. */
   finishedOneOffs: number;
 }
@@ -43,10 +49,10 @@ export async function lastCollection(
 ): Promise<Collection | undefined> {
   const [stored] = await findSources(engine.db, sourceKey(source));
   if (!stored?.collectedUntil) return undefined;
-  const window = { start: stored.collectedUntil - engine.policies.longest.windowSeconds, end: stored.collectedUntil };
+  const range = { start: stored.collectedUntil - engine.policies.longest.windowSeconds, end: stored.collectedUntil };
   const snapshots = await readSnapshots<NamespaceState>(engine.db, stored.id, namespaces);
-  const current = snapshots.filter(({ at }) => at >= window.end);
-  return summarize(engine, { sourceId: stored.id, window, snapshots: current, notices: [] }, namespaces);
+  const current = snapshots.filter(({ at }) => at >= range.end);
+  return summarize(engine, { sourceId: stored.id, range, snapshots: current, notices: [] }, namespaces);
 }
 
 export function collectAgain(
@@ -62,15 +68,40 @@ function contextOf({ db, policies, config }: Engine): CollectorContext {
   return { db, policies, groups: config.groups };
 }
 
-async function summarize({ db }: Engine, collected: Collected, namespaces: readonly string[]): Promise<Collection> {
-  const { sourceId, window, snapshots } = collected;
+async function summarize(
+  { db, policies }: Engine,
+  collected: Collected,
+  namespaces: readonly string[],
+): Promise<Collection> {
+  const { sourceId, range, snapshots } = collected;
+  const window = { start: range.end - policies.windowSeconds, end: range.end };
+  const clusters = await readDataTimes(db, collected);
+  const oldest = (time: keyof DataTimes): number =>
+    Math.min(range.end, ...[...clusters.values()].map((times) => times[time]));
   const oneOffs = await countWorkloadsWithPods(db, { sourceId, namespaces, kinds: ONE_OFF_KINDS, range: window });
   const unfinished = snapshots.flatMap(({ facts }) =>
     facts.workloads.filter(({ kind }) => ONE_OFF_KINDS.includes(kind)),
   );
   return {
     ...collected,
-    stateAt: snapshots.reduce((oldest, { stateAt }) => Math.min(oldest, stateAt), window.end),
+    window,
+    clusters,
+    usageAt: oldest("usageAt"),
+    stateAt: oldest("stateAt"),
     finishedOneOffs: Math.max(0, oneOffs - unfinished.length),
   };
+}
+
+async function readDataTimes(db: Database, { sourceId, range, snapshots }: Collected): Promise<Map<string, DataTimes>> {
+  const lastSamples = await readLastSampleTimes(db, sourceId, range);
+  return new Map(
+    [...groupBy(snapshots, ({ cluster }) => cluster)].map(([cluster, own]) => {
+      // Where nothing should be running, no samples are due.
+      const runs = own.some(({ facts }) =>
+        facts.workloads.some(({ kind, replicas }) => replicas > 0 && !isBatch(kind)),
+      );
+      const usageAt = runs ? (lastSamples.get(cluster) ?? range.start) : range.end;
+      return [cluster, { usageAt, stateAt: own.reduce((oldest, { stateAt }) => Math.min(oldest, stateAt), range.end) }];
+    }),
+  );
 }

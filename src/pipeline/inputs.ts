@@ -2,10 +2,12 @@ import type { Collected } from "../collector/collect.ts";
 import type { NamespaceState, WorkloadSnapshot } from "../collector/snapshot/types.ts";
 import type { Policies } from "../config/policies.ts";
 import { batches, compareText, withLookahead } from "../lib/collections.ts";
+import { HOUR, WEEK } from "../lib/time.ts";
 import type { ContainerHistory, WorkloadInput } from "../model/facts.ts";
+import { MEMORY_OF_TROUBLE } from "../model/outcome.ts";
 import type { WorkloadId } from "../model/workload.ts";
 import type { Database } from "../store/database.ts";
-import { readKills, readSpecChanges } from "../store/history/events.ts";
+import { readEvictions, readKills, readSpecChanges } from "../store/history/events.ts";
 import { readUsage, type StoredUsage } from "../store/history/timelines.ts";
 import { UnitIds } from "../store/history/units.ts";
 
@@ -25,7 +27,7 @@ const CONTAINERS_AT_ONCE = 100;
 /** Whole workloads in name order, a few at a time, so that the fleet's week is never in memory at once. */
 export function readInputs(
   { db, policies }: { db: Database; policies: Policies },
-  { sourceId, window, snapshots }: Collected,
+  { sourceId, range, snapshots }: Collected,
   only: WorkloadFilter = () => true,
 ): AsyncGenerator<StoredInput[]> {
   const workloads = snapshots
@@ -33,7 +35,11 @@ export function readInputs(
       facts.workloads.filter((workload) => only(workload)).map((workload) => ({ workload, state: facts })),
     )
     .sort((a, b) => compareWorkloads(a.workload, b.workload));
-  const events = { start: window.end - policies.longest.killSeconds, end: window.end };
+  // An outcome compares the week before a change with the time after it.
+  const events = {
+    start: range.end - Math.max(policies.longest.killSeconds, MEMORY_OF_TROUBLE + WEEK + HOUR),
+    end: range.end,
+  };
   const ids = new UnitIds(db, sourceId);
 
   return withLookahead(
@@ -44,21 +50,28 @@ export function readInputs(
       );
       await ids.addUnits(units);
       const allIds = units.map((unit) => ids.unitId(unit));
-      const [usage, kills, specChanges] = await Promise.all([
-        readUsage(db, allIds, window, window.end - policies.longest.peakSeconds),
+      const [usage, kills, specChanges, evictions] = await Promise.all([
+        readUsage(db, allIds, range, range.end - policies.longest.peakSeconds),
         readKills(db, allIds, events),
         readSpecChanges(db, allIds, events),
+        readEvictions(
+          db,
+          batch.map(({ workload }) => ids.workloadId(workload)),
+          events,
+        ),
       ]);
-      const historyOf = (id: number): ContainerHistory => ({
+      const historyOf = (id: number, workload: WorkloadId): ContainerHistory => ({
         ...(usage.get(id) as StoredUsage),
         kills: kills.get(id) ?? [],
         specChanges: specChanges.get(id) ?? [],
+        evictions: evictions.get(ids.workloadId(workload)) ?? [],
+        failedCuts: [],
       });
       return batch.map(({ workload, state }) => {
         const unitIds = new Map(
           workload.containers.map(({ name }) => [name, ids.unitId({ workload, container: name })]),
         );
-        const history = new Map([...unitIds].map(([name, id]) => [name, historyOf(id)]));
+        const history = new Map([...unitIds].map(([name, id]) => [name, historyOf(id, workload)]));
         return { workload, namespace: state.namespace, history, state, unitIds, workloadId: ids.workloadId(workload) };
       });
     },

@@ -1,23 +1,32 @@
+import { type Publication, publish } from "../store/advice/publish.ts";
+import { closeOutcomes } from "../store/reports/outcomes.ts";
 import { type AdvisedUnit, advise } from "./advise.ts";
 import type { Collection, Engine } from "./engine.ts";
-import { withTroubleFinding } from "./outcomes/findings.ts";
-import { trackOutcomes } from "./outcomes/track.ts";
-import { wakeSnoozes } from "./snoozes.ts";
+import { saveOutcomes } from "./outcomes/track.ts";
+import { applySnoozes, saveSnoozeStates } from "./snoozes.ts";
 
-/** The advice to publish: it also records outcomes, adds their findings, and ends snoozes. Hold the source's lock. */
-export async function* adviseAndFollowUp(
+interface PublishOptions extends Pick<Publication, "now" | "configuredKeys"> {
+  onBatch?(batch: readonly AdvisedUnit[]): void;
+}
+
+/** Stores a collection's advice for the API and the SQL view, with its outcomes and ended snoozes. Hold the source's lock. */
+export async function publishAdvice(
   engine: Engine,
   collection: Collection,
-  now: number,
-): AsyncGenerator<AdvisedUnit[]> {
-  const { end } = collection.window;
-  for await (const advised of advise(engine, collection)) {
-    const outcomes = await trackOutcomes(engine, advised, end);
-    const batch = advised.map((unit) => ({
-      ...unit,
-      item: withTroubleFinding(unit.item, outcomes.get(unit.unitId) ?? [], end),
-    }));
-    await wakeSnoozes(engine.db, batch, now);
-    yield batch;
+  { onBatch, ...options }: PublishOptions,
+): Promise<number> {
+  const { db, config } = engine;
+  async function* batches(): AsyncGenerator<AdvisedUnit[]> {
+    for await (const batch of advise(engine, collection, options)) {
+      await saveOutcomes(db, batch);
+      await saveSnoozeStates(db, batch, options.now);
+      yield batch;
+      onBatch?.(batch);
+    }
   }
+  const generation = await publish(db, { ...options, collection, batches: batches() });
+  await closeOutcomes(db, generation);
+  // Somebody may have snoozed a workload meanwhile.
+  await applySnoozes(db, config.prices, options.now);
+  return generation;
 }

@@ -4,16 +4,16 @@ import type { Config } from "../config/config.ts";
 import { createPolicies } from "../config/policies.ts";
 import type { ScanOptions } from "../config/scan-options.ts";
 import { EmptyScopeError, ExplainedError } from "../lib/errors.ts";
-import { MINUTE, type TimeRange, toIso } from "../lib/time.ts";
+import { MINUTE, systemClock, type TimeRange, toIso } from "../lib/time.ts";
+import { dataAtOf, describeSilence } from "../model/data-age.ts";
 import type { Recommendation } from "../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../model/workload.ts";
 import { openSource, resolveSources, type Source } from "../prometheus/source.ts";
 import { withSourceLock } from "../store/locks.ts";
 import type { Store } from "../store/open.ts";
-import { advise } from "./advise.ts";
+import { type AdvisedUnit, advise } from "./advise.ts";
 import { type Collection, collectSource, type Engine } from "./engine.ts";
 import type { WorkloadFilter } from "./inputs.ts";
-import { withStoredTrouble } from "./outcomes/findings.ts";
 
 export interface CollectedSource {
   source: Source;
@@ -24,6 +24,8 @@ export interface Scan {
   store: Store;
   engine: Engine;
   window: TimeRange;
+  /** The oldest of the sources' data times. */
+  dataAt: number;
   /** At least one. */
   sources: CollectedSource[];
   /** The sources that were left out. Always empty unless `partial` is set. */
@@ -33,6 +35,7 @@ export interface Scan {
   /** Every workload that exists, without reading its history. */
   workloads: WorkloadId[];
   /** The advice from all sources, in batches of whole workloads. */
+  advise(only?: WorkloadFilter): AsyncGenerator<AdvisedUnit[]>;
   items(only?: WorkloadFilter): AsyncGenerator<Recommendation[]>;
 }
 
@@ -63,7 +66,7 @@ interface ScanRequest {
 
 const LOCK_RETRY_MS = 250;
 /** The last step or two may simply not have been scraped yet. */
-const STATE_LAG_SECONDS = 10 * MINUTE;
+const LAG_SECONDS = 10 * MINUTE;
 
 export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Promise<T>): Promise<T> {
   const { options, config, at, settings, progress } = request;
@@ -122,13 +125,16 @@ export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Prom
   for (const notice of notices) progress.note(notice);
   if (failures.length === 0) refuseEmptyScope(workloads, options.namespace, first.collection.window);
 
-  async function* items(only?: WorkloadFilter): AsyncGenerator<Recommendation[]> {
-    for (const { collection } of sources) {
-      for await (const batch of advise(engine, collection, only))
-        yield withStoredTrouble(store.db, batch, collection.window.end);
-    }
+  const now = systemClock();
+  async function* adviseAll(only?: WorkloadFilter): AsyncGenerator<AdvisedUnit[]> {
+    for (const { collection } of sources) yield* advise(engine, collection, { now, only });
   }
-  const scan = { store, engine, window: first.collection.window, sources, failures, notices, workloads, items };
+  async function* items(only?: WorkloadFilter): AsyncGenerator<Recommendation[]> {
+    for await (const batch of adviseAll(only)) yield batch.map(({ item }) => item);
+  }
+  const { window } = first.collection;
+  const dataAt = Math.min(...sources.map(({ collection }) => dataAtOf(collection)));
+  const scan = { store, engine, window, dataAt, sources, failures, notices, workloads, advise: adviseAll, items };
   const value = await use(scan).catch((error) => {
     // What was not found may be in the source that failed.
     throw failures.length > 0 && error instanceof ExplainedError
@@ -140,12 +146,10 @@ export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Prom
   return value;
 }
 
-function noticesOf({ notices, window, stateAt, finishedOneOffs }: Collection): string[] {
-  const lag = window.end - stateAt;
-  const age = lag < 120 * MINUTE ? `${lag / MINUTE} minutes` : `${Math.round(lag / MINUTE / 60)} hours`;
+function noticesOf(collection: Collection): string[] {
+  const { notices, window, finishedOneOffs } = collection;
   return [
-    lag >= STATE_LAG_SECONDS &&
-      `Workloads and their settings are as of ${toIso(stateAt)}, ${age} before the window's end: kube-state-metrics has not reported since.`,
+    ...describeSilence(collection, window.end, LAG_SECONDS),
     finishedOneOffs > 0 &&
       `Finished one-off Jobs and bare pods, only counted: ${finishedOneOffs}. \`groups\` in the config file can advise them.`,
     ...notices,

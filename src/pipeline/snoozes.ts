@@ -1,20 +1,51 @@
-import { distinct } from "../lib/collections.ts";
+import { isDeepStrictEqual } from "node:util";
+import { distinct, groupBy } from "../lib/collections.ts";
+import { type Prices, pricePod } from "../model/cost.ts";
 import type { FindingCode } from "../model/findings.ts";
-import type { Recommendation, RecommendationRow } from "../model/schemas/recommendation.ts";
+import type { Recommendation, SnoozeNote } from "../model/schemas/recommendation.ts";
+import { readPublishedSnoozes } from "../store/advice/generations.ts";
+import { revisePublished } from "../store/advice/publish.ts";
 import type { Database } from "../store/database.ts";
-import { endSnooze, readKnownCritical, writeKnownCritical } from "../store/reports/snoozes.ts";
+import { endSnooze, readActiveSnoozes, type StoredSnooze, writeKnownCritical } from "../store/reports/snoozes.ts";
 
-export function criticalCodes({ findings }: Pick<Recommendation, "findings">): FindingCode[] {
+type WithFindings = Pick<Recommendation, "findings">;
+
+export function criticalCodes({ findings }: WithFindings): FindingCode[] {
   return distinct(findings.filter(({ severity }) => severity === "critical").map(({ code }) => code));
 }
 
-/** Ends the snooze of each item with a critical finding that it did not have when it was snoozed. */
-export async function wakeSnoozes(db: Database, batch: readonly RecommendationRow[], now: number): Promise<void> {
-  const critical = new Map(batch.map(({ unitId, item }) => [unitId, criticalCodes(item)]));
-  for (const { id, unitId, known } of await readKnownCritical(db, [...critical.keys()])) {
-    const codes = critical.get(unitId) ?? [];
-    if (codes.some((code) => !known.includes(code))) await endSnooze(db, id, now);
+/** A critical finding that the container did not have when it was snoozed ends the snooze. */
+export function snoozeInForce(stored: StoredSnooze | undefined, item: WithFindings): SnoozeNote | null {
+  return stored && criticalCodes(item).every((code) => stored.knownCritical.includes(code)) ? stored.note : null;
+}
+
+export async function saveSnoozeStates(db: Database, units: readonly SnoozedUnit[], now: number): Promise<void> {
+  for (const { item, storedSnooze } of units) {
+    if (!storedSnooze) continue;
+    const { note, knownCritical } = storedSnooze;
+    if (!item.snooze) await endSnooze(db, note.id, now);
     // A finding that has cleared is new if it returns.
-    else if (codes.length < known.length) await writeKnownCritical(db, id, codes);
+    else if (criticalCodes(item).length < knownCritical.length)
+      await writeKnownCritical(db, note.id, criticalCodes(item));
+  }
+}
+
+interface SnoozedUnit {
+  item: Recommendation;
+  storedSnooze: StoredSnooze | undefined;
+}
+
+/** Prices again the published workloads whose snoozes have begun or ended since, so that every reader sees that. */
+export async function applySnoozes(db: Database, prices: Prices, now: number): Promise<void> {
+  const snoozes = await readActiveSnoozes(db, now);
+  const marked = await readPublishedSnoozes(db, [...snoozes.keys()]);
+  const outdated = marked.filter(({ unitId, snooze }) => !isDeepStrictEqual(snooze, snoozes.get(unitId)?.note ?? null));
+  for (const [generationId, rows] of groupBy(outdated, (row) => row.generationId)) {
+    await revisePublished(db, generationId, distinct(rows.map(({ workloadId }) => workloadId)), (pod) =>
+      pricePod(
+        pod.map(({ unitId, item }) => ({ ...item, snooze: snoozes.get(unitId)?.note ?? null })),
+        prices,
+      ),
+    );
   }
 }

@@ -1,20 +1,20 @@
 import type { Config } from "../config/config.ts";
 import { compareText } from "../lib/collections.ts";
+import { describeDuration } from "../lib/text.ts";
 import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../lib/time.ts";
-import { findingLabel, isRisk, SEVERITIES } from "../model/findings.ts";
-import { takesCapacityBack } from "../model/outcome.ts";
-import { type Baseline, type Issue, issuesOf } from "../model/report/baseline.ts";
+import { type DataTimes, dataAtOf } from "../model/data-age.ts";
+import { type FindingCode, findingLabel, isRisk, SEVERITIES } from "../model/findings.ts";
+import { openTrouble, takesCapacityBack } from "../model/outcome.ts";
+import type { Baseline, Issue } from "../model/report/baseline.ts";
 import { changedFields, isCpu, isLimit } from "../model/resources.ts";
 import type { Freed, Outcome } from "../model/schemas/outcome.ts";
 import type { Finding } from "../model/schemas/recommendation.ts";
 import { type Report, type ReportRow, SECTION_ROWS, type Section, TOP_SAVINGS } from "../model/schemas/report.ts";
-import { sumTotals } from "../model/totals.ts";
+import { heldBackOf, netSaving, totalsOf } from "../model/totals.ts";
 import { unitKey } from "../model/workload.ts";
-import { openTrouble } from "../pipeline/outcomes/trouble.ts";
-import type { Entry } from "./entries.ts";
+import { issuesOf, type ReportSubject } from "./subjects.ts";
 
 const LATE_NEWS = 4 * WEEK;
-const WITHHOLDING: ReadonlySet<Issue> = new Set(["short-history", "no-usage-data", "limit-range", "quota"]);
 
 export interface ReportScope {
   /** Null for the whole fleet. */
@@ -25,29 +25,36 @@ export interface ReportScope {
   baseline: Baseline | undefined;
 }
 
-/** `entries` are those of the team, or all. */
-export function composeReport(entries: readonly Entry[], occasion: ReportScope, config: Config): Report {
-  const { team, at, window, warnings, baseline } = occasion;
+/** `subjects` are those of the team, or all. */
+export function composeReport(subjects: readonly ReportSubject[], scope: ReportScope, config: Config): Report {
+  const { team, at, window, warnings, baseline } = scope;
   const since = baseline?.at ?? at - WEEK;
-  const awake = entries.filter(({ snoozed }) => !snoozed);
-  const troubled = awake.filter(({ item }) => riskOf(item.findings)?.code === "trouble-after-cut");
-  const untroubled = awake.filter(({ item }) => riskOf(item.findings)?.code !== "trouble-after-cut");
-  const known = (entry: Entry): Issue[] => baseline?.told.get(entry.unitId)?.issues ?? [];
-  // By what was told and not by time, since a change may be collected long after it was made.
-  const isUntold = ({ unitId }: Entry, { changedAt }: Outcome): boolean =>
-    changedAt > (baseline?.told.get(unitId)?.changedAt ?? toIso(baseline ? since - LATE_NEWS : since));
-  const rows = (from: Entry[], rowOf: (entry: Entry) => ReportRow | undefined, size?: number): Section<ReportRow> =>
-    sectionOf(from.flatMap((entry) => rowOf(entry) ?? []).sort(byImportance), size);
+  const awake = subjects.filter(({ item }) => !item.snooze);
+  const items = subjects.map(({ item }) => item);
+  const isTroubled = ({ outcomes }: ReportSubject): boolean => outcomes.some((one) => openTrouble(one).length > 0);
+  const troubled = awake.filter(isTroubled);
+  const untroubled = awake.filter((subject) => !isTroubled(subject));
+  const known = (subject: ReportSubject): Issue[] => baseline?.reported.get(subject.unitId)?.issues ?? [];
+  // By what was reported and not by time, since a change may be collected long after it was made.
+  const isUnreported = ({ unitId }: ReportSubject, { changedAt }: Outcome): boolean =>
+    changedAt > (baseline?.reported.get(unitId)?.changedAt ?? toIso(baseline ? since - LATE_NEWS : since));
+  const rows = (
+    from: ReportSubject[],
+    rowOf: (subject: ReportSubject) => ReportRow | undefined,
+    size?: number,
+  ): Section<ReportRow> => sectionOf(from.flatMap((subject) => rowOf(subject) ?? []).sort(byImportance), size);
 
   const trouble = [
-    ...troubled.flatMap(({ outcomes }) => outcomes.filter((outcome) => openTrouble(outcome, at).length > 0)),
-    // Trouble that came and went between two reports has not been told yet.
+    ...troubled.flatMap(({ outcomes }) => outcomes.filter((outcome) => openTrouble(outcome).length > 0)),
+    // Trouble that came and went between two reports has not been reported yet.
     ...untroubled
-      .filter((entry) => !known(entry).includes("trouble-after-cut"))
-      .flatMap((entry) => entry.outcomes.filter((one) => wasResolvedSince(one, isUntold(entry, one) ? 0 : since))),
+      .filter((subject) => !known(subject).includes("trouble-after-cut"))
+      .flatMap((subject) =>
+        subject.outcomes.filter((one) => wasResolvedSince(one, isUnreported(subject, one) ? 0 : since)),
+      ),
   ];
-  const adopted = awake.flatMap((entry) =>
-    entry.outcomes.filter((one) => one.adoption !== "unrelated" && isUntold(entry, one)),
+  const adopted = awake.flatMap((subject) =>
+    subject.outcomes.filter((one) => one.adoption !== "unrelated" && isUnreported(subject, one)),
   );
   return {
     id: null,
@@ -57,16 +64,21 @@ export function composeReport(entries: readonly Entry[], occasion: ReportScope, 
     currency: config.prices.currency,
     window: toWindow(window),
     warnings,
-    totals: sumTotals(entries.map(({ share }) => share)),
-    freed: sumFreed(entries.flatMap(({ outcomes }) => standing(outcomes))),
+    totals: totalsOf(items),
+    freed: sumFreed(subjects.flatMap(({ outcomes }) => standing(outcomes))),
     previousAt: baseline ? toIso(baseline.at) : null,
     trouble: sectionOf(trouble),
     atRisk: rows(untroubled, riskRow),
-    savings: rows(untroubled, (entry) => (entry.share.savingsMonthly > 0 ? rowOf(entry) : undefined), TOP_SAVINGS),
-    new: rows(baseline ? untroubled : [], (entry) => newRow(entry, known(entry))),
-    resolved: rows(untroubled, (entry) => resolvedRow(entry, known(entry))),
+    savings: rows(
+      untroubled,
+      (subject) => (subject.item.cost.savingsMonthly > 0 ? rowOf(subject) : undefined),
+      TOP_SAVINGS,
+    ),
+    new: rows(baseline ? untroubled : [], (subject) => newRow(subject, known(subject))),
+    resolved: rows(untroubled, (subject) => resolvedRow(subject, known(subject))),
     adopted: sectionOf(adopted.sort((a, b) => (b.freed?.monthly ?? 0) - (a.freed?.monthly ?? 0))),
     withheld: rows(awake, withheldRow),
+    heldBack: heldBackOf(items),
   };
 }
 
@@ -94,17 +106,15 @@ function riskOf(findings: Finding[]): Finding | undefined {
   return gravest(findings.filter(isRisk));
 }
 
-function rowOf({ item, share }: Entry, finding: Finding | null = null): ReportRow {
+function rowOf({ item }: ReportSubject, finding: Finding | null = null): ReportRow {
   const { cluster, namespace, kind, name, container, team, current, recommended } = item;
-  const savingMonthly = share.savingsMonthly - share.increasesMonthly;
+  const savingMonthly = netSaving(item);
   const reason = finding?.message ?? reasonOf(item);
   return { cluster, namespace, kind, name, container, team, current, recommended, savingMonthly, finding, reason };
 }
 
 /** What decided the requests, or if they stay, the limits. */
-function reasonOf({ current, recommended, reasons, findings }: Entry["item"]): string {
-  const warning = findings.find(({ code }) => code === "trouble-after-cut");
-  if (warning) return warning.message;
+function reasonOf({ current, recommended, reasons }: ReportSubject["item"]): string {
   const changed = changedFields(current, recommended ?? current);
   const requests = changed.filter((field) => !isLimit(field));
   return (requests.length > 0 ? requests : changed)
@@ -112,31 +122,32 @@ function reasonOf({ current, recommended, reasons, findings }: Entry["item"]): s
     .join(" ");
 }
 
-function riskRow(entry: Entry): ReportRow | undefined {
-  const risk = riskOf(entry.item.findings);
-  return risk && rowOf(entry, risk);
+function riskRow(subject: ReportSubject): ReportRow | undefined {
+  const risk = riskOf(subject.item.findings);
+  return risk && rowOf(subject, risk);
 }
 
-function withheldRow(entry: Entry): ReportRow | undefined {
-  const { status, findings } = entry.item;
+function withheldRow(subject: ReportSubject): ReportRow | undefined {
+  const { status, findings, holds } = subject.item;
+  const causes: FindingCode[] = [...holds.map(({ code }) => code), "limit-range", "quota"];
   if (status !== "withheld") return undefined;
   // A risk has a row of its own, and is rarely why advice is withheld.
-  return rowOf(entry, gravest(findings.filter(({ code }) => WITHHOLDING.has(code))) ?? gravest(findings));
+  return rowOf(subject, gravest(findings.filter(({ code }) => causes.includes(code))) ?? gravest(findings));
 }
 
-function newRow(entry: Entry, known: Issue[]): ReportRow | undefined {
-  const fresh = issuesOf(entry.item).filter((issue) => !known.includes(issue));
+function newRow(subject: ReportSubject, known: Issue[]): ReportRow | undefined {
+  const fresh = issuesOf(subject.item).filter((issue) => !known.includes(issue));
   if (fresh.length === 0) return undefined;
-  return rowOf(entry, riskOf(entry.item.findings.filter(({ code }) => fresh.includes(code))));
+  return rowOf(subject, riskOf(subject.item.findings.filter(({ code }) => fresh.includes(code))));
 }
 
-function resolvedRow(entry: Entry, known: Issue[]): ReportRow | undefined {
-  const issues = issuesOf(entry.item);
+function resolvedRow(subject: ReportSubject, known: Issue[]): ReportRow | undefined {
+  const issues = issuesOf(subject.item);
   const gone = known.filter((issue) => !issues.includes(issue));
   // Advice that can no longer be given resolves nothing.
-  if (gone.length === 0 || entry.item.status === "withheld") return undefined;
+  if (gone.length === 0 || subject.item.status === "withheld") return undefined;
   const reason = gone.map((issue) => (issue === "resize" ? "Right size now" : `${findingLabel(issue)}: cleared`));
-  return { ...rowOf(entry), reason: reason.join("; ") };
+  return { ...rowOf(subject), reason: reason.join("; ") };
 }
 
 function wasResolvedSince({ trouble }: Outcome, since: number): boolean {
@@ -152,4 +163,14 @@ function standing(outcomes: Outcome[]): Outcome[] {
 function sumFreed(outcomes: Outcome[]): Freed {
   const sum = (field: keyof Freed): number => outcomes.reduce((total, { freed }) => total + (freed?.[field] ?? 0), 0);
   return { cpuCores: sum("cpuCores"), memoryBytes: sum("memoryBytes"), monthly: sum("monthly") };
+}
+
+/** Empty if the source's data is fresh. `times` are undefined if it has none. */
+export function staleWarnings(source: string, times: DataTimes | undefined, now: number, staleAfter: number): string[] {
+  if (!times) return [`Nothing has been collected from ${source}, so its workloads are missing here.`];
+  const at = dataAtOf(times);
+  if (now - at <= staleAfter) return [];
+  const age = `${toIso(at)}, ${describeDuration(now - at)} before this report`;
+  if (Math.abs(times.usageAt - times.stateAt) <= staleAfter) return [`The data from ${source} ends at ${age}.`];
+  return [`In ${source}, ${at === times.stateAt ? "kube-state-metrics" : "cAdvisor"} last reported at ${age}.`];
 }

@@ -8,15 +8,16 @@ const COLUMNS = [
   ...["requests.cpu", "limits.cpu", "requests.memory", "limits.memory"].map((field) => `resources.${field}`),
   ...["observed.cpuP90Cores", "observed.memoryP90Bytes", "observed.memoryPeakBytes"],
   ...["qos.current", "qos.recommended", "cost.currentMonthly", "cost.recommendedMonthly", "findings"],
+  ...["savingsMonthly", "increasesMonthly", "snoozedMonthly", "heldBackMonthly"].map((field) => `cost.${field}`),
+  ...["holds", "atRisk", "snooze.until", "meanReplicas", "window.start", "window.end", "dataAt"],
 ];
 
 /** Columns are named after the JSON's fields. */
 export const CSV_HEADER = `${COLUMNS.join(",")}\n`;
 
 /** The lines that follow `CSV_HEADER`, for any number of batches. */
-export function csvRows(
-  items: readonly Omit<Recommendation, "queries" | "limitBasis" | "rationale" | "reasons">[],
-): string {
-  const records = items.map((item) => ({ ...item, findings: item.findings.map(({ code }) => code).join(" ") }));
+export function csvRows(items: readonly Recommendation[]): string {
+  const codes = (list: { code: string }[]): string => list.map(({ code }) => code).join(" ");
+  const records = items.map((item) => ({ ...item, findings: codes(item.findings), holds: codes(item.holds) }));
   return toCsv(records, { columns: COLUMNS });
 }

@@ -19,7 +19,11 @@ const SOURCE_GAUGES: [name: string, help: string, read: (status: SourceStatus) =
   ["collection_duration_seconds", "How long the last collection took.", (status) => status.lastDurationSeconds],
   ["collection_consecutive_failures", "Collections that failed since the last success.", (status) => status.failures],
   ["collection_running", "1 while any replica collects the source.", (status) => Number(status.state === "running")],
-  ["advice_age_seconds", "Time since the end of the served advice's window.", (status) => status.advice?.ageSeconds],
+  [
+    "advice_age_seconds",
+    "Time since the newest usage sample or cluster state in the served advice, whichever is older.",
+    (status) => status.advice?.ageSeconds,
+  ],
 ];
 
 export function createMetrics(

@@ -89,7 +89,7 @@ async function assemble(
 ): Promise<{ context: ApiContext; scheduler: Scheduler; watch: StoreWatch }> {
   const { db, embedded } = store;
   const keys = [...settings.sources.keys()];
-  const advice = new LiveAdvice(db, clock);
+  const advice = new LiveAdvice(db, settings.config.prices, clock);
   const watch = new StoreWatch(db, advice, log);
   await addRuns(db, keys);
   await watch.look();

@@ -1,5 +1,6 @@
 import type { SourceStatus } from "../api/schemas/replies.ts";
 import { toIso, toWindow } from "../lib/time.ts";
+import { dataAtOf } from "../model/data-age.ts";
 import type { Generation } from "../store/advice/generations.ts";
 import type { RunState } from "../store/advice/runs.ts";
 import { nextRunAt } from "./schedule.ts";
@@ -27,10 +28,12 @@ export function sourceStatus(
       ? {
           generation: generation.id,
           window: toWindow(generation.window),
+          usageAt: toIso(generation.usageAt),
           stateAt: toIso(generation.stateAt),
+          dataAt: toIso(dataAtOf(generation)),
           publishedAt: toIso(generation.publishedAt),
-          ageSeconds: Math.round(now - generation.window.end),
-          stale: now - generation.stateAt > STALE_AFTER_INTERVALS * interval,
+          ageSeconds: Math.round(now - dataAtOf(generation)),
+          stale: now - dataAtOf(generation) > STALE_AFTER_INTERVALS * interval,
           containers: generation.containers,
           notices: generation.notices,
         }

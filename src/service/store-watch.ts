@@ -37,7 +37,7 @@ export class StoreWatch {
       const runs = await inTime(readRuns(this.#db));
       // Second, so that a run is never shown as finished before its advice is served.
       await this.#advice.refresh();
-      this.reports = await inTime(readReportState(this.#db, this.#advice.catalog.generations));
+      this.reports = await inTime(readReportState(this.#db));
       this.diagnoses = await inTime(readDiagnoses(this.#db));
       this.runs = runs;
       if (!this.answers) this.#log.info("The store answers again");

@@ -1,9 +1,8 @@
 import { getOrAdd } from "../lib/collections.ts";
 import { type Locale, localeOf } from "../lib/locale.ts";
-import { capitalised } from "../lib/text.ts";
 import { DAY, fromIso, HOUR, MINUTE } from "../lib/time.ts";
 import { describeBytes, describeCores, Gi } from "../model/quantity.ts";
-import { FIELD_TITLES, type ResourceField } from "../model/resources.ts";
+import type { ResourceField } from "../model/resources.ts";
 
 export interface Formatters extends Locale {
   /** `3 hours ago`, by the server's clock. */
@@ -47,8 +46,4 @@ export function totalBytes(bytes: number): string {
 
 export function measured(field: ResourceField, value: number): string {
   return field.startsWith("cpu") ? describeCores(value) : describeBytes(value);
-}
-
-export function fieldTitle(field: ResourceField): string {
-  return capitalised(FIELD_TITLES[field]);
 }

@@ -2,8 +2,8 @@
 
 import { defaultConfig } from "../../src/config/config.ts";
 import { batches, groupBy } from "../../src/lib/collections.ts";
-import { WEEK } from "../../src/lib/time.ts";
-import { monthlyCost, reservedBy } from "../../src/model/cost.ts";
+import { toIso, toWindow, WEEK } from "../../src/lib/time.ts";
+import { pricePod, type UnpricedRecommendation } from "../../src/model/cost.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { RESOURCE_FIELDS, type Resources } from "../../src/model/resources.ts";
 import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
@@ -21,11 +21,11 @@ export function requests(cpuRequestCores: number, memoryRequestBytes = Gi): Reso
 }
 
 /** The containers of one pod, priced, each of about 3 KB as real ones are. */
-export function pod(...containers: Partial<Recommendation>[]): Recommendation[] {
+export function pod(...containers: Partial<UnpricedRecommendation>[]): Recommendation[] {
   const query = `quantile_over_time(0.9, (max(max by (pod) (${"rate(a_metric{namespace='shop'}[5m]) ".repeat(8)})))[7d:5m])`;
   const text = "The p90 over 7 days is 280m, and with 5% on top of that the request is 294m.";
   const items = containers.map(
-    (given): Recommendation => ({
+    (given): UnpricedRecommendation => ({
       cluster: "default",
       namespace: "shop",
       kind: "Deployment",
@@ -45,18 +45,17 @@ export function pod(...containers: Partial<Recommendation>[]): Recommendation[] 
       queries: { cpuP90Cores: query, memoryP90Bytes: query, memoryPeakBytes: query },
       limitBasis: { peakBytes: 700 * Mi, days: 30, query },
       qos: { current: "Burstable", recommended: "Burstable" },
-      cost: { currentMonthly: 0, recommendedMonthly: 0 },
+      window: toWindow({ start: END - WEEK, end: END }),
+      dataAt: toIso(END),
+      snooze: null,
+      holds: [],
       findings: [],
       rationale: RESOURCE_FIELDS.map((field) => ({ field, rule: "percentile", value: 0.294, text })),
       reasons: { cpuRequestCores: "p90", cpuLimitCores: "none", memoryRequestBytes: "p90", memoryLimitBytes: "peak" },
       ...given,
     }),
   );
-  return items.map((item) => {
-    const price = (side: "current" | "recommended"): number =>
-      monthlyCost(reservedBy(item, items, side), item.cluster, prices);
-    return { ...item, cost: { currentMonthly: price("current"), recommendedMonthly: price("recommended") } };
-  });
+  return pricePod(items, prices);
 }
 
 /** Two containers a workload and fifty a namespace. Another `seed` gives the same containers other savings. */
@@ -88,7 +87,7 @@ export async function publication(
     ),
   );
   return {
-    collection: { sourceId, window: { start: end - WEEK, end }, stateAt: end, notices: [] },
+    collection: { sourceId, window: { start: end - WEEK, end }, stateAt: end, usageAt: end, notices: [] },
     batches: batches(workloads, 100).map((batch) =>
       batch.flat().map((item) => ({
         unitId: ids.unitId({ workload: item, container: item.container }),

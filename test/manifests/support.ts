@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect } from "vitest";
 import { manifestsSection } from "../../src/config/sections/manifests.ts";
-import { type Advice, groupWorkloads } from "../../src/manifests/advice/workloads.ts";
+import { groupWorkloads, type LoadedRecommendation } from "../../src/manifests/advice/workloads.ts";
 import { type EditSettings, planEdit } from "../../src/manifests/plan/plan.ts";
 import { writeFiles } from "../../src/manifests/repository/write.ts";
 import { parseQuantity } from "../../src/model/quantity.ts";
@@ -19,7 +19,11 @@ export function sizes(text: string) {
 }
 
 /** Advice for shop/web. `recommended` is null for advice that is withheld. */
-export function advice(current: string, recommended: string | null, more: Partial<Advice> = {}): Advice {
+export function advice(
+  current: string,
+  recommended: string | null,
+  more: Partial<LoadedRecommendation> = {},
+): LoadedRecommendation {
   return {
     cluster: "default",
     namespace: "shop",
@@ -87,7 +91,11 @@ export function repository(files: Record<string, string | Buffer>) {
 
 type Settings = Partial<Omit<EditSettings, "manifests">> & { manifests?: object; paths?: string[] };
 
-export function plan(root: string, items: Advice[], { paths = ["."], manifests = {}, ...settings }: Settings = {}) {
+export function plan(
+  root: string,
+  items: LoadedRecommendation[],
+  { paths = ["."], manifests = {}, ...settings }: Settings = {},
+) {
   return planEdit(
     paths.map((path) => join(root, path)),
     groupWorkloads(items, NOW),
@@ -103,7 +111,11 @@ export function plan(root: string, items: Advice[], { paths = ["."], manifests =
 }
 
 /** Edits a repository, and checks that a second run would change nothing. */
-export function edit(files: Record<string, string | Buffer> | string, items: Advice[], settings: Settings = {}) {
+export function edit(
+  files: Record<string, string | Buffer> | string,
+  items: LoadedRecommendation[],
+  settings: Settings = {},
+) {
   const root = typeof files === "string" ? files : repository(files);
   const result = plan(root, items, settings);
   writeFiles(result.files);

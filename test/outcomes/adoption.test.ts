@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY, fromIso } from "../../src/lib/time.ts";
+import { withCutsUndone } from "../../src/model/outcome.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { cutFields, type Resources } from "../../src/model/resources.ts";
-import { judgeAdoption, withCutsUndone } from "../../src/pipeline/outcomes/adoption.ts";
+import { judgeAdoption } from "../../src/pipeline/outcomes/adoption.ts";
 import { findTrouble } from "../../src/pipeline/outcomes/trouble.ts";
 import { ADVISED, outcome, ROOMY } from "../reports/fixtures.ts";
 

@@ -1,12 +1,12 @@
 import { defaultConfig } from "../../src/config/config.ts";
 import { DAY, fromIso, toIso, WEEK } from "../../src/lib/time.ts";
+import { pricePod } from "../../src/model/cost.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import type { Resources } from "../../src/model/resources.ts";
 import type { Outcome } from "../../src/model/schemas/outcome.ts";
 import type { Finding } from "../../src/model/schemas/recommendation.ts";
-import { totalsOf } from "../../src/model/totals.ts";
 import { composeReport, type ReportScope } from "../../src/reports/compose.ts";
-import type { Entry } from "../../src/reports/entries.ts";
+import type { ReportSubject } from "../../src/reports/subjects.ts";
 
 export const MONDAY = fromIso("2026-03-16T09:00:00Z");
 export const ROOMY: Resources = {
@@ -31,15 +31,20 @@ const UNIT = {
   team: null,
 };
 
-export function entry(unitId: number, given: Partial<Entry["item"]> = {}, outcomes: Outcome[] = []): Entry {
-  const item: Entry["item"] = {
+export function entry(
+  unitId: number,
+  given: Partial<ReportSubject["item"]> = {},
+  outcomes: Outcome[] = [],
+): ReportSubject {
+  const item = {
     ...UNIT,
     ...{ containerType: "container", injected: false, status: "resize", replicas: 2, meanReplicas: 2 },
     ...{ current: ROOMY, recommended: ADVISED, resources: null, findings: [] },
     observed: { cpuP90Cores: 0.28, memoryP90Bytes: 470 * Mi, memoryPeakBytes: 700 * Mi },
     meanUsage: { cpuCores: 0.4, memoryBytes: 900 * Mi },
     qos: { current: "Burstable", recommended: "Burstable" },
-    cost: { currentMonthly: 50, recommendedMonthly: 17 },
+    snooze: null,
+    holds: [],
     reasons: {
       cpuRequestCores: "p90 280m + 5%",
       cpuLimitCores: "",
@@ -48,7 +53,7 @@ export function entry(unitId: number, given: Partial<Entry["item"]> = {}, outcom
     },
     ...given,
   };
-  return { unitId, item, snoozed: false, share: totalsOf([item]), outcomes };
+  return { unitId, item: pricePod([item], defaultConfig().prices)[0], outcomes };
 }
 
 export function outcome(given: Partial<Outcome> = {}): Outcome {
@@ -65,9 +70,9 @@ export function outcome(given: Partial<Outcome> = {}): Outcome {
   };
 }
 
-export function reportOf(entries: Entry[], given: Partial<ReportScope> = {}) {
+export function reportOf(entries: ReportSubject[], given: Partial<ReportScope> = {}) {
   const window = { start: MONDAY - WEEK, end: MONDAY };
-  const baseline = { at: MONDAY - WEEK, told: new Map() };
+  const baseline = { at: MONDAY - WEEK, reported: new Map() };
   return composeReport(entries, { team: null, at: MONDAY, window, warnings: [], baseline, ...given }, defaultConfig());
 }
 
@@ -86,7 +91,9 @@ export function fullReport(text: string, containers = 5) {
         outcome({ ...unit(i), trouble, goBackTo: ROOMY }),
       ]),
   ];
-  const entries = Array.from({ length: containers }, (_, i) => kinds[i % kinds.length]?.(i) as Entry);
-  const told = new Map(entries.map(({ unitId }) => [unitId, { issues: ["resize" as const], changedAt: undefined }]));
-  return reportOf(entries, { team: text, warnings: [text], baseline: { at: MONDAY - WEEK, told } });
+  const entries = Array.from({ length: containers }, (_, i) => kinds[i % kinds.length]?.(i) as ReportSubject);
+  const reported = new Map(
+    entries.map(({ unitId }) => [unitId, { issues: ["resize" as const], changedAt: undefined }]),
+  );
+  return reportOf(entries, { team: text, warnings: [text], baseline: { at: MONDAY - WEEK, reported } });
 }

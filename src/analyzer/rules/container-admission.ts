@@ -8,6 +8,11 @@ import { exceeds } from "../scales.ts";
 
 const LEAST_HEADROOM = 0.1;
 
+/** Why no safe value would be admitted. */
+export interface Refusal extends Finding {
+  code: Requirement["code"];
+}
+
 /** Runs before the rules that work from the requests: a pod's sum under an HPA, and a CPU limit that is a multiple. */
 export function meetMinimums(draft: Draft, { namespace }: PodDraft): void {
   for (const resource of RESOURCE_NAMES) {
@@ -20,7 +25,7 @@ export function meetMinimums(draft: Draft, { namespace }: PodDraft): void {
 }
 
 /** Moves the values into what the namespace admits. Gives a finding if no safe value passes. */
-export function admitContainer(draft: Draft, { namespace }: PodDraft): Finding | undefined {
+export function admitContainer(draft: Draft, { namespace }: PodDraft): Refusal | undefined {
   if (namespace.limitRanges.length === 0 && namespace.quotas.length === 0) return undefined;
   for (const resource of RESOURCE_NAMES) {
     const bounds = boundsOf(namespace, "Container", resource);
@@ -70,7 +75,7 @@ export function describeBound({ limitRange, type, resource, constraint, value }:
   return `LimitRange ${limitRange} holds ${subject} to ${constraint === "min" ? "at least" : "at most"} ${SCALES[resource].describe(value)}`;
 }
 
-export function refuse(bound: LimitRangeConstraint, problem: string): Finding {
+export function refuse(bound: LimitRangeConstraint, problem: string): Refusal {
   const message = `${describeBound(bound)}, but ${problem}. Loosen the LimitRange to get advice.`;
   return { code: "limit-range", severity: "critical", message };
 }
@@ -123,7 +128,7 @@ function addLimit(draft: Draft, resource: ResourceName, { code, source }: Requir
   report(draft, code, "warning", `${text}. Set one before the next rollout.`);
 }
 
-function refuseLimit(resource: ResourceName, { code, source }: Requirement, cause: string): Finding {
+function refuseLimit(resource: ResourceName, { code, source }: Requirement, cause: string): Refusal {
   const message =
     `${source} gives or requires a ${RESOURCE_TITLES[resource]} limit, which today's pods lack, and usage shows no ` +
     `safe one (${cause}). Choose one before the next rollout.`;

@@ -1,4 +1,4 @@
-import { whatNeedsCpuLimit } from "../constraints.ts";
+import { whatNeedsLimit } from "../constraints.ts";
 import type { Draft, PodDraft } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 
@@ -11,7 +11,7 @@ export function keepOrRemoveCpuLimit({ policy, injected, cpu: { limit } }: Draft
     const outcome = pod.qos === "Guaranteed" ? "" : " Usage does not lower it.";
     step(limit.current, `The CPU limit is ${limit.describe()} today.${outcome}`, "kept");
   } else {
-    const keeper = whatNeedsCpuLimit(pod);
+    const keeper = whatNeedsLimit(pod, "cpu");
     if (keeper) step(limit.current, `The policy removes CPU limits, but ${keeper} needs one.`, `${keeper} needs it`);
     else step(null, "The policy removes CPU limits.", "removed by policy");
   }

@@ -1,6 +1,7 @@
 import { describeBytes } from "../../model/quantity.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
+import { hold, notLowered } from "../holds.ts";
 
 const JAVA_WORDS = new Set(
   [
@@ -29,6 +30,8 @@ export function holdJvmLimit(draft: Draft, pod: PodDraft): void {
     reason: "a JVM's heap follows its limit",
     settings: ["jvm"],
   };
+  const release = "Set the heap and the limit together by hand, or set `jvm: false` if the heap is fixed.";
+  if (!hold(draft, { code: "jvm-heap", floors: notLowered(draft, ["memoryLimitBytes"]), why, release })) return;
   limit.restore(why);
   limit.holdAbove(peakBytes, {
     rule: "peak",

@@ -3,6 +3,7 @@ import { ceilTo, STEP } from "../../lib/time.ts";
 import { describeBytes } from "../../model/quantity.ts";
 import { type Draft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
+import { hold, notLowered } from "../holds.ts";
 import { peakBetween } from "../usage.ts";
 
 interface RememberedKill {
@@ -45,7 +46,7 @@ export function killFloor(draft: Draft): { bytes: number; why: Why } | undefined
     const peak = peakBetween(history, 0, ceilTo(unlimited.at, STEP));
     if (peak) addAbove(peak.bytes, unlimited.at, "with no limit, after reaching");
     const text = `It was OOM-killed on ${describeDay(unlimited.at)} with no limit, so the limit is not lowered.`;
-    const why = { rule: "oom-kill", text, reason: "not lowered after an OOM kill" };
+    const why: Why = { rule: "oom-kill", text, reason: "not lowered after an OOM kill" };
     if (current.memoryLimitBytes !== null) floors.push({ bytes: current.memoryLimitBytes, why });
   }
   return floors.sort((a, b) => b.bytes - a.bytes)[0];
@@ -53,17 +54,22 @@ export function killFloor(draft: Draft): { bytes: number; why: Why } | undefined
 
 /** A kill hides the true need: usage stops at the limit, often between two scrapes. */
 export function coverKills(draft: Draft): void {
-  const { request, limit } = draft.memory;
+  const { limit } = draft.memory;
   const floor = killFloor(draft);
   if (floor) limit.holdAbove(floor.bytes, floor.why);
 
   const recent = rememberedKills(draft).filter((kill) => kill.at > draft.usage.window.start);
   const last = recent.at(-1);
   if (!last) return;
-  request.holdAbove(request.current ?? 0, {
-    rule: "oom-kill",
-    text: "An OOM kill in the window hides the true need, so the request is not lowered.",
-    reason: "not lowered after an OOM kill",
+  hold(draft, {
+    code: "oom-killed",
+    floors: notLowered(draft, ["memoryRequestBytes"]),
+    why: {
+      rule: "oom-kill",
+      text: "An OOM kill in the window hides the true need, so the request is not lowered.",
+      reason: "not lowered after an OOM kill",
+    },
+    release: `The hold ends after ${describeDuration(draft.policy.window)} with no kill.`,
   });
   const isCovered = floor !== undefined && (limit.current ?? 0) >= floor.bytes;
   const needed = floor ? `a limit of at least ${describeBytes(floor.bytes)}` : "a limit";

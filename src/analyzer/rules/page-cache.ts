@@ -3,6 +3,7 @@ import { HOUR, STEP } from "../../lib/time.ts";
 import { describeBytes } from "../../model/quantity.ts";
 import type { Timeline } from "../../model/timeline.ts";
 import { type Draft, report } from "../draft.ts";
+import type { Why } from "../field-draft.ts";
 import { rememberedKills } from "./oom-kill.ts";
 
 interface CacheFill {
@@ -40,7 +41,7 @@ export function discountPageCache(draft: Draft): void {
   if (!fill) return;
   const { request, limit } = draft.memory;
   const figures = `The working set reached ${describeBytes(fill.peakBytes)}, but RSS only ${describeBytes(fill.rssBytes)}`;
-  const why = { rule: "page-cache", settings: ["pageCacheAbove" as const, "pageCacheRssBelow" as const] };
+  const why: Pick<Why, "rule" | "settings"> = { rule: "page-cache", settings: ["pageCacheAbove", "pageCacheRssBelow"] };
   // A peak from before the window was cache too, perhaps under a higher limit.
   limit.floor = fill.peakBytes;
   limit.holdBelow(fill.limitBytes, {

@@ -1,7 +1,6 @@
 import { sum } from "../../lib/statistics.ts";
 import type { LimitRangeConstraint } from "../../model/facts.ts";
 import type { ResourceName } from "../../model/resources.ts";
-import type { Finding } from "../../model/schemas/recommendation.ts";
 import { boundsOf } from "../constraints.ts";
 import {
   type Draft,
@@ -14,10 +13,10 @@ import {
   stagesOf,
 } from "../draft.ts";
 import { exceeds } from "../scales.ts";
-import { brokenBound, leastSafeLimit, lowerLimit, raiseRequest, refuse } from "./container-admission.ts";
+import { brokenBound, leastSafeLimit, lowerLimit, type Refusal, raiseRequest, refuse } from "./container-admission.ts";
 
 /** Moves the pod's sums into its LimitRanges of type Pod. Gives a finding if no safe values pass. */
-export function admitPod(pod: PodDraft): Finding | undefined {
+export function admitPod(pod: PodDraft): Refusal | undefined {
   if (!pod.namespace.limitRanges.some((each) => each.type === "Pod")) return undefined;
   for (const resource of RESOURCE_NAMES) {
     const bounds = boundsOf(pod.namespace, "Pod", resource);

@@ -52,7 +52,7 @@ function holdWithinRange(field: FieldDraft, { policy, memory }: Draft): number {
 }
 
 function roundUp(field: FieldDraft, need: number): void {
-  const value = Math.min(field.scale.roundUp(need), field.cap);
+  const value = Math.min(field.rounded(need), field.cap);
   if (value === need) return;
   const unit = field.scale === WHOLE_CORES ? ", since whole cores stay whole" : "";
   field.set(value, { rule: "rounding", text: `Rounded up to ${field.describe(value)}${unit}.` });

@@ -3,8 +3,10 @@ import { describeDuration, describePercent } from "../../lib/text.ts";
 import { HOUR } from "../../lib/time.ts";
 import type { SpecChange } from "../../model/facts.ts";
 import { describeCores } from "../../model/quantity.ts";
-import { whatNeedsCpuLimit } from "../constraints.ts";
+import { whatNeedsLimit } from "../constraints.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
+import type { Why } from "../field-draft.ts";
+import { hold, notLowered } from "../holds.ts";
 
 /** A minute of activity: a share of fewer periods is noise. */
 const LEAST_PERIODS = 600;
@@ -14,24 +16,30 @@ const MILD_SHARE = 0.1;
 /** Throttling hides the true need: usage stops at the limit. */
 export function relieveThrottling(draft: Draft, pod: PodDraft): void {
   const { policy, cpu } = draft;
-  const { request, limit } = cpu;
+  const { limit } = cpu;
   if (limit.current === null) return;
   const share = throttledShare(draft, limit.current);
   const seen = `Throttled in ${describePercent(share)} of periods at a limit of ${describeCores(limit.current)}`;
-  const why = { rule: "throttling", settings: ["throttledAbove" as const] };
+  const why: Pick<Why, "rule" | "settings"> = { rule: "throttling", settings: ["throttledAbove"] };
   const brief = `throttled in ${describePercent(share)} of periods`;
+
   if (share <= policy.throttledAbove) {
     if (share <= policy.throttledAbove * MILD_SHARE) return;
     limit.holdAbove(limit.current, { ...why, text: `${seen}, so it is not lowered.`, reason: brief });
     return;
   }
 
-  request.holdAbove(request.current ?? 0, {
-    ...why,
-    text: `${seen}, which hides the true need, so the request is not lowered.`,
-    reason: `not lowered: ${brief}`,
+  hold(draft, {
+    code: "cpu-throttled",
+    floors: notLowered(draft, ["cpuRequestCores"]),
+    why: {
+      ...why,
+      text: `${seen}, which hides the true need, so the request is not lowered.`,
+      reason: `not lowered: ${brief}`,
+    },
+    release: "Remove or raise the CPU limit, so that usage shows the need.",
   });
-  const keeper = whatNeedsCpuLimit(pod) ?? (typeof policy.cpuLimit === "number" ? "the policy" : undefined);
+  const keeper = whatNeedsLimit(pod, "cpu") ?? (typeof policy.cpuLimit === "number" ? "the policy" : undefined);
   const raised = limit.current * policy.throttledRaise;
   let action = "Remove the limit, and size the request again once usage shows the need.";
   if (draft.injected) action = "Raise the limit where the sidecar is injected, such as in the pod's annotations.";

@@ -1,5 +1,7 @@
 import { isBatch } from "../../model/workload.ts";
 import { isAdvised, type PodDraft, report, stagesOf } from "../draft.ts";
+import type { Why } from "../field-draft.ts";
+import { hold, notLowered } from "../holds.ts";
 import { replicaChanges } from "../replicas.ts";
 
 /** Up and down twice. */
@@ -14,16 +16,12 @@ export function protectUnknownAutoscaler(pod: PodDraft): void {
     // With no request, nothing can be scaling on its utilisation.
     if (request.current === null) continue;
     const text = `${sign}. Another CPU request could change the replica count, so it stays.`;
-    const why = { rule: "autoscaler", text, reason: "autoscaled, with an unknown target" };
-    request.holdAbove(request.current, why);
+    const why: Why = { rule: "autoscaler", text, reason: "autoscaled, with an unknown target" };
+    const release = "To size it, keep kube_horizontalpodautoscaler_info and _spec_target_metric in Prometheus.";
+    if (!hold(draft, { code: "hpa-unknown", floors: notLowered(draft, [request.name]), why, release })) continue;
     draft.cpu.moveRequest(request.rounded(request.floor), why);
     draft.cpu.followLeader();
-    report(
-      draft,
-      "hpa-unknown",
-      "info",
-      `${text} To size it, keep kube_horizontalpodautoscaler_info and _spec_target_metric in Prometheus.`,
-    );
+    report(draft, "hpa-unknown", "info", `${text} ${release}`);
   }
 }
 

@@ -3,9 +3,9 @@ import { setImmediate as yieldToRequests } from "node:timers/promises";
 import { batches, distinct, groupBy } from "../../lib/collections.ts";
 import type { ResourceField } from "../../model/resources.ts";
 import type { Totals } from "../../model/schemas/totals.ts";
-import { sumTotals } from "../../model/totals.ts";
+import { heldBackOf, totalsOf } from "../../model/totals.ts";
 import type { Catalog } from "./catalog.ts";
-import type { IndexedRecommendation } from "./entry.ts";
+import type { IndexedRecommendation } from "./indexed.ts";
 
 type MetricLabels = Record<string, string>;
 
@@ -59,6 +59,17 @@ const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
     help: "What the recommended rises cost.",
     samples: ({ totals }) => [[{}, totals.increasesMonthly]],
   },
+  {
+    name: "monthly_snoozed",
+    help: "The saving that snoozes put off.",
+    samples: ({ totals }) => [[{}, totals.snoozedMonthly]],
+  },
+  {
+    name: "monthly_held_back",
+    help: "The further saving that usage alone would give, by the cause that holds it back.",
+    samples: ({ entries }) => heldBackOf(entries).map(({ code, monthly }) => [{ code }, monthly]),
+  },
+  { name: "containers_at_risk", help: "Containers at risk.", samples: ({ totals }) => [[{}, totals.atRisk]] },
   { name: "findings", help: "Containers with this finding, without snoozed ones.", samples: countFindings },
 ];
 
@@ -94,7 +105,7 @@ export const namespaceMetrics = oncePerCatalog(({ entries }) => {
   const namespaces = groupBy(entries, ({ cluster, namespace }) => labelText({ cluster, namespace }));
   const subjects = [...namespaces].map(([labels, members]): [string, Namespace] => [
     labels,
-    { entries: members, totals: sumTotals(members.map(({ share }) => share)) },
+    { entries: members, totals: totalsOf(members) },
   ]);
   return render(NAMESPACE_GAUGES, subjects);
 });

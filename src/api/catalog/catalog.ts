@@ -1,11 +1,15 @@
 import { LRUCache } from "lru-cache";
 import { compareText, getOrAdd, groupBy } from "../../lib/collections.ts";
 import type { TimeRange } from "../../lib/time.ts";
+import { fromIso, toIso, toWindow } from "../../lib/time.ts";
+import { dataAtOf } from "../../model/data-age.ts";
+import type { Window } from "../../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../../model/workload.ts";
 import type { Generation } from "../../store/advice/generations.ts";
 import { Problem } from "../problem.ts";
-import type { IndexedRecommendation } from "./entry.ts";
 import { EXACT_FILTERS, type ExactFilter, type Filters, testsOf } from "./filters.ts";
+import type { IndexedRecommendation } from "./indexed.ts";
+import { itemOf } from "./indexed.ts";
 import { type SortOrder, sorted } from "./order.ts";
 
 /** The advice of one generation for each source. It never changes, so whatever is worked out from it can be kept. */
@@ -13,8 +17,8 @@ export class Catalog {
   readonly generations: readonly Generation[];
   /** In the order of their keys. */
   readonly entries: readonly IndexedRecommendation[];
-  /** That of the source whose advice is oldest. */
-  readonly window: TimeRange | undefined;
+  /** Those of the source whose advice is oldest; null before any advice. */
+  readonly times: { window: Window | null; dataAt: string | null };
   readonly #indexes = new Map<ExactFilter, Map<string, IndexedRecommendation[]>>();
   readonly #orders = new Map<string, IndexedRecommendation[]>();
   readonly #selections = new LRUCache<string, IndexedRecommendation[]>({ max: 64 });
@@ -22,7 +26,10 @@ export class Catalog {
   constructor(generations: readonly Generation[], entries: readonly IndexedRecommendation[]) {
     this.generations = generations;
     this.entries = entries.toSorted((a, b) => compareText(a.key, b.key));
-    this.window = generations.map(({ window }) => window).sort((a, b) => a.end - b.end)[0];
+    const [window] = generations.map((generation) => generation.window).sort((a, b) => a.end - b.end);
+    this.times = window
+      ? { window: toWindow(window), dataAt: toIso(Math.min(...generations.map(dataAtOf))) }
+      : { window: null, dataAt: null };
   }
 
   /** In the order of their keys. */
@@ -56,7 +63,9 @@ export class Catalog {
     if (entries.some((entry) => entry.generation.id !== first.generation.id)) {
       throw new Problem(409, `Several sources report ${title}. Give each cluster a label value or source of its own.`);
     }
-    return { window: first.generation.window, entries };
+    // An override may have given some of its containers another window.
+    const start = Math.min(...entries.map((entry) => fromIso(itemOf(entry).window.start)));
+    return { window: { start, end: first.generation.window.end }, entries };
   }
 
   /** The shortest list that holds every match. */

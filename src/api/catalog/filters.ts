@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { FINDING_CODES, SEVERITIES } from "../../model/findings.ts";
+import { FINDING_CODES, HOLD_CODES, SEVERITIES } from "../../model/findings.ts";
 import { recommendationSchema } from "../../model/schemas/recommendation.ts";
 import { booleanParameter, listParameter, textParameter } from "../schemas/parameters.ts";
-import type { IndexedRecommendation } from "./entry.ts";
+import type { IndexedRecommendation } from "./indexed.ts";
 
 const names = listParameter(textParameter);
 
@@ -20,8 +20,9 @@ export const filtersSchema = z.object({
   status: listParameter(recommendationSchema.shape.status),
   finding: listParameter(z.enum(FINDING_CODES)),
   severity: listParameter(z.enum(SEVERITIES)).describe("Has a finding of this severity."),
-  atRisk: booleanParameter.optional().describe("Killed, throttled, growing, or with any other critical finding."),
+  atRisk: booleanParameter.optional(),
   snoozed: booleanParameter.optional(),
+  hold: listParameter(z.enum(HOLD_CODES)).describe("Has a value that is held for this cause."),
   q: textParameter.optional().describe("Words that must all occur in the names, kind or team, in any case."),
 });
 
@@ -32,15 +33,16 @@ export type ExactFilter = (typeof EXACT_FILTERS)[number];
 
 /** A test for each filter that is set. */
 export function testsOf(filters: Filters): ((entry: IndexedRecommendation) => boolean)[] {
-  const { finding, severity, atRisk, snoozed, q } = filters;
+  const { finding, hold, severity, atRisk, snoozed, q } = filters;
   const tests: ((entry: IndexedRecommendation) => boolean)[] = [];
   for (const field of EXACT_FILTERS) {
     const allowed: readonly string[] | undefined = filters[field];
     if (allowed) tests.push((entry) => allowed.includes(entry[field] ?? ""));
   }
   if (finding) tests.push((entry) => entry.findings.some(({ code }) => finding.includes(code)));
+  if (hold) tests.push((entry) => entry.holds.some(({ code }) => hold.includes(code)));
   if (severity) tests.push((entry) => entry.findings.some((found) => severity.includes(found.severity)));
-  if (atRisk !== undefined) tests.push((entry) => entry.share.atRisk > 0 === atRisk);
+  if (atRisk !== undefined) tests.push((entry) => entry.atRisk === atRisk);
   if (snoozed !== undefined) tests.push((entry) => (entry.snooze !== null) === snoozed);
   for (const word of new Set(q?.toLowerCase().match(/\S+/g))) tests.push((entry) => entry.searchText.includes(word));
   return tests;

@@ -1,13 +1,14 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import type { Clock, TimeRange } from "../../lib/time.ts";
-import type { RecommendationRow, SnoozeNote } from "../../model/schemas/recommendation.ts";
+import type { Prices } from "../../model/cost.ts";
+import type { RecommendationRow } from "../../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../../model/workload.ts";
-import { type Generation, readGenerations } from "../../store/advice/generations.ts";
+import { applySnoozes } from "../../pipeline/snoozes.ts";
+import { type Generation, readGenerations, readPublished, readRevised } from "../../store/advice/generations.ts";
 import type { Database } from "../../store/database.ts";
-import { readActiveSnoozes } from "../../store/reports/snoozes.ts";
 import { Catalog } from "./catalog.ts";
-import { type IndexedRecommendation, itemOf, loadWorkloads, withSnoozes } from "./entry.ts";
+import { type IndexedRecommendation, indexRows, itemOf } from "./indexed.ts";
 
 export interface PublishedWorkload {
   window: TimeRange;
@@ -19,14 +20,15 @@ export class LiveAdvice {
   readonly #db: Database;
   readonly #clock: Clock;
   readonly #inTurn = pLimit(1);
-  readonly #loaded = new Map<number, IndexedRecommendation[][]>();
+  readonly #prices: Prices;
+  readonly #loaded = new Map<number, { generation: Generation; entries: IndexedRecommendation[] }>();
   #generations: Generation[] = [];
-  #snoozes: ReadonlyMap<number, SnoozeNote> = new Map();
   #current = new Catalog([], []);
   #earlier: Catalog | undefined;
 
-  constructor(db: Database, clock: Clock) {
+  constructor(db: Database, prices: Prices, clock: Clock) {
     this.#db = db;
+    this.#prices = prices;
     this.#clock = clock;
   }
 
@@ -59,32 +61,44 @@ export class LiveAdvice {
       await this.#refresh();
       const wanted = this.#generations.filter(({ id }) => ids.includes(id));
       if (wanted.length < ids.length || isMadeOf(this.#current, ids)) return this.#current;
-      this.#earlier = await this.#build(wanted, this.#snoozes);
+      this.#earlier = await this.#build(wanted);
       return this.#earlier;
     });
   }
 
   async #refresh(): Promise<void> {
+    await applySnoozes(this.#db, this.#prices, this.#clock());
     this.#generations = await readGenerations(this.#db);
-    const snoozes = await readActiveSnoozes(this.#db, this.#clock());
     const current = this.#generations.filter((generation) => generation.current);
-    const currentIds = current.map(({ id }) => id);
-    if (isMadeOf(this.#current, currentIds) && isDeepStrictEqual(snoozes, this.#snoozes)) return;
-
+    if (isDeepStrictEqual(current, this.#current.generations)) return;
     this.#earlier = undefined;
-    for (const id of this.#loaded.keys()) if (!currentIds.includes(id)) this.#loaded.delete(id);
-    this.#current = await this.#build(current, snoozes);
-    this.#snoozes = snoozes;
+    for (const id of this.#loaded.keys())
+      if (!current.some((generation) => generation.id === id)) this.#loaded.delete(id);
+    this.#current = await this.#build(current);
   }
 
-  async #build(generations: Generation[], snoozes: ReadonlyMap<number, SnoozeNote>): Promise<Catalog> {
+  async #build(generations: Generation[]): Promise<Catalog> {
     const parts: IndexedRecommendation[][] = [];
     for (const generation of generations) {
-      const workloads = this.#loaded.get(generation.id) ?? (await loadWorkloads(this.#db, generation));
-      this.#loaded.set(generation.id, workloads);
-      parts.push(workloads.flatMap((workload) => withSnoozes(workload, snoozes)));
+      const entries = await this.#load(generation);
+      this.#loaded.set(generation.id, { generation, entries });
+      parts.push(entries);
     }
     return new Catalog(generations, parts.flat());
+  }
+
+  /** In small pieces, so that requests are answered meanwhile. After a snooze, only what it changed is read. */
+  async #load(generation: Generation): Promise<IndexedRecommendation[]> {
+    const loaded = this.#loaded.get(generation.id);
+    if (loaded?.generation.revision === generation.revision) return loaded.entries;
+    if (loaded) {
+      const rows = indexRows(await readRevised(this.#db, loaded.generation), generation);
+      const revised = new Map(rows.map((entry) => [entry.unitId, entry]));
+      return loaded.entries.map((entry) => revised.get(entry.unitId) ?? entry);
+    }
+    const entries: IndexedRecommendation[] = [];
+    for await (const rows of readPublished(this.#db, generation)) entries.push(...indexRows(rows, generation));
+    return entries;
   }
 }
 

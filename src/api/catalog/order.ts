@@ -1,5 +1,6 @@
 import { isRisk } from "../../model/findings.ts";
-import type { IndexedRecommendation } from "./entry.ts";
+import { netSaving } from "../../model/totals.ts";
+import type { IndexedRecommendation } from "./indexed.ts";
 
 export type SortValue = number | string;
 
@@ -25,11 +26,13 @@ const BY_TEXT = {
 };
 
 const BY_FIGURE = {
-  saving: ({ share }: IndexedRecommendation): number => share.savingsMonthly - share.increasesMonthly,
+  saving: netSaving,
+  held: ({ cost }: IndexedRecommendation): number => cost.heldBackMonthly,
   risk: riskOf,
-  cost: ({ share }: IndexedRecommendation): number => share.currentMonthly,
-  cpu: ({ share }: IndexedRecommendation): number => share.currentCpuCores - share.recommendedCpuCores,
-  memory: ({ share }: IndexedRecommendation): number => share.currentMemoryBytes - share.recommendedMemoryBytes,
+  cost: ({ cost }: IndexedRecommendation): number => cost.currentMonthly,
+  cpu: ({ reserved }: IndexedRecommendation): number => reserved.current.cpuCores - reserved.recommended.cpuCores,
+  memory: ({ reserved }: IndexedRecommendation): number =>
+    reserved.current.memoryBytes - reserved.recommended.memoryBytes,
   replicas: (entry: IndexedRecommendation): number => entry.replicas,
 };
 

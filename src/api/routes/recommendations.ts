@@ -4,8 +4,8 @@ import { batches } from "../../lib/collections.ts";
 import { toWindow } from "../../lib/time.ts";
 import { CSV_HEADER, csvRows } from "../../reports/recommendation-csv.ts";
 import { decodeCursor, encodeCursor } from "../catalog/cursor.ts";
-import { type IndexedRecommendation, itemOf, jsonWithItems } from "../catalog/entry.ts";
 import { filtersSchema } from "../catalog/filters.ts";
+import { type IndexedRecommendation, itemOf, jsonWithItems } from "../catalog/indexed.ts";
 import { indexAfter, orderOf, positionOf, SORTS } from "../catalog/order.ts";
 import { CSV_TYPE, JSON_TYPE } from "../http/input.ts";
 import { defineRoute, Raw } from "../route.ts";
@@ -43,8 +43,8 @@ export const listRecommendations = defineRoute({
     const generations = catalog.generations.map(({ id }) => id);
     const nextCursor = last ? encodeCursor({ generations, ...positionOf(last, order) }, order) : null;
     if (type === CSV_TYPE) return new Raw(CSV_TYPE, await csvOf(page), nextCursor ? { "Next-Cursor": nextCursor } : {});
-    const window = catalog.window ? toWindow(catalog.window) : null;
-    return new Raw(JSON_TYPE, jsonWithItems({ window, total: selection.length, nextCursor }, page));
+
+    return new Raw(JSON_TYPE, jsonWithItems({ ...catalog.times, total: selection.length, nextCursor }, page));
   },
 });
 

@@ -2,13 +2,12 @@ import { z } from "zod";
 import { compareText, distinct, groupBy } from "../../lib/collections.ts";
 import { toCsv } from "../../lib/csv.ts";
 import { describeDay } from "../../lib/text.ts";
-import { DAY, toWindow } from "../../lib/time.ts";
-import type { Totals } from "../../model/schemas/totals.ts";
-import { DIMENSIONS, type Dimension, sumTotals, TOTALS_FIELDS } from "../../model/totals.ts";
+import { DAY } from "../../lib/time.ts";
+import { DIMENSIONS, type Dimension, heldBackOf, TOTALS_FIELDS, totalsOf } from "../../model/totals.ts";
 import { readDailyTotals } from "../../store/advice/daily-totals.ts";
 import { ADVICE_RETENTION_DAYS } from "../../store/prune.ts";
-import type { IndexedRecommendation } from "../catalog/entry.ts";
 import { dimensionFilters } from "../catalog/filters.ts";
+import type { IndexedRecommendation } from "../catalog/indexed.ts";
 import type { ApiContext } from "../context.ts";
 import { CSV_TYPE } from "../http/input.ts";
 import { Problem } from "../problem.ts";
@@ -42,20 +41,17 @@ export const getSummary = defineRoute({
     const { catalog } = context.advice;
     const entries = catalog.filter(query);
     const summary: SummaryReply = {
-      window: catalog.window ? toWindow(catalog.window) : null,
+      ...catalog.times,
       currency: context.config.prices.currency,
       totals: totalsOf(entries),
       findings: countFindings(entries),
+      heldBack: heldBackOf(entries),
       groups: query.groupBy ? groupsOf(entries, query.groupBy).slice(0, query.limit) : [],
     };
     if (query.days) await addTrends(summary, query, query.days, context);
     return type === CSV_TYPE ? new Raw(CSV_TYPE, csvOf(summary, query)) : summary;
   },
 });
-
-function totalsOf(entries: readonly IndexedRecommendation[]): Totals {
-  return sumTotals(entries.map(({ share }) => share));
-}
 
 function countFindings(entries: readonly IndexedRecommendation[]): SummaryReply["findings"] {
   const counts: SummaryReply["findings"] = {};

@@ -4,12 +4,12 @@ import { FINDING_CODES } from "../../model/findings.ts";
 import { diagnosisSchema } from "../../model/schemas/diagnosis.ts";
 import { queryAnswerSchema } from "../../model/schemas/query-answer.ts";
 import {
+  dataAtSchema,
   recommendationSchema,
   resourcesSchema,
-  snoozeNoteSchema,
   windowSchema,
 } from "../../model/schemas/recommendation.ts";
-import { totalsSchema } from "../../model/schemas/totals.ts";
+import { heldBackSchema, totalsSchema } from "../../model/schemas/totals.ts";
 
 const time = z.iso.datetime();
 const figure = z.number().nullable();
@@ -21,18 +21,15 @@ export const problemSchema = z
 
 export const probeSchema = z.object({ status: z.literal("ok") });
 
-const itemSchema = z
-  .object({ ...recommendationSchema.shape, snooze: snoozeNoteSchema.nullable() })
-  .meta({ id: "Item", description: "The advice for one container." });
-
 export const listSchema = z.object({
   window: fleetWindow,
-  items: z.array(itemSchema),
+  dataAt: dataAtSchema.nullable(),
+  items: z.array(recommendationSchema),
   total: z.int().describe("Items that match, on all pages."),
   nextCursor: z.string().nullable(),
 });
 
-export const workloadSchema = z.object({ window: windowSchema, items: z.array(itemSchema) });
+export const workloadSchema = z.object({ window: windowSchema, items: z.array(recommendationSchema) });
 
 const killSchema = z.object({ at: time, pod: z.string(), memoryLimitBytes: figure }).meta({ id: "OomKill" });
 const series = z.array(figure);
@@ -81,9 +78,11 @@ const trendSchema = z
 
 export const summarySchema = z.object({
   window: fleetWindow,
+  dataAt: dataAtSchema.nullable(),
   currency: z.string(),
   totals: totalsSchema,
   findings: z.partialRecord(z.enum(FINDING_CODES), z.int()).describe("Containers by finding, without snoozed ones."),
+  heldBack: heldBackSchema,
   trend: trendSchema.optional(),
   groups: z
     .array(z.object({ key: z.string().nullable(), totals: totalsSchema, trend: trendSchema.optional() }))
@@ -105,10 +104,12 @@ const sourceStatusSchema = z
       .object({
         generation: z.int(),
         window: windowSchema,
+        usageAt: time.describe("The last step with a usage sample."),
+        dataAt: dataAtSchema,
         stateAt: time.describe("When kube-state-metrics last reported."),
         publishedAt: time,
-        ageSeconds: z.number().describe("Since the window's end."),
-        stale: z.boolean().describe("`stateAt` is over three collection intervals ago."),
+        ageSeconds: z.number().describe("Since `dataAt`."),
+        stale: z.boolean().describe("`dataAt` is over three collection intervals ago."),
         containers: z.int(),
         notices: z.array(z.string()),
       })
@@ -134,7 +135,7 @@ export function withIsoTime<Event extends { at: number }>(event: Event): Omit<Ev
 }
 
 export type ProblemReply = z.infer<typeof problemSchema>;
-export type Item = z.infer<typeof itemSchema>;
+
 export type ListReply = z.infer<typeof listSchema>;
 export type WorkloadReply = z.infer<typeof workloadSchema>;
 export type UsageReply = z.infer<typeof usageSchema>;

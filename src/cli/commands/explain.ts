@@ -15,7 +15,7 @@ export async function explain({ options, config, args }: Invocation<"explain">):
       const items = await adviceFor(scan, reference, options.cluster);
       if (options.output !== "text") return printWhole(DATA_FORMATS[options.output](scan, [items]));
       const { explanation } = await import("../output/explanation.ts");
-      return print(explanation(items, scan.window, outputWidth()));
+      return print(explanation(items, scan.window, outputWidth(), config.prices.currency));
     },
     { partial: true },
   );

@@ -12,7 +12,7 @@ export async function scan({ options, config }: Invocation<"scan">): Promise<num
   if (options.publish && options.namespace.length > 0) {
     throw new ExplainedError("--publish replaces all of a source's advice, so it cannot be used with --namespace.");
   }
-  const settings = { partial: true, ...(options.publish && { thorough: true, whileLocked: publishAdvice }) };
+  const settings = { partial: true, ...(options.publish && { thorough: true, whileLocked: publishSource }) };
   await withScan(
     { options, config },
     async (result) => {
@@ -35,11 +35,7 @@ async function* refuseNothing(batches: Batches): AsyncGenerator<Recommendation[]
   if (count === 0) throw new ExplainedError("No container is left to advise. Check `exclude` in the config file.");
 }
 
-async function publishAdvice(engine: Engine, { collection }: CollectedSource): Promise<void> {
-  const { adviseAndFollowUp } = await import("../../pipeline/publish.ts");
-  const { publish } = await import("../../store/advice/publish.ts");
-  const { readActiveSnoozes } = await import("../../store/reports/snoozes.ts");
-  const now = systemClock();
-  const snoozes = await readActiveSnoozes(engine.db, now);
-  await publish(engine.db, { collection, batches: adviseAndFollowUp(engine, collection, now), now, snoozes });
+async function publishSource(engine: Engine, { collection }: CollectedSource): Promise<void> {
+  const { publishAdvice } = await import("../../pipeline/publish.ts");
+  await publishAdvice(engine, collection, { now: systemClock() });
 }

@@ -27,3 +27,11 @@ export function describeWindow({ start, end }: TimeRange): string {
 export function styled(style: "bold" | "dim" | "red" | "yellow", text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
+
+export function moneyIn(currency: string): (amount: number) => string {
+  return (amount) => `${money(amount)} ${currency}`;
+}
+
+export function money(amount: number): string {
+  return amount.toFixed(Math.abs(amount) < 10 ? 2 : 0);
+}

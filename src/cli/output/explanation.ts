@@ -1,22 +1,20 @@
 import { printable, wrap } from "../../lib/terminal.ts";
-import { type TimeRange, toIso } from "../../lib/time.ts";
+import { fromIso, type TimeRange, toIso } from "../../lib/time.ts";
 import { isRisk } from "../../model/findings.ts";
-import { RESOURCE_FIELDS, type ResourceField } from "../../model/resources.ts";
+import { fieldTitle, RESOURCE_FIELDS } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
-import { observedFigures } from "../../model/wording.ts";
-import { change, describeWindow, styled } from "./cells.ts";
-
-const FIELD_TITLES: Record<ResourceField, string> = {
-  cpuRequestCores: "CPU request",
-  cpuLimitCores: "CPU limit",
-  memoryRequestBytes: "Memory request",
-  memoryLimitBytes: "Memory limit",
-};
+import { describeHold, observedFigures } from "../../model/wording.ts";
+import { change, describeWindow, moneyIn, styled } from "./cells.ts";
 
 const CONTAINER_TITLES = { container: "Container", init: "Init container", sidecar: "Sidecar" } as const;
 
 /** The reasoning for the containers of one workload. */
-export function explanation(items: readonly Recommendation[], window: TimeRange, width: number): string {
+export function explanation(
+  items: readonly Recommendation[],
+  window: TimeRange,
+  width: number,
+  currency: string,
+): string {
   const [first] = items;
   if (!first) return "";
   const { kind, namespace, name, cluster, replicas, qos } = first;
@@ -24,13 +22,18 @@ export function explanation(items: readonly Recommendation[], window: TimeRange,
   return [
     styled("bold", printable(`${kind} ${namespace}/${name}`)),
     printable(`Cluster ${cluster}, ${replicas} pod${replicas === 1 ? "" : "s"}, QoS ${qosChange}`),
-    `Advice from ${describeWindow(window)}`,
-    ...items.flatMap((item) => explainContainer(item, window, width)),
+    `Advice from ${describeWindow({ start: Math.min(...items.map((item) => fromIso(item.window.start))), end: window.end })}`,
+    ...items.flatMap((item) => explainContainer(item, window, width, moneyIn(currency))),
     "",
   ].join("\n");
 }
 
-function explainContainer(item: Recommendation, window: TimeRange, width: number): string[] {
+function explainContainer(
+  item: Recommendation,
+  window: TimeRange,
+  width: number,
+  money: (amount: number) => string,
+): string[] {
   const paragraph = (mark: string, text: string): string[] =>
     wrap(printable(text), width - mark.length).map((line, i) => (i === 0 ? mark : " ".repeat(mark.length)) + line);
   const title = `${CONTAINER_TITLES[item.containerType]} ${item.container}${item.injected ? " (injected)" : ""}`;
@@ -44,14 +47,15 @@ function explainContainer(item: Recommendation, window: TimeRange, width: number
     const steps = item.rationale.filter((step) => step.field === field);
     return [
       "",
-      styled("bold", `  ${FIELD_TITLES[field]}: ${change(item, field, " → ")}${stays ? " (no change)" : ""}`),
+      styled("bold", `  ${fieldTitle(field)}: ${change(item, field, " → ")}${stays ? " (no change)" : ""}`),
       ...steps.flatMap(({ text }) => paragraph("    - ", text)),
     ];
   });
   return [
     "",
-    styled("bold", printable(`${title}: ${item.status}`)),
+    styled("bold", printable(`${title}: ${item.status}${item.snooze ? `, snoozed until ${item.snooze.until}` : ""}`)),
     ...findings,
+    ...item.holds.flatMap((hold) => ["", ...paragraph("  ", describeHold(hold, money))]),
     ...fields,
     "",
     `  To check the figures, run these in Prometheus at ${toIso(window.end)}:`,

@@ -1,10 +1,10 @@
 import { deflateRawSync, inflateRawSync } from "node:zlib";
 import { print, printableJson, printableLines } from "../../lib/terminal.ts";
-import { toWindow } from "../../lib/time.ts";
+import { toIso, toWindow } from "../../lib/time.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { Scan } from "../../pipeline/scan.ts";
 
-export type ScanFacts = Pick<Scan, "window" | "notices" | "failures">;
+export type ScanFacts = Pick<Scan, "window" | "dataAt" | "notices" | "failures">;
 export type Batches = AsyncIterable<Recommendation[]> | Iterable<Recommendation[]>;
 
 /** Turns batches into pieces of text. */
@@ -17,8 +17,8 @@ export async function printWhole(pieces: AsyncIterable<string>): Promise<void> {
   for (const piece of held) await print(inflateRawSync(piece));
 }
 
-function headOf({ window, notices, failures }: ScanFacts): object {
-  return { window: toWindow(window), notices, failures };
+function headOf({ window, dataAt, notices, failures }: ScanFacts): object {
+  return { window: toWindow(window), dataAt: toIso(dataAt), notices, failures };
 }
 
 async function* json(facts: ScanFacts, batches: Batches): AsyncGenerator<string> {

@@ -1,22 +1,21 @@
 import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
 import { printable, wrap } from "../../lib/terminal.ts";
-import { isRisk } from "../../model/findings.ts";
+import { counted } from "../../lib/text.ts";
 import { describeBytes, describeCores } from "../../model/quantity.ts";
 import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { Totals } from "../../model/schemas/totals.ts";
-import { sharesOf, sumTotals } from "../../model/totals.ts";
-import { type UnitId, workloadKey } from "../../model/workload.ts";
-import { change, describeWindow, styled } from "./cells.ts";
+import { type Countable, heldBackOf, netSaving, totalsOf } from "../../model/totals.ts";
+import { describeHeldBack } from "../../model/wording.ts";
+import { type UnitId, unitIdOf, workloadKey } from "../../model/workload.ts";
+import { change, describeWindow, money, moneyIn, styled } from "./cells.ts";
 import type { Batches, ScanFacts } from "./formats.ts";
 
 /** All that is kept of an item until the rows can be sorted. */
-interface Row extends UnitId, Pick<Recommendation, "status"> {
+interface Row extends UnitId, Countable, Pick<Recommendation, "holds"> {
   isOnlyContainer: boolean;
   cells: string[];
-  monthlyChange: number;
   findings: string[];
-  atRisk: boolean;
 }
 
 const STATUS_ORDER = ["resize", "withheld", "keep"];
@@ -30,17 +29,15 @@ export async function* table(
   width: number,
 ): AsyncGenerator<string> {
   const rows: Row[] = [];
-  let totals = sumTotals([]);
   for await (const items of batches) {
-    const shares = sharesOf(items);
-    totals = sumTotals([totals, ...shares.values()]);
-    const pods = groupBy(items, workloadKey);
-    for (const [item, share] of shares) rows.push(rowOf(item, share, pods.get(workloadKey(item))?.length === 1));
+    for (const pod of groupBy(items, workloadKey).values())
+      for (const item of pod) rows.push(rowOf(item, pod.length === 1));
   }
+  const totals = totalsOf(rows);
   rows.sort(
     (a, b) =>
       STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status) ||
-      Math.abs(b.monthlyChange) - Math.abs(a.monthlyChange),
+      Math.abs(netSaving(b)) - Math.abs(netSaving(a)),
   );
 
   const labelOf = labeller(rows);
@@ -62,30 +59,27 @@ export async function* table(
   const lines = [`Advice from ${describeWindow(facts.window)}`, "", styled("bold", line("WORKLOAD", headings))];
   for (const row of rows) {
     lines.push(line(labelOf(row), row.cells));
-    const remark = `${row.status === "withheld" ? "withheld: " : ""}${row.findings.join(", ")}`;
+    const notes = [...(row.snooze ? [`snoozed until ${row.snooze.until}`] : []), ...row.findings];
+    const remark = `${row.status === "withheld" ? "withheld: " : ""}${notes.join(", ")}`;
     for (const text of remark ? wrap(remark, width - 4) : []) {
       lines.push(row.atRisk ? styled("red", `  ! ${text}`) : styled("dim", `    ${text}`));
     }
   }
-  const paragraphs = [describeCounts(totals), ...describeRisks(rows, labelOf), ...describeNext(rows, facts)];
+  const held = heldBackOf(rows).map((cause) => printable(describeHeldBack(cause, moneyIn(currency))));
+  const paragraphs = [describeCounts(totals), ...held, ...describeRisks(rows, labelOf), ...describeNext(rows, facts)];
   const [counts = [], ...rest] = paragraphs.map((paragraph) => wrap(paragraph, width));
   yield [...lines, "", ...counts, ...describeTotals(totals, currency), "", ...rest.flat(), ""].join("\n");
 }
 
-function rowOf(item: Recommendation, share: Totals, isOnlyContainer: boolean): Row {
-  const { cluster, namespace, kind, name, container, status } = item;
-  const monthlyChange = share.recommendedMonthly - share.currentMonthly;
+function rowOf(item: Recommendation, isOnlyContainer: boolean): Row {
+  const { status, snooze, atRisk, reserved, meanUsage, cost, holds } = item;
   const changes = RESOURCE_FIELDS.map((field) => change(item, field));
   return {
-    ...{ cluster, namespace, kind, name, container, status, isOnlyContainer, monthlyChange },
-    cells: [String(item.replicas), ...changes, status === "resize" ? signed(monthlyChange) : ""],
+    ...unitIdOf(item),
+    ...{ status, snooze, atRisk, reserved, meanUsage, cost, holds, isOnlyContainer },
+    cells: [String(item.replicas), ...changes, status === "resize" ? signed(-netSaving(item)) : ""],
     findings: distinct(item.findings.map(({ code }) => code)),
-    atRisk: item.findings.some(isRisk),
   };
-}
-
-function money(amount: number): string {
-  return amount.toFixed(Math.abs(amount) < 10 ? 2 : 0);
 }
 
 function signed(amount: number): string {
@@ -105,8 +99,9 @@ function labeller(rows: Row[]): (row: Row) => string {
   };
 }
 
-function describeCounts({ containers, resize, keep, withheld }: Totals): string {
-  return `${containers} container${containers === 1 ? "" : "s"}: ${resize} to resize, ${keep} to keep, ${withheld} withheld.`;
+function describeCounts({ containers, resize, keep, withheld, snoozed }: Totals): string {
+  const more = snoozed > 0 ? `, ${snoozed} snoozed` : "";
+  return `${counted(containers, "container")}: ${resize} to resize, ${keep} to keep, ${withheld} withheld${more}.`;
 }
 
 function describeTotals(totals: Totals, currency: string): string[] {
@@ -121,6 +116,7 @@ function describeTotals(totals: Totals, currency: string): string[] {
       describeBytes(Math.round(bytes)),
     ),
     `${line(`${currency} a month`, totals.currentMonthly, totals.recommendedMonthly, money)}, the price of what is requested`,
+    `${" ".repeat(20)}${money(totals.savingsMonthly)} to save, ${money(totals.increasesMonthly)} to add`,
   ];
 }
 

@@ -1,5 +1,4 @@
-import { DAY, HOUR, type TimeRange } from "../../lib/time.ts";
-import { splitRange } from "../../lib/time-ranges.ts";
+import { DAY, type TimeRange } from "../../lib/time.ts";
 import type { HourColumn } from "../../model/timeline.ts";
 import type { RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
@@ -28,7 +27,6 @@ export const fetchRssPeaks: Layer = async (run, { shard, range }) => {
   return peaksOf(run, range, units, "rssPeak");
 };
 
-/** The chunks are made a day at a time, as they are written. */
 async function peaksOf(
   run: Run,
   range: TimeRange,
@@ -36,16 +34,7 @@ async function peaksOf(
   column: HourColumn,
 ): Promise<Write> {
   await run.ids.addUnits(units);
-  const peaks = units.map((unit) => maxAcross(seriesOf(unit).map(({ values }) => values)));
-  const hourIndex = (time: number): number => Math.floor((time - hoursOf(range).start) / HOUR);
-  return async (tx) => {
-    for (const day of splitRange(range, DAY)) {
-      const updates = new ChunkUpdates(run, day);
-      for (const [i, unit] of units.entries()) {
-        const hours = peaks[i]?.subarray(hourIndex(day.start), hourIndex(day.end));
-        if (hours?.some((peak) => !Number.isNaN(peak))) updates.setHours(unit, column, hours);
-      }
-      await updates.write(tx);
-    }
-  };
+  const updates = new ChunkUpdates(run, range);
+  for (const unit of units) updates.setHours(unit, column, maxAcross(seriesOf(unit).map(({ values }) => values)));
+  return (tx) => updates.write(tx);
 }

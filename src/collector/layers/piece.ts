@@ -3,7 +3,7 @@ import { DAY, floorTo, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
 import { type HourColumn, STEP_COLUMNS, type StepColumn } from "../../model/timeline.ts";
 import type { Grid, Labels } from "../../prometheus/types.ts";
 import type { Database } from "../../store/database.ts";
-import { type Chunk, emptyChunk, hourColumn, stepColumn } from "../../store/history/chunk.ts";
+import { type Chunk, writableColumn } from "../../store/history/chunk.ts";
 import { dayOf } from "../../store/history/timelines.ts";
 import type { UnitRef } from "../../store/history/units.ts";
 import { writeChunks } from "../../store/history/write-chunks.ts";
@@ -12,7 +12,7 @@ import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Shard } from "../shards.ts";
 
-/** One shard over one UTC day, or several for hourly peaks: what is fetched, folded and stored at once. */
+/** One shard over one UTC day, or several for hourly series: what is fetched, folded and stored at once. */
 export interface Piece {
   shard: Shard;
   range: TimeRange;
@@ -61,38 +61,51 @@ export function seriesOf<Row>(unit: UnitRows<Row>): Row[] {
   return [...unit.pods.values()].flat();
 }
 
-/** The columns that a piece adds to its day's chunks. */
+/** The columns that a piece adds to the chunks of its days. */
 export class ChunkUpdates {
   readonly #run: Run;
   readonly #range: TimeRange;
-  readonly #chunks = new Map<number, Chunk>();
+  readonly #days = new Map<number, Map<number, Chunk>>();
 
   constructor(run: Run, range: TimeRange) {
     this.#run = run;
     this.#range = range;
   }
 
-  /** The piece's part of each step column, to be written into. */
+  /** The part of each step column that a piece of one day covers, to be written into. */
   stepsOf(unit: UnitRef): Record<StepColumn, Float32Array> {
-    const [chunk, { start, end }] = [this.#chunkOf(unit), this.#range];
+    const [chunk, { start, end }] = [this.#chunkOf(unit, dayOf(this.#range)), this.#range];
     const first = (start % DAY) / STEP;
     const columns = STEP_COLUMNS.map((name) => [
       name,
-      stepColumn(chunk, name).subarray(first, first + (end - start) / STEP),
+      writableColumn(chunk, name).subarray(first, first + (end - start) / STEP),
     ]);
     return Object.fromEntries(columns);
   }
 
-  /** `values` are those of `hoursOf` the piece. */
-  setHours(unit: UnitRef, column: HourColumn, values: Float64Array): void {
-    hourColumn(this.#chunkOf(unit), column).set(values, Math.floor((this.#range.start % DAY) / HOUR));
+  /** `values` are those of `grid`, whose times are whole hours. */
+  setHours(unit: UnitRef, column: HourColumn, values: Float64Array, grid = hoursOf(this.#range)): void {
+    let [day, hours] = [-1, new Float32Array(0) as Float32Array];
+    values.forEach((value, i) => {
+      if (Number.isNaN(value)) return;
+      const start = grid.start + (i + 1) * grid.step - HOUR;
+      if (day !== Math.floor(start / DAY)) {
+        day = Math.floor(start / DAY);
+        hours = writableColumn(this.#chunkOf(unit, day), column);
+      }
+      hours[(start % DAY) / HOUR] = value;
+    });
   }
 
-  write(tx: Database): Promise<void> {
-    return writeChunks(tx, dayOf(this.#range), this.#chunks);
+  async write(tx: Database): Promise<void> {
+    for (const [day, chunks] of this.#days) await writeChunks(tx, day, chunks);
   }
 
-  #chunkOf(unit: UnitRef): Chunk {
-    return getOrAdd(this.#chunks, this.#run.ids.unitId(unit), emptyChunk);
+  #chunkOf(unit: UnitRef, day: number): Chunk {
+    return getOrAdd(
+      getOrAdd(this.#days, day, () => new Map()),
+      this.#run.ids.unitId(unit),
+      () => new Map(),
+    );
   }
 }

@@ -8,14 +8,14 @@ export interface Simulation {
 }
 
 /** A pod with every default filled in. */
-export interface PlannedPod extends SimulatedPod {
+export interface TimedPod extends SimulatedPod {
   until: number;
   revision: number;
   replica: number;
 }
 
 /** A pod that has a name and a node. */
-export interface ScheduledPod extends PlannedPod {
+export interface ScheduledPod extends TimedPod {
   listedUntil: number;
 
   labels: { cluster?: string; namespace: string; pod: string };
@@ -25,11 +25,11 @@ export interface ScheduledPod extends PlannedPod {
   containers: SimulatedContainer[];
 }
 
-export function resourcesOf(container: SimulatedContainer, pod: PlannedPod): SimulatedResources {
+export function resourcesOf(container: SimulatedContainer, pod: TimedPod): SimulatedResources {
   const { resources = {} } = container;
   return typeof resources === "function" ? resources(pod.revision) : resources;
 }
 
-export function imageOf(container: SimulatedContainer, pod: PlannedPod): string {
+export function imageOf(container: SimulatedContainer, pod: TimedPod): string {
   return `example.test/${container.image ?? container.name}:1.${pod.revision}`;
 }

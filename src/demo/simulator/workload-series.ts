@@ -1,5 +1,5 @@
 import { DAY, MINUTE } from "../../lib/time.ts";
-import type { PlannedPod, ScheduledPod, Simulation } from "./pod.ts";
+import type { ScheduledPod, Simulation, TimedPod } from "./pod.ts";
 import { writePod } from "./pod-series.ts";
 import { hexDigits, nameSuffix } from "./random.ts";
 import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
@@ -23,7 +23,7 @@ const REPLICA_GAUGES: Record<string, string> = {
 
 type WorkloadWithKind = SimulatedWorkload & { kind: string };
 
-function planPods(workload: WorkloadWithKind, start: number): PlannedPod[] {
+function planPods(workload: WorkloadWithKind, start: number): TimedPod[] {
   if (workload.pods) return workload.pods.map((pod) => ({ replica: 0, revision: 0, until: Infinity, ...pod }));
   const { rollouts = [], replicas = 1 } = workload;
   const overlap = workload.kind === "StatefulSet" ? 0 : ROLLOUT_OVERLAP;
@@ -39,7 +39,7 @@ function writeMiddleOwner(
   { scraper, random }: Simulation,
   workload: WorkloadWithKind,
   kind: string,
-  pod: PlannedPod,
+  pod: TimedPod,
 ): string {
   let tail: string | number = pod.revision + 1;
   if (kind === "Job") tail = Math.floor(scraper.unixTime(pod.from) / MINUTE);
@@ -63,12 +63,7 @@ function ownedBy(kind: string, name: string): SimulatedLabels {
   return { owner_kind: kind, owner_name: name, owner_is_controller: "true" };
 }
 
-function schedule(
-  { random }: Simulation,
-  workload: WorkloadWithKind,
-  pod: PlannedPod,
-  ownerName: string,
-): ScheduledPod {
+function schedule({ random }: Simulation, workload: WorkloadWithKind, pod: TimedPod, ownerName: string): ScheduledPod {
   let name = workload.name;
   if (workload.kind === "StatefulSet") name = `${workload.name}-${pod.replica}`;
   else if (workload.kind !== "Pod") name = `${ownerName}-`.slice(0, GENERATED_PREFIX_LENGTH) + nameSuffix(random, 5);
@@ -85,7 +80,7 @@ function schedule(
   };
 }
 
-function writeController({ scraper }: Simulation, workload: WorkloadWithKind, pods: PlannedPod[]): void {
+function writeController({ scraper }: Simulation, workload: WorkloadWithKind, pods: TimedPod[]): void {
   const { cluster, namespace, kind, name, hpa } = workload;
   const state = (metric: string, labels: SimulatedLabels, value: StateSeries[2]): void =>
     scraper.state(metric, { cluster, namespace, ...labels }, value, workload.from, workload.until);

@@ -4,14 +4,13 @@ import { describePath } from "../../config/read-yaml.ts";
 import { instant } from "../../config/value-types.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { toIso } from "../../lib/time.ts";
-import { FIELDS_IN_YAML_ORDER, isCpu, isLimit, REQUEST_AND_LIMIT } from "../../model/resources.ts";
 import { recommendationSchema, resourcesSchema } from "../../model/schemas/recommendation.ts";
-import type { Advice } from "./workloads.ts";
+import type { LoadedRecommendation } from "./workloads.ts";
 
 const time = optionSchema({ type: instant, help: "" }) as z.ZodType<number>;
 
 /** Only what is used is checked, so that advice from a later version still loads. */
-const adviceSchema: z.ZodType<Advice> = recommendationSchema
+const adviceSchema: z.ZodType<LoadedRecommendation> = recommendationSchema
   .pick({
     cluster: true,
     namespace: true,
@@ -28,22 +27,8 @@ const adviceSchema: z.ZodType<Advice> = recommendationSchema
   .extend({
     findings: z.array(z.object({ code: z.string(), severity: z.string(), goBackTo: resourcesSchema.optional() })),
     snooze: z.object({ until: time.transform(toIso) }).nullish(),
-  })
-  .refine(isApplicable, "Kubernetes would refuse its recommended values");
-
-function isApplicable({ status, current, recommended }: Advice): boolean {
-  if (status !== "resize") return true;
-  if (!recommended) return false;
-  const isSound = FIELDS_IN_YAML_ORDER.every((field) => {
-    const value = recommended[field];
-    if (value === null) return isLimit(field) || current[field] === null;
-    return value === current[field] || (value >= (isCpu(field) ? 0.001 : 1) && value <= Number.MAX_SAFE_INTEGER);
+    dataAt: time.transform(toIso).optional(),
   });
-  return (
-    isSound &&
-    REQUEST_AND_LIMIT.every(([request, limit]) => (recommended[request] ?? 0) <= (recommended[limit] || Infinity))
-  );
-}
 
 const replySchema = z.object({
   window: z.object({ end: time }).nullable(),
@@ -55,7 +40,7 @@ const replySchema = z.object({
 /** A saved scan, or a page from the API. */
 export type ScanReply = z.output<typeof replySchema>;
 
-export function parseReply(data: unknown, origin: string): ScanReply & { window: { end: number } } {
+export function parseReply(data: unknown, origin: string): ScanReply {
   const result = replySchema.safeParse(data);
   if (!result.success) {
     const [{ path, message }] = result.error.issues as [z.core.$ZodIssue];
@@ -63,7 +48,7 @@ export function parseReply(data: unknown, origin: string): ScanReply & { window:
       `${origin} is not advice as \`rightsizer scan --output json\` gives it. At ${describePath(path)}: ${message}.`,
     );
   }
-  const { window } = result.data;
+  const { window, items } = result.data;
   if (!window) throw new ExplainedError(`${origin} has no advice yet. Wait for its first collection.`);
-  return { ...result.data, window };
+  return { ...result.data, items: items.map((item) => ({ ...item, dataAt: item.dataAt ?? toIso(window.end) })) };
 }

@@ -4,19 +4,14 @@ import { codeOf, ExplainedError, messageOf } from "../../lib/errors.ts";
 import { Mi } from "../../model/quantity.ts";
 import { isJson } from "../yaml/text.ts";
 import { parseReply } from "./reply.ts";
-import type { LoadedAdvice } from "./workloads.ts";
+import type { LoadedRecommendation } from "./workloads.ts";
 
 /** Just under the longest string that Node can hold, and about 100,000 containers. */
 const MAX_BYTES = 500 * Mi;
 
-export async function readSavedScan(file: string): Promise<LoadedAdvice> {
+export async function readSavedScan(file: string): Promise<LoadedRecommendation[]> {
   const origin = file === "-" ? "Standard input" : file;
-  const {
-    window,
-    items,
-    nextCursor,
-    failures = [],
-  } = parseReply(parseText(await readText(file, origin), origin), origin);
+  const { items, nextCursor, failures = [] } = parseReply(parseText(await readText(file, origin), origin), origin);
   // A workload that is missing cannot hold up the values that it shares.
   if (nextCursor) throw new ExplainedError(`${origin} is one page of several. Give the service's URL in --from.`);
   if (failures.length > 0) {
@@ -24,7 +19,7 @@ export async function readSavedScan(file: string): Promise<LoadedAdvice> {
       `${origin} is incomplete: ${failures.map(({ source }) => source).join(", ")} failed. Scan again.`,
     );
   }
-  return { items, endOf: () => window.end };
+  return items;
 }
 
 async function readText(file: string, origin: string): Promise<string> {

@@ -2,47 +2,78 @@ import { groupBy } from "../../lib/collections.ts";
 import { oneLine } from "../../lib/text.ts";
 import { fromIso } from "../../lib/time.ts";
 import type { Resources } from "../../model/resources.ts";
+import {
+  cutFields,
+  isCpu,
+  isLimit,
+  REQUEST_AND_LIMIT,
+  RESOURCE_FIELDS,
+  type ResourceField,
+} from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import { type WorkloadId, workloadKey } from "../../model/workload.ts";
-import { withoutFailedCut } from "./trouble.ts";
 
 type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
 
 /** The part of a recommendation that patches and edits rest on. */
-export interface Advice extends Pick<Recommendation, Identity | "status" | "current" | "recommended" | "reasons"> {
+export interface LoadedRecommendation
+  extends Pick<Recommendation, Identity | "status" | "current" | "recommended" | "reasons"> {
   findings: { code: string; severity: string; goBackTo?: Resources | undefined }[];
   snooze?: { until: string } | null | undefined;
+  /** Missing in the output of version 0.1, where the window's end stands in for it. */
+  dataAt?: string | undefined;
 }
 
 export interface AdvisedWorkload extends WorkloadId {
-  items: Advice[];
-  /** Why its advice may not be applied now, if it is stale or snoozed. */
+  items: LoadedRecommendation[];
+  /** Why its advice may not be applied now, if it is stale, snoozed or unsound. */
   setAside?: string | undefined;
 }
 
-export interface LoadedAdvice {
-  items: Advice[];
-  /** The end of the window that a workload's advice rests on. */
-  endOf(workload: WorkloadId): number;
-}
-
-export function groupWorkloads(items: readonly Advice[], now: number): AdvisedWorkload[] {
-  return [...groupBy(items.map(withoutFailedCut), workloadKey).values()].map((containers) => {
-    const { cluster, namespace, kind, name } = containers[0] as Advice;
-    return { cluster, namespace, kind, name, items: containers, setAside: snoozeOf(containers, now) };
+export function groupWorkloads(items: readonly LoadedRecommendation[], now: number): AdvisedWorkload[] {
+  return [...groupBy(items, workloadKey).values()].map((containers) => {
+    const { cluster, namespace, kind, name } = containers[0] as LoadedRecommendation;
+    return {
+      cluster,
+      namespace,
+      kind,
+      name,
+      items: containers,
+      setAside: containers.map(faultOf).find(Boolean) ?? snoozeOf(containers, now),
+    };
   });
 }
 
-function snoozeOf(items: Advice[], now: number): string | undefined {
+/** Advice comes from files too, and one item that is unsound must not stop the others. */
+function faultOf({ container, status, current, recommended, findings }: LoadedRecommendation): string | undefined {
+  const goBackTo = findings.find((finding) => finding.goBackTo)?.goBackTo;
+  if (recommended && goBackTo && cutFields(goBackTo, recommended).length > 0) {
+    return `the advice for ${container} does not undo a cut that went wrong. Scan again`;
+  }
+  if (status !== "resize") return undefined;
+  const isSound = (field: ResourceField): boolean => {
+    const value = recommended?.[field] ?? null;
+    if (value === null) return recommended !== null && (isLimit(field) || current[field] === null);
+    return value === current[field] || (value >= (isCpu(field) ? 0.001 : 1) && value <= Number.MAX_SAFE_INTEGER);
+  };
+  const fits = REQUEST_AND_LIMIT.every(
+    ([request, limit]) => (recommended?.[request] ?? 0) <= (recommended?.[limit] || Infinity),
+  );
+  return RESOURCE_FIELDS.every(isSound) && fits
+    ? undefined
+    : `Kubernetes would refuse the values advised for ${container}`;
+}
+
+function snoozeOf(items: LoadedRecommendation[], now: number): string | undefined {
   const snoozed = items.find((item) => isOwnChange(item) && item.snooze && fromIso(item.snooze.until) > now);
   return snoozed && `the advice for ${snoozed.container} is snoozed until ${snoozed.snooze?.until}`;
 }
 
-export function isOwnChange(item: Advice): boolean {
+export function isOwnChange(item: LoadedRecommendation): boolean {
   return item.status === "resize" && !item.injected;
 }
 
-export function hasFinding(item: Advice | undefined, code: string): boolean {
+export function hasFinding(item: LoadedRecommendation | undefined, code: string): boolean {
   return item?.findings.some((finding) => finding.code === code) ?? false;
 }
 

@@ -3,8 +3,7 @@ import { oneLine } from "../../lib/text.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../model/pod-template.ts";
 import { isBelow } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
-import { troubleNote } from "../advice/trouble.ts";
-import { type Advice, type AdvisedWorkload, hasFinding, isOwnChange } from "../advice/workloads.ts";
+import { type AdvisedWorkload, hasFinding, isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
 import { injectedAdvice } from "./injected.ts";
 import { inLikelyOrder, jsonPatch } from "./json-patch.ts";
 import { patchedResources, resourcesBlock, toYaml } from "./resources.ts";
@@ -34,7 +33,7 @@ export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
   const forms = formsOf(workload, own, changes);
   const notes = [
     ...forms.notes,
-    ...workload.items.flatMap((item) => troubleNote(item) ?? []).map(({ text }) => `${text}.`),
+
     ...own.flatMap(cautions),
     ...injected.map(({ container, annotations }) =>
       annotations
@@ -46,7 +45,7 @@ export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
   return { ...id, ...forms, resources, injected, notes };
 }
 
-function formsOf(workload: AdvisedWorkload, own: Advice[], changes: Advice[]): Forms {
+function formsOf(workload: AdvisedWorkload, own: LoadedRecommendation[], changes: LoadedRecommendation[]): Forms {
   if (changes.length === 0) return { ...NO_PATCH, notes: ["None of the pod's own containers needs a change."] };
   const kind = patchableKind(workload.kind);
   if (kind) return kind.patchType === "json" ? jsonForms(workload, kind, own) : strategicForms(workload, kind, own);
@@ -56,7 +55,7 @@ function formsOf(workload: AdvisedWorkload, own: Advice[], changes: Advice[]): F
   return { ...NO_PATCH, notes: [why] };
 }
 
-function jsonForms(workload: AdvisedWorkload, kind: PatchableKind, own: Advice[]): Forms {
+function jsonForms(workload: AdvisedWorkload, kind: PatchableKind, own: LoadedRecommendation[]): Forms {
   const patch = jsonPatch(own);
   const yaml = toYaml(patch);
   return {
@@ -69,7 +68,7 @@ function jsonForms(workload: AdvisedWorkload, kind: PatchableKind, own: Advice[]
   };
 }
 
-function strategicForms(workload: AdvisedWorkload, kind: PatchableKind, own: Advice[]): Forms {
+function strategicForms(workload: AdvisedWorkload, kind: PatchableKind, own: LoadedRecommendation[]): Forms {
   const changes = own.filter(isOwnChange);
   const { patch, yaml } = mergePatch(changes, { keepOrder: true });
 
@@ -97,10 +96,10 @@ function strategicForms(workload: AdvisedWorkload, kind: PatchableKind, own: Adv
 }
 
 function mergePatch(
-  changes: Advice[],
+  changes: LoadedRecommendation[],
   { head = {}, keepOrder = false }: { head?: object; keepOrder?: boolean },
 ): { patch: Record<string, unknown>; yaml: string } {
-  const specPath = podSpecPath((changes[0] as Advice).kind);
+  const specPath = podSpecPath((changes[0] as LoadedRecommendation).kind);
   const lists = [...groupBy(changes, (item) => containerListOf(item.containerType))];
   const spec: Record<string, unknown> = {};
   for (const [list, items] of lists) {
@@ -134,10 +133,12 @@ function shellWord(word: string): string {
   return /^[\w./=-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
 }
 
-function cautions(item: Advice): string[] {
+function cautions(item: LoadedRecommendation): string[] {
   const { container, status, current, recommended } = item;
   if (status === "withheld") return [`${container} keeps its values, because its advice is withheld.`];
   if (status === "keep" || !recommended) return [];
+  if (item.findings.some(({ goBackTo }) => goBackTo))
+    return [`${container} had trouble after a cut, and this undoes that cut.`];
   if (hasFinding(item, "idle"))
     return [`${container} is idle. If it is a standby, size it for the load that it takes over.`];
   const cutsCpu = isBelow("cpuRequestCores", recommended.cpuRequestCores, current.cpuRequestCores);

@@ -7,7 +7,7 @@ import {
   type ResourceField,
 } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
-import type { Advice } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/workloads.ts";
 import { resourcesBlock, toYaml } from "./resources.ts";
 
 const dashed = (field: ResourceField): string => `${FIELD_KEYS[field][1]}-${isLimit(field) ? "limit" : "request"}`;
@@ -25,7 +25,7 @@ const ANNOTATIONS = new Map<string, (field: ResourceField) => string>([
 ]);
 
 /** All fields are given, changed or not: once one annotation is set, Istio drops its defaults for the others. */
-export function injectedAdvice(item: Advice): WorkloadPatch["injected"][number] {
+export function injectedAdvice(item: LoadedRecommendation): WorkloadPatch["injected"][number] {
   const { container, recommended } = item;
   const annotationOf = ANNOTATIONS.get(container);
   if (!annotationOf || !recommended) return { container, annotations: null, yaml: resourcesBlock(item) };

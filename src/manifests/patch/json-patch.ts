@@ -1,19 +1,19 @@
 import { containerListOf, podSpecPath } from "../../model/pod-template.ts";
 import { FIELD_KEYS, FIELDS_IN_YAML_ORDER } from "../../model/resources.ts";
-import { type Advice, isOwnChange } from "../advice/workloads.ts";
+import { isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
 import { patchedResources } from "./resources.ts";
 
 type Operation = { op: "test" | "add" | "remove"; path: string; value?: unknown };
 
 /** Prometheus does not know the order of a pod's containers. The one named as the workload is usually the first. */
-export function inLikelyOrder(items: Advice[]): Advice[] {
-  const rank = ({ container, name }: Advice): number =>
+export function inLikelyOrder(items: LoadedRecommendation[]): LoadedRecommendation[] {
+  const rank = ({ container, name }: LoadedRecommendation): number =>
     container === name ? 0 : `-${name}-`.includes(`-${container}-`) ? 1 : 2;
   return items.toSorted((a, b) => rank(a) - rank(b));
 }
 
 /** Every assumption is a `test`, so where one is wrong the whole patch fails and nothing changes. */
-export function jsonPatch(own: Advice[]): Operation[] {
+export function jsonPatch(own: LoadedRecommendation[]): Operation[] {
   const ordered = inLikelyOrder(own);
   return ordered.filter(isOwnChange).flatMap((item) => {
     const list = containerListOf(item.containerType);
@@ -26,7 +26,7 @@ export function jsonPatch(own: Advice[]): Operation[] {
   });
 }
 
-function resize(item: Advice, path: string): Operation[] {
+function resize(item: LoadedRecommendation, path: string): Operation[] {
   const resources = patchedResources(item);
   const setNow = FIELDS_IN_YAML_ORDER.filter((field) => item.current[field] !== null).map(
     (field): string => FIELD_KEYS[field][0],

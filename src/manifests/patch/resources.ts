@@ -1,6 +1,6 @@
 import { Document, isScalar } from "yaml";
 import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, quantityText } from "../../model/resources.ts";
-import type { Advice } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/workloads.ts";
 import { commentFor } from "../yaml/comments.ts";
 
 type ResourcesPatch = Record<string, Record<string, string | null>>;
@@ -10,7 +10,7 @@ type ResourcesPatch = Record<string, Record<string, string | null>>;
  * the template leaves out follows its limit.
  */
 export function patchedResources(
-  { current, recommended }: Advice,
+  { current, recommended }: LoadedRecommendation,
   removed: "null" | "omitted" = "null",
 ): ResourcesPatch {
   const resources: ResourcesPatch = {};
@@ -24,7 +24,10 @@ export function patchedResources(
 }
 
 /** `value` as YAML, with reasons in each of the `resources` blocks at these paths. */
-export function toYaml(value: unknown, blocks: { path: (string | number)[]; item: Advice }[] = []): string {
+export function toYaml(
+  value: unknown,
+  blocks: { path: (string | number)[]; item: LoadedRecommendation }[] = [],
+): string {
   // Kubernetes reads YAML 1.1, in which a container named `on` needs quotes.
   const document = new Document(value, { version: "1.1", aliasDuplicateObjects: false });
   for (const { path, item } of blocks) {
@@ -36,6 +39,6 @@ export function toYaml(value: unknown, blocks: { path: (string | number)[]; item
   return document.toString({ lineWidth: 0, directives: false });
 }
 
-export function resourcesBlock(item: Advice): string {
+export function resourcesBlock(item: LoadedRecommendation): string {
   return toYaml({ resources: patchedResources(item, "omitted") }, [{ path: ["resources"], item }]);
 }

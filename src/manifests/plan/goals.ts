@@ -9,7 +9,7 @@ import {
   sameValue,
 } from "../../model/resources.ts";
 import type { WorkloadId } from "../../model/workload.ts";
-import { type Advice, hasFinding, isOwnChange } from "../advice/workloads.ts";
+import { hasFinding, isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
 import type { Skip } from "../pods/pod.ts";
 import { locate } from "../yaml/locate.ts";
 import {
@@ -85,7 +85,7 @@ function firstSkipReason(
   return reason ? { cause: "uncertain", reason } : undefined;
 }
 
-function notFound({ template }: PlannedPod, { container }: Advice): string {
+function notFound({ template }: PlannedPod, { container }: LoadedRecommendation): string {
   const remedy = template.isValues ? "Map it in manifests.values" : "If a webhook adds it, list it in injectedSidecars";
   return `its container ${container} is not there, and a pod's containers change together. ${remedy}, or exclude it`;
 }
@@ -183,7 +183,7 @@ function riskyCut(
       )
       .join(", ");
   // The advice lowers nothing that runs, but the files may be ahead of the cluster.
-  if (cut.length > 0 && hasFinding(advice, "trouble-after-cut")) {
+  if (cut.length > 0 && advice?.findings.some(({ goBackTo }) => goBackTo)) {
     return { fields: cut, reason: `${spec.name} had trouble after a cut, so this one is left: ${describe(cut)}` };
   }
   if (cut.length > 0 && hasFinding(advice, "idle") && !include.includes("idle")) {

@@ -1,7 +1,7 @@
 import { getOrAdd } from "../../lib/collections.ts";
 import { anyGlob } from "../../lib/glob.ts";
 import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, type ResourceField } from "../../model/resources.ts";
-import type { Advice } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/workloads.ts";
 import type { Container, PodTemplate, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import { type Path, pathKey, YamlProblem } from "../yaml/document.ts";
@@ -25,7 +25,7 @@ export interface PlannedContainer {
   pod: PlannedPod;
   spec: Container;
   /** None for a container that does not run yet, or that is excluded. */
-  advice: Advice | undefined;
+  advice: LoadedRecommendation | undefined;
   resources: Record<ResourceField, ContainerResource>;
 }
 

@@ -2,7 +2,6 @@ import type { ManifestSettings } from "../../config/sections/manifests.ts";
 import { compareText, distinctValues } from "../../lib/collections.ts";
 import { type ResourceField, sameValue } from "../../model/resources.ts";
 import type { WorkloadId } from "../../model/workload.ts";
-import { troubleNote } from "../advice/trouble.ts";
 import { type AdvisedWorkload, isOwnChange } from "../advice/workloads.ts";
 import { findInstances } from "../pods/instances.ts";
 import { matchInstances } from "../pods/match.ts";
@@ -72,7 +71,7 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
   ).length;
   const skipped = [
     ...cuts,
-    ...pods.flatMap((pod) => failedCuts(pod, settings)),
+
     ...pods.flatMap((pod) => skipOf(pod, writes)),
     ...(elsewhere > 0 ? templates.map(templateSkip) : []),
   ];
@@ -91,15 +90,6 @@ function skipOf(pod: PlannedPod, writes: Map<ContainerResource, FieldWrite>): Sk
   const { title: subject, where } = pod.template;
   const { cause, reason } = pod.skip ?? { cause: "shared", reason: sharingNote(pod, writes, true) };
   return cause && reason ? [{ cause, subject, where, reason }] : [];
-}
-
-function failedCuts({ template, containers }: PlannedPod, { namespaces }: GoalSettings): Skip[] {
-  return containers.flatMap(({ advice }): Skip[] => {
-    const note = advice && isInScope(advice, namespaces) ? troubleNote(advice) : undefined;
-    return note?.leavesCut
-      ? [{ cause: "needs-person", subject: template.title, where: template.where, reason: note.text }]
-      : [];
-  });
 }
 
 function templateSkip(file: SourceFile): Skip {

@@ -3,7 +3,7 @@ import type { ValuesMapping } from "../../config/sections/manifests.ts";
 import { getOrAdd } from "../../lib/collections.ts";
 import { anyGlob } from "../../lib/glob.ts";
 import { containerListOf } from "../../model/pod-template.ts";
-import { type Advice, type AdvisedWorkload, describeWorkload } from "../advice/workloads.ts";
+import { type AdvisedWorkload, describeWorkload, type LoadedRecommendation } from "../advice/workloads.ts";
 import { type Repository, statsOf } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
 import { Value } from "../repository/value.ts";
@@ -71,7 +71,7 @@ function namesContainer({ container, file, key }: ValuesMapping): boolean {
 
 function sourceOf(
   mapping: ValuesMapping,
-  item: Advice,
+  item: LoadedRecommendation,
   fileAt: (name: string) => SourceFile | undefined,
 ): ValuesSource[] {
   const fill = (template: string): string => template.replace(/\{(\w+)\}/g, (_, name: Placeholder) => item[name]);
@@ -98,7 +98,7 @@ function readValues(file: SourceFile): Value | string {
 }
 
 function containerOf(
-  item: Advice,
+  item: LoadedRecommendation,
   mapped: ValuesSource[],
   rootOf: (file: SourceFile) => Value | string,
   fileAt: (name: string) => SourceFile | undefined,

@@ -5,7 +5,7 @@ import type { WorkloadId } from "../workload.ts";
 export interface Links {
   report: string | undefined;
   outcomes: string | undefined;
-  workloads(status?: string): string | undefined;
+  workloads(filters?: Record<string, string>): string | undefined;
   workload(workload: WorkloadId): string | undefined;
 }
 
@@ -21,7 +21,7 @@ export function dashboardLinks(publicUrl: string | undefined, { id, team }: Pick
   return {
     report: id === null ? page("workloads", { team }) : page(`reports/${id}`),
     outcomes: page("outcomes"),
-    workloads: (status) => page("workloads", { team, status }),
+    workloads: (filters) => page("workloads", { team, ...filters }),
     workload: ({ cluster, namespace, kind, name }) =>
       page(`workloads/${[cluster, namespace, kind, name].map(encode).join("/")}`),
   };

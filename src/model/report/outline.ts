@@ -2,13 +2,15 @@
 
 import { distinct } from "../../lib/collections.ts";
 import { type Locale, localeOf } from "../../lib/locale.ts";
-import { counted, describePercent } from "../../lib/text.ts";
+import { capitalised, counted, describePercent } from "../../lib/text.ts";
 import { DAY, fromIso } from "../../lib/time.ts";
-import { findingLabel } from "../findings.ts";
+import { findingLabel, heldBecause } from "../findings.ts";
+import { describeTroubleState, openTrouble } from "../outcome.ts";
 import { describeBytes, describeCores } from "../quantity.ts";
 import type { Outcome } from "../schemas/outcome.ts";
 import type { Report, ReportRow, Section } from "../schemas/report.ts";
-import { describeChange, describeWayBack } from "../wording.ts";
+import type { HeldBack } from "../schemas/totals.ts";
+import { describeChange, describeNoSaving } from "../wording.ts";
 import type { UnitId } from "../workload.ts";
 import { dashboardLinks, type Links } from "./links.ts";
 
@@ -119,8 +121,11 @@ function partsOf(context: Context): ReportPart[] {
     },
     {
       ...part("Biggest savings", report.savings, MAIN_LINES, advice),
-      intro: report.savings.total === 0 ? "Nothing to save." : "",
+      intro: report.savings.total === 0 ? describeNoSaving(report.heldBack) : "",
     },
+    part("Held back", { total: report.heldBack.length, rows: report.heldBack }, MAIN_LINES, (row) =>
+      heldLine(row, context),
+    ),
     part(`New${since}`, report.new, MINOR_LINES, (row) => ({ ...advice(row), values: [], note: "" })),
     part(`Resolved${since}`, report.resolved, MINOR_LINES, (row) => ({
       ...identify(row, context),
@@ -133,7 +138,10 @@ function partsOf(context: Context): ReportPart[] {
       ...part(`Adopted${since}`, report.adopted, MINOR_LINES, (row) => adoptedLine(row, context)),
       url: links.outcomes,
     },
-    { ...part("Could not be advised", report.withheld, MINOR_LINES, advice), url: links.workloads("withheld") },
+    {
+      ...part("Could not be advised", report.withheld, MINOR_LINES, advice),
+      url: links.workloads({ status: "withheld" }),
+    },
   ];
 }
 
@@ -163,16 +171,28 @@ function adviceLine(row: ReportRow, context: Context): ReportLine {
     : { ...line, badge: row.savingMonthly < 0 ? `adds ${amount}` : "resize", tone: "plain" };
 }
 
+function heldLine({ code, containers, monthly, release }: HeldBack, { links, money }: Context): ReportLine {
+  return {
+    name: capitalised(heldBecause(code)),
+    place: counted(containers, "container"),
+    url: links.workloads({ hold: code }),
+    badge: monthly >= 0.005 ? `${money(monthly)} a month` : "no price",
+    tone: "plain",
+    values: [],
+    note: release,
+  };
+}
+
 function troubleLine(outcome: Outcome, context: Context): ReportLine {
-  const { from, to, goBackTo, trouble, changedAt } = outcome;
+  const { from, to, trouble, changedAt } = outcome;
   const cut = `Changed on ${context.day(changedAt)}: ${describeChange(from, to).join(", ")}.`;
-  const open = trouble.some(({ resolvedAt }) => resolvedAt === null);
+  const open = openTrouble(outcome).length > 0;
   return {
     ...identify(outcome, context),
     badge: trouble.map(({ evidence }) => evidence).join(", "),
     tone: open ? "bad" : "plain",
-    values: open && goBackTo ? [`Go back to ${describeWayBack(goBackTo, to)}`] : [],
-    note: open ? cut : `${cut} The values have been changed again since.`,
+    values: open ? [describeTroubleState(outcome).slice(0, -1)] : [],
+    note: open ? cut : `${cut} ${describeTroubleState(outcome)}`,
   };
 }
 

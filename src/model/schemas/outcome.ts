@@ -44,8 +44,8 @@ export const outcomeSchema = unitSchema
     final: z.boolean().describe("False while `after` and `freed` are still being measured."),
     freed: freedSchema.nullable().describe("Null until the new values have run for a day."),
     replacedAt: z.iso.datetime().nullable().describe("When the resources changed next."),
-    trouble: z.array(troubleSchema).describe("What went wrong after an adopted cut."),
-    goBackTo: resourcesSchema.nullable().describe("After trouble: `to`, with every cut undone."),
+    trouble: z.array(troubleSchema).describe("What went wrong after a cut."),
+    goBackTo: resourcesSchema.nullable().describe("While trouble is open: the container's `recommended` values."),
   })
   .meta({ id: "Outcome" });
 

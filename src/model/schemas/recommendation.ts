@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { FindingCode } from "../findings.ts";
-import { FINDING_CODES, SEVERITIES } from "../findings.ts";
+import { FINDING_CODES, HOLD_CODES, RULE_IDS, SEVERITIES } from "../findings.ts";
 import { RESOURCE_FIELDS } from "../resources.ts";
 
 const figure = z.number().nullable();
@@ -13,12 +13,16 @@ export const resourcesSchema = z
 
 export const windowSchema = z.object({ start: z.iso.datetime(), end: z.iso.datetime() }).meta({ id: "Window" });
 
+export const dataAtSchema = z.iso
+  .datetime()
+  .describe("The time of the newest usage sample or of the newest cluster state, whichever is older.");
+
 export const findingSchema = z
   .object({
     code: z.enum(FINDING_CODES),
     severity: z.enum(SEVERITIES),
     message: z.string(),
-    goBackTo: resourcesSchema.optional().describe("While `trouble-after-cut` is critical: the values without the cut."),
+    goBackTo: resourcesSchema.optional().describe("While `trouble-after-cut` is critical: the same as `recommended`."),
   })
   .meta({ id: "Finding" });
 
@@ -33,10 +37,30 @@ export const snoozeNoteSchema = z
 
 const rationaleStepSchema = z.object({
   field: z.enum(RESOURCE_FIELDS),
-  rule: z.string(),
+  rule: z.enum(RULE_IDS),
   value: figure.describe("The field's value after this step."),
   text: z.string(),
 });
+
+const holdSchema = z
+  .object({
+    code: z.enum(HOLD_CODES).describe("The finding that gives the cause."),
+    fields: z.array(z.enum(RESOURCE_FIELDS)).describe("Those that usage alone would have put lower."),
+    monthly: figure.describe("What usage alone would save. Null if there is no usage to go by."),
+    release: z.string().describe("What would end the hold."),
+  })
+  .meta({ id: "Hold" });
+
+const capacitySchema = z.object({ cpuCores: z.number(), memoryBytes: z.number() });
+
+export const costShape = {
+  currentMonthly: z.number(),
+  recommendedMonthly: z.number().describe("Withheld or snoozed advice counts as no change."),
+  savingsMonthly: z.number().describe("What lower requests free."),
+  increasesMonthly: z.number().describe("What higher requests add."),
+  snoozedMonthly: z.number().describe("The saving that snoozes put off."),
+  heldBackMonthly: z.number().describe("The further saving that usage alone would give, if nothing were held."),
+};
 
 export const recommendationSchema = z
   .object({
@@ -49,15 +73,15 @@ export const recommendationSchema = z
     injected: z.boolean().describe("In the pod, but not in its template."),
     team: z.string().nullable(),
     status: z.enum(["resize", "keep", "withheld"]),
+    window: windowSchema.describe("The usage that its requests rest on."),
+    dataAt: dataAtSchema,
     replicas: z.number().describe("Pods now."),
     meanReplicas: z.number().describe("Pods on average over the window."),
     current: resourcesSchema,
     recommended: resourcesSchema.nullable(),
     resources: z.object({ requests: quantities.optional(), limits: quantities.optional() }).nullable(),
     observed: z.object({ cpuP90Cores: figure, memoryP90Bytes: figure, memoryPeakBytes: figure }),
-    meanUsage: z
-      .object({ cpuCores: z.number(), memoryBytes: z.number() })
-      .describe("Summed over replicas and averaged over the window."),
+    meanUsage: capacitySchema.describe("Summed over replicas and averaged over the window."),
     queries: z
       .object({ cpuP90Cores: z.string(), memoryP90Bytes: z.string(), memoryPeakBytes: z.string() })
       .describe("PromQL that gives the observed figures at the window's end."),
@@ -65,18 +89,23 @@ export const recommendationSchema = z
       .object({ peakBytes: figure, days: z.number(), query: z.string() })
       .describe("The peak that the memory limit rests on."),
     qos: z.object({ current: qosClass, recommended: qosClass }).describe("Of the pod."),
-    cost: z
-      .object({ currentMonthly: z.number(), recommendedMonthly: z.number() })
-      .describe("The price of the capacity that the requests reserve. It is not a bill."),
+    reserved: z
+      .object({ current: capacitySchema, recommended: capacitySchema })
+      .describe("What it adds to its pod's requests, times `meanReplicas`."),
+    cost: z.object(costShape).describe("The price of the capacity that the requests reserve. It is not a bill."),
+    atRisk: z.boolean().describe("Not snoozed, and killed, failing, throttled, growing or with a critical finding."),
+    snooze: snoozeNoteSchema.nullable(),
     findings: z.array(findingSchema),
+    holds: z.array(holdSchema).describe("Why a value is not lowered as far as usage alone would allow."),
     rationale: z.array(rationaleStepSchema).describe("Every rule that moved or held a field, in order."),
     reasons: z
       .record(z.enum(RESOURCE_FIELDS), z.string())
       .describe("For each field, what decided it, in a few words: `p90 280m over 7d + 5%`."),
   })
-  .meta({ id: "Recommendation" });
+  .meta({ id: "Recommendation", description: "The advice for one container." });
 
 export type Recommendation = z.infer<typeof recommendationSchema>;
+export type Hold = z.infer<typeof holdSchema>;
 export type RationaleStep = z.infer<typeof rationaleStepSchema>;
 export type Window = z.infer<typeof windowSchema>;
 

@@ -1,13 +1,13 @@
 import { z } from "zod";
 import { freedSchema, outcomeSchema } from "./outcome.ts";
 import { findingSchema, resourcesSchema, unitSchema, windowSchema } from "./recommendation.ts";
-import { totalsSchema } from "./totals.ts";
+import { heldBackSchema, totalsSchema } from "./totals.ts";
 
 /** A report names this many containers a section at most, so that it stays small for any fleet. */
 export const SECTION_ROWS = 25;
 export const TOP_SAVINGS = 10;
 
-const adviceRowSchema = unitSchema
+const reportRowSchema = unitSchema
   .extend({
     team: z.string().nullable(),
     current: resourcesSchema,
@@ -39,13 +39,14 @@ const reportHeadSchema = z
 export const reportSchema = reportHeadSchema
   .extend({
     previousAt: z.iso.datetime().nullable().describe("The report that `new`, `resolved` and `adopted` count from."),
-    trouble: section(outcomeSchema).describe("Adopted cuts that went wrong."),
-    atRisk: section(adviceRowSchema),
-    savings: section(adviceRowSchema),
-    new: section(adviceRowSchema),
-    resolved: section(adviceRowSchema),
+    trouble: section(outcomeSchema).describe("Cuts that went wrong."),
+    atRisk: section(reportRowSchema),
+    savings: section(reportRowSchema),
+    new: section(reportRowSchema),
+    resolved: section(reportRowSchema),
     adopted: section(outcomeSchema),
-    withheld: section(adviceRowSchema),
+    withheld: section(reportRowSchema),
+    heldBack: heldBackSchema,
   })
   .meta({ id: "Report" });
 
@@ -68,7 +69,7 @@ export const deliveryListSchema = z.object({ items: z.array(deliverySchema) });
 
 export type Report = z.infer<typeof reportSchema>;
 export type ReportHead = z.infer<typeof reportHeadSchema>;
-export type ReportRow = z.infer<typeof adviceRowSchema>;
+export type ReportRow = z.infer<typeof reportRowSchema>;
 export type Delivery = z.infer<typeof deliverySchema>;
 
 export interface Section<Row> {

@@ -1,4 +1,6 @@
 import { z } from "zod";
+import { HOLD_CODES } from "../findings.ts";
+import { costShape } from "./recommendation.ts";
 
 export const totalsSchema = z
   .object({
@@ -7,21 +9,30 @@ export const totalsSchema = z
     keep: z.number(),
     withheld: z.number(),
     snoozed: z.number(),
-    atRisk: z.number().describe("Killed, throttled, growing, or with any other critical finding."),
+    atRisk: z.number().describe("Containers with `atRisk` set."),
     currentCpuCores: z.number(),
     usedCpuCores: z.number(),
     recommendedCpuCores: z.number(),
     currentMemoryBytes: z.number(),
     usedMemoryBytes: z.number(),
     recommendedMemoryBytes: z.number(),
-    currentMonthly: z.number(),
-    recommendedMonthly: z.number(),
-    savingsMonthly: z.number().describe("From the containers that should reserve less."),
-    increasesMonthly: z.number().describe("For the containers that should reserve more."),
+    ...costShape,
   })
   .meta({
     id: "Totals",
     description: "Reserved capacity (requests times mean replicas) and its price. Withheld or snoozed is unchanged.",
   });
 
+export const heldBackSchema = z
+  .array(
+    z.object({
+      code: z.enum(HOLD_CODES),
+      containers: z.int(),
+      monthly: z.number().describe("Of the holds that have a price."),
+      release: z.string().describe("What would end the dearest of them."),
+    }),
+  )
+  .meta({ id: "HeldBack", description: "The holds by cause, dearest first, without snoozed containers." });
+
+export type HeldBack = z.infer<typeof heldBackSchema>[number];
 export type Totals = z.infer<typeof totalsSchema>;

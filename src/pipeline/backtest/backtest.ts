@@ -1,4 +1,4 @@
-import { analyze } from "../../analyzer/analyze.ts";
+import { groupBy } from "../../lib/collections.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { isSample } from "../../lib/statistics.ts";
 import { STEP, type TimeRange } from "../../lib/time.ts";
@@ -8,6 +8,7 @@ import type { Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
 import { readKills } from "../../store/history/events.ts";
 import { readTimelines } from "../../store/history/timelines.ts";
+import { adviseInputs } from "../advise.ts";
 import { type Collection, collectSource, type Engine } from "../engine.ts";
 import type { StoredInput } from "../inputs.ts";
 import { readInputs } from "../inputs.ts";
@@ -48,7 +49,7 @@ export async function backtestSource(
   );
   if (!then) return;
   const trialsBefore = backtest.trials.length;
-  for await (const inputs of readInputs(before, then)) await addTrials(backtest, engine, inputs);
+  for await (const inputs of readInputs(before, then)) await addTrials(backtest, engine, then, inputs);
   if (backtest.trials.length === trialsBefore) await noteHistoryStart(backtest, since, now);
 }
 
@@ -76,15 +77,17 @@ function firstSampleOf({ start, steps }: Timeline): number {
   return step < 0 ? Number.POSITIVE_INFINITY : start + step * STEP;
 }
 
-async function addTrials(backtest: Backtest, { db, policies }: Engine, inputs: StoredInput[]): Promise<void> {
+async function addTrials(backtest: Backtest, engine: Engine, then: Collection, inputs: StoredInput[]): Promise<void> {
+  const { db } = engine;
   const { scored, skipped, trials } = backtest;
   const unitIds = inputs.flatMap((input) => [...input.unitIds.values()]);
   const [timelines, kills] = await Promise.all([readTimelines(db, unitIds, scored), readKills(db, unitIds, scored)]);
+  const advised = groupBy(await adviseInputs(engine, then, inputs), ({ workloadId }) => workloadId);
   for (const input of inputs) {
     const { cluster, namespace, kind, name, containers } = input.workload;
     const containersInPod = Math.max(1, containers.filter(({ type }) => type === "container").length);
-    for (const { container, containerType, current, recommended, findings } of analyze(input, policies)) {
-      const unitId = input.unitIds.get(container) ?? -1;
+    for (const { unitId, item } of advised.get(input.workloadId) ?? []) {
+      const { container, containerType, current, recommended, findings } = item;
       const [before, after] = [input.history.get(container)?.timeline, timelines.get(unitId)];
       // An init container reserves nothing once the pod runs, and VPA leaves it alone.
       if (!before || !after || containerType === "init") continue;

@@ -1,5 +1,5 @@
 import { DAY } from "../../lib/time.ts";
-import { cutFields, RESOURCE_FIELDS, type Resources, sameResources, sizeOf } from "../../model/resources.ts";
+import { RESOURCE_FIELDS, type Resources, sameResources, sizeOf } from "../../model/resources.ts";
 import { ADOPTIONS, type Adoption, type Outcome } from "../../model/schemas/outcome.ts";
 import type { RecommendationChange } from "../../model/schemas/recommendation.ts";
 
@@ -11,11 +11,6 @@ export interface ResourceChange {
   at: number;
   from: Resources;
   to: Resources;
-}
-
-/** What was raised stays raised: to lower it again would be another cut. */
-export function withCutsUndone({ from, to }: Pick<ResourceChange, "from" | "to">): Resources {
-  return { ...to, ...Object.fromEntries(cutFields(from, to).map((field) => [field, from[field]])) };
 }
 
 /** Compares the change with each advice given for the old values in the month before. `history` is oldest first. */

@@ -5,6 +5,7 @@ import type { Freed } from "../../model/schemas/outcome.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import { meanReplicas, type Timeline } from "../../model/timeline.ts";
 import type { WorkloadId } from "../../model/workload.ts";
+import { isBatch } from "../../model/workload.ts";
 import type { ResourceChange } from "./adoption.ts";
 import { runningShare, sliceOf } from "./periods.ts";
 
@@ -23,7 +24,7 @@ export function comparableReplicas(kind: string, before: Timeline, after: Timeli
     sameHours.start >= before.start && after.end - after.start < WEEK - HOUR ? sliceOf(before, sameHours) : before;
   const [baseShare, afterShare] = [runningShare(base), runningShare(after)];
   if (baseShare === 0 || afterShare === 0) return undefined;
-  if (kind === "CronJob" || kind === "Group") return { before: meanReplicas(base), after: meanReplicas(after) };
+  if (isBatch(kind)) return { before: meanReplicas(base), after: meanReplicas(after) };
   // A gap on one side only is missing data or a shutdown, and the change earned neither.
   const share = Math.max(baseShare, afterShare);
   return { before: (meanReplicas(base) / baseShare) * share, after: (meanReplicas(after) / afterShare) * share };
@@ -31,19 +32,17 @@ export function comparableReplicas(kind: string, before: Timeline, after: Timeli
 
 /** More replicas also mean more of the pod's unchanged containers, so the changed ones share that cost. */
 export function freedBy(
-  member: ChangedContainer,
+  container: ChangedContainer,
   pod: readonly ChangedContainer[],
   replicas: ReplicaCounts,
   { cluster }: WorkloadId,
   prices: Prices,
 ): Freed {
-  const reserved = (side: "from" | "to", count: number): Capacity[] => {
-    const members = pod.map((one) => ({ ...one, current: one[side], recommended: null, meanReplicas: count }));
-    return members.map((one) => reservedBy(one, members, "current"));
-  };
+  const reserved = (side: "from" | "to", meanReplicas: number): Capacity[] =>
+    reservedBy(pod.map((one) => ({ containerType: one.containerType, resources: one[side], meanReplicas })));
   const [before, after] = [reserved("from", replicas.before), reserved("to", replicas.after)];
   const changed = pod.filter(({ from, to }) => !sameResources(from, to));
-  const weights = pod.map((one) => (changed.includes(one) ? Number(one === member) : 1 / changed.length));
+  const weights = pod.map((one) => (changed.includes(one) ? Number(one === container) : 1 / changed.length));
   const freed = (field: keyof Capacity): number =>
     weights.reduce((sum, weight, i) => sum + weight * ((before[i]?.[field] ?? 0) - (after[i]?.[field] ?? 0)), 0);
   const capacity = { cpuCores: Number(freed("cpuCores").toFixed(6)), memoryBytes: Math.round(freed("memoryBytes")) };

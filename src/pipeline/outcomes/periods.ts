@@ -1,14 +1,8 @@
+import { sumOf } from "../../lib/statistics.ts";
 import { floorTo, HOUR, STEP, type TimeRange, toIso, WEEK } from "../../lib/time.ts";
 import type { OomKill, SpecChange } from "../../model/facts.ts";
 import type { Period } from "../../model/schemas/outcome.ts";
 import { meanReplicas, replicaSteps, type Timeline } from "../../model/timeline.ts";
-
-/** What is known of one container. Each list is oldest first. */
-export interface Events {
-  specs: SpecChange[];
-  kills: OomKill[];
-  evictions: number[];
-}
 
 /** The week on each side of change `index`, less the hours of changeover and whatever ran under other values. */
 export function periodsOf(specs: readonly SpecChange[], index: number, now: number): [TimeRange, TimeRange] {
@@ -50,10 +44,6 @@ export function sliceOf(timeline: Timeline, range: TimeRange): Timeline {
     steps: cut(timeline.steps, timeline.start, STEP),
     hours: cut(timeline.hours, timeline.hoursStart, HOUR),
   };
-}
-
-function sumOf(values: Float32Array): number {
-  return values.reduce((sum, value) => sum + (value || 0), 0);
 }
 
 /** The share of steps with a sample. */

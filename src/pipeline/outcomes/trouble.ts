@@ -1,9 +1,11 @@
+import { distinct } from "../../lib/collections.ts";
 import { counted, describePercent } from "../../lib/text.ts";
 import { DAY, fromIso, HOUR, toIso } from "../../lib/time.ts";
-import { cutFields, type ResourceField } from "../../model/resources.ts";
+import type { ContainerHistory, FailedCut } from "../../model/facts.ts";
+import { cutFields, type ResourceField, type Resources } from "../../model/resources.ts";
 import { type Outcome, type Period, TROUBLE_KINDS, type Trouble } from "../../model/schemas/outcome.ts";
 import type { Timeline } from "../../model/timeline.ts";
-import { type Events, isWithin, specOfKill } from "./periods.ts";
+import { isWithin, specOfKill } from "./periods.ts";
 
 /** Kills and evictions are held against a cut for this long, so that a month-end counts. */
 const WATCH = 30 * DAY;
@@ -14,10 +16,10 @@ const FEWEST_RESTARTS = 3;
 /** How many times the earlier rate is more than chance. */
 const WORSE_BY = 3;
 
-interface Case {
+interface MeasuredChange {
   outcome: Outcome;
-  events: Events;
-  /** Of the change among `events.specs`. */
+  history: ContainerHistory;
+  /** Of the change among `history.specChanges`. */
   index: number;
   /** The timeline of `outcome.after`, while that is being measured. */
   after: Timeline | undefined;
@@ -28,19 +30,19 @@ interface Sighting {
   evidence: string;
 }
 
-type Detector = (found: Case, until: { at: number; index: number }) => Sighting | false | undefined;
+type Detector = (found: MeasuredChange, until: { at: number; index: number }) => Sighting | false | undefined;
 
 const DETECTORS: Record<Trouble["kind"], Detector> = {
-  "oom-kills": ({ outcome, events, index }, until) => {
-    const times = events.kills
-      .filter((kill) => isWithin(specOfKill(events.specs, kill), { start: index - 1, end: until.index - 1 }))
+  "oom-kills": ({ outcome, history, index }, until) => {
+    const times = history.kills
+      .filter((kill) => isWithin(specOfKill(history.specChanges, kill), { start: index - 1, end: until.index - 1 }))
       .map(({ at }) => at)
       .filter((at) => at <= fromIso(outcome.changedAt) + WATCH);
     return times.length > 0 && { times, evidence: counted(times.length, "OOM kill") };
   },
-  evictions: ({ outcome, events }, until) => {
+  evictions: ({ outcome, history }, until) => {
     const start = fromIso(outcome.changedAt);
-    const times = events.evictions.filter((at) => isWithin(at, { start, end: Math.min(until.at, start + WATCH) }));
+    const times = history.evictions.filter((at) => isWithin(at, { start, end: Math.min(until.at, start + WATCH) }));
     const usual = atSameRate(outcome.before.evictions, outcome.before, (times.at(-1) ?? start) - start);
     return times.length >= 1 + WORSE_BY * usual && { times, evidence: counted(times.length, "eviction") };
   },
@@ -75,7 +77,7 @@ function hoursWith({ hours, hoursStart }: Timeline, column: keyof Timeline["hour
 }
 
 /** The cuts that can cause this kind of trouble. A kill at a limit is not the request's doing. */
-export function blamedFields(kind: Trouble["kind"], { from, to }: Pick<Outcome, "from" | "to">): ResourceField[] {
+function blamedFields(kind: Trouble["kind"], { from, to }: Pick<Outcome, "from" | "to">): ResourceField[] {
   const cuts = cutFields(from, to);
   const causes: Record<Trouble["kind"], ResourceField[]> = {
     "oom-kills": [to.memoryLimitBytes === null ? "memoryRequestBytes" : "memoryLimitBytes"],
@@ -87,17 +89,17 @@ export function blamedFields(kind: Trouble["kind"], { from, to }: Pick<Outcome, 
 }
 
 /** Trouble that `outcome` has already stays, even if calm days have since thinned out its rate. */
-export function findTrouble(found: Case): Trouble[] {
-  const { outcome, events, index } = found;
-  if (outcome.adoption === "unrelated") return [];
+export function findTrouble(found: MeasuredChange, current: Resources, now: number): Trouble[] {
+  const { outcome, history, index } = found;
+
   return TROUBLE_KINDS.flatMap((kind) => {
     const blamed = blamedFields(kind, outcome);
     if (blamed.length === 0) return [];
-    const next = events.specs.find(
-      ({ resources }, i) => i > index && blamed.some((field) => resources[field] !== outcome.to[field]),
-    );
-    const resolvedAt = next ? toIso(next.at) : null;
-    const until = next ? { at: next.at, index: events.specs.indexOf(next) } : { at: Infinity, index: Infinity };
+    const differs = (resources: Resources): boolean => blamed.some((field) => resources[field] !== outcome.to[field]);
+    const next = history.specChanges.find(({ resources }, i) => i > index && differs(resources));
+    // Changes are recorded by the hour, so the newest shows only in the pods that run now.
+    const resolvedAt = next ? toIso(next.at) : differs(current) ? toIso(now) : null;
+    const until = next ? { at: next.at, index: history.specChanges.indexOf(next) } : { at: Infinity, index: Infinity };
     const seen = DETECTORS[kind](found, until);
     if (!seen) return outcome.trouble.filter((known) => known.kind === kind).map((known) => ({ ...known, resolvedAt }));
     const [since, lastAt] = [toIso(seen.times[0] as number), toIso(seen.times.at(-1) as number)];
@@ -105,6 +107,13 @@ export function findTrouble(found: Case): Trouble[] {
   });
 }
 
-export function openTrouble({ trouble }: Outcome, now: number): Trouble[] {
-  return trouble.filter(({ resolvedAt, lastAt }) => resolvedAt === null && fromIso(lastAt) > now - TROUBLE_LASTS);
+export function failedCutOf(outcome: Outcome, now: number): FailedCut | undefined {
+  const { changedAt, from, to, trouble } = outcome;
+  if (trouble.length === 0) return undefined;
+  return {
+    ...{ at: fromIso(changedAt), from, to },
+    blamed: distinct(trouble.flatMap(({ kind }) => blamedFields(kind, outcome))),
+    evidence: trouble.map(({ evidence }) => evidence).join(" and "),
+    isOpen: trouble.some(({ resolvedAt, lastAt }) => resolvedAt === null && fromIso(lastAt) > now - TROUBLE_LASTS),
+  };
 }

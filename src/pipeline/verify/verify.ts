@@ -1,5 +1,6 @@
 import { Reader } from "../../collector/reader.ts";
-import { HOUR, STEP } from "../../lib/time.ts";
+import { getOrAdd } from "../../lib/collections.ts";
+import { fromIso, HOUR, STEP } from "../../lib/time.ts";
 import type { VerifyResult } from "../../model/schemas/query-answer.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import { type WorkloadId, workloadKey } from "../../model/workload.ts";
@@ -9,6 +10,7 @@ import { saveQueryAnswers } from "../../store/checks/query-answers.ts";
 import { type AdvisedUnit, advise } from "../advise.ts";
 import { countUsage } from "../diagnose/observe.ts";
 import { type Collection, collectAgain, type Engine } from "../engine.ts";
+import type { WorkloadFilter } from "../inputs.ts";
 
 export type Figures = Recommendation["observed"];
 
@@ -49,11 +51,13 @@ export async function* verify(
   only?: (workload: WorkloadId) => boolean,
 ): AsyncGenerator<VerifiedUnit[]> {
   const { engine, source, collection } = verification;
-  let held: Set<string> | undefined;
-  for await (const units of advise(engine, collection, only)) {
-    held ??= await clustersHeldWhole(source, collection);
-    const clusters = held;
-    const asked = units.map((unit) => ask(verification, unit, clusters.has(unit.item.cluster)));
+  const held = new Map<string, Promise<Set<string>>>();
+  for await (const units of advise(engine, collection, { now: collection.window.end, only })) {
+    const asked = units.map(async (unit) => {
+      const { cluster, window } = unit.item;
+      const clusters = await getOrAdd(held, window.start, () => clustersHeldFrom(source, fromIso(window.start)));
+      return ask(verification, unit, clusters.has(cluster));
+    });
     const verdicts = await repair(verification, await Promise.all(asked));
     const answers = verdicts.map(({ unitId, answered, outcome }) => ({ unitId, outcome, ...answered }));
     await saveQueryAnswers(engine.db, collection.window.end, answers);
@@ -62,9 +66,9 @@ export async function* verify(
 }
 
 /** Retention drops the oldest data first, so usage from the window's start, or before it, means that all is there. */
-async function clustersHeldWhole(source: Source, { window }: Collection): Promise<Set<string>> {
+async function clustersHeldFrom(source: Source, start: number): Promise<Set<string>> {
   const reader = new Reader(source);
-  const counts = await Promise.all([window.start + STEP, window.start - HOUR].map((at) => countUsage(reader, at)));
+  const counts = await Promise.all([start + STEP, start - HOUR].map((at) => countUsage(reader, at)));
   return new Set(counts.flatMap((count) => [...count.keys()].map((label) => reader.clusterName(label))));
 }
 
@@ -95,7 +99,8 @@ async function repair({ engine, source, collection }: Verification, verdicts: Ve
   if (workloads.size === 0) return verdicts;
   await collectAgain(engine, source, collection, [...workloads.values()]);
   const observed = new Map<number, Figures>();
-  for await (const units of advise(engine, collection, (workload) => workloads.has(workloadKey(workload)))) {
+  const only: WorkloadFilter = (workload) => workloads.has(workloadKey(workload));
+  for await (const units of advise(engine, collection, { now: collection.window.end, only })) {
     for (const { unitId, item } of units) observed.set(unitId, item.observed);
   }
   return verdicts.map((verdict) =>

@@ -1,8 +1,11 @@
 import { toCsv } from "../../lib/csv.ts";
+import { localeOf } from "../../lib/locale.ts";
+import { describeTroubleState, openTrouble } from "../../model/outcome.ts";
 import { dashboardLinks } from "../../model/report/links.ts";
 import { RESOURCE_FIELDS, type Resources } from "../../model/resources.ts";
 import type { Outcome } from "../../model/schemas/outcome.ts";
 import type { Report, ReportRow } from "../../model/schemas/report.ts";
+import { describeHeldBack } from "../../model/wording.ts";
 import type { UnitId } from "../../model/workload.ts";
 
 interface CsvRow extends UnitId {
@@ -39,7 +42,12 @@ export function renderCsv(report: Report, publicUrl: string | undefined): string
     })),
   );
   const warnings = report.warnings.map((reason) => ({ section: "warning", reason }));
-  return toCsv([...warnings, ...records], { header: true, columns: COLUMNS });
+  const held = report.heldBack.map((cause) => ({
+    section: "heldBack",
+    currency: report.currency,
+    reason: describeHeldBack(cause, localeOf(report).money),
+  }));
+  return toCsv([...warnings, ...records, ...held], { header: true, columns: COLUMNS });
 }
 
 function advice(row: ReportRow): CsvRow {
@@ -53,6 +61,7 @@ function adoption(outcome: Outcome): CsvRow {
 
 function wayBack(outcome: Outcome): CsvRow {
   const evidence = outcome.trouble.map((trouble) => trouble.evidence).join(", ");
-  const reason = `After the cut at ${outcome.changedAt}: ${evidence}`;
-  return { ...outcome, from: outcome.to, to: outcome.goBackTo, saving: undefined, reason };
+  const reason = `After the cut at ${outcome.changedAt}: ${evidence}. ${describeTroubleState(outcome)}`;
+  const to = openTrouble(outcome).length > 0 ? outcome.goBackTo : null;
+  return { ...outcome, from: outcome.to, to, saving: undefined, reason };
 }

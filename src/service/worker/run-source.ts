@@ -1,7 +1,16 @@
 import { ExplainedError } from "../../lib/errors.ts";
+import { sum } from "../../lib/statistics.ts";
 import { type Collection, collectSource, lastCollection } from "../../pipeline/engine.ts";
+import { publishAdvice } from "../../pipeline/publish.ts";
 import { openSource, type Source } from "../../prometheus/source.ts";
-import { finishRun, type RunState, readRuns, saveProgress, startRun } from "../../store/advice/runs.ts";
+import {
+  finishRun,
+  type RunState,
+  readRuns,
+  saveProgress,
+  saveSettingsHash,
+  startRun,
+} from "../../store/advice/runs.ts";
 import type { RunProgress } from "../../store/advice/tables.ts";
 import { pruneQueryAnswers } from "../../store/checks/query-answers.ts";
 import type { Database } from "../../store/database.ts";
@@ -12,7 +21,6 @@ import { isDue } from "../schedule.ts";
 import { renewDiagnosis, updateDiagnosis, verifyDue } from "./check-source.ts";
 import type { SourceRun, TaskContext } from "./context.ts";
 import type { SourceTask, TaskResult } from "./protocol.ts";
-import { publishSource } from "./publish-source.ts";
 
 /** One run of one source, if it is still due now that its lock is held. */
 export async function runSource(
@@ -101,7 +109,7 @@ function explain(error: unknown): string {
 const SAVE_EVERY_MS = 1000;
 
 /** Progress goes through the store, so that every replica can show it. */
-export function progressSaver(db: Database, key: string): (progress: RunProgress) => void {
+function progressSaver(db: Database, key: string): (progress: RunProgress) => void {
   let nextAt = 0;
   return (progress) => {
     if (performance.now() < nextAt) return;
@@ -109,4 +117,26 @@ export function progressSaver(db: Database, key: string): (progress: RunProgress
     // A store that is down also fails the run, which reports it.
     saveProgress(db, key, progress).catch(() => {});
   };
+}
+
+async function publishSource(run: SourceRun, collection: Collection): Promise<void> {
+  const { engine, settings, clock, log } = run;
+  const total = sum(collection.snapshots, ({ facts }) => facts.workloads.length);
+  let [done, containers] = [0, 0];
+  const generation = await publishAdvice(engine, collection, {
+    now: clock(),
+    // `--source-name` may have picked one of the listed sources, and left the others to other processes.
+    configuredKeys: [
+      ...settings.sources.keys(),
+      ...settings.config.sources.flatMap(({ sourceName }) => sourceName ?? []),
+    ],
+    onBatch(batch): void {
+      run.lost.throwIfAborted();
+      containers += batch.length;
+      done += new Set(batch.map(({ workloadId }) => workloadId)).size;
+      run.reportProgress({ phase: "publishing", done, total });
+    },
+  });
+  await saveSettingsHash(engine.db, run.key, settings.hash);
+  log.info({ generation, containers }, "Published advice");
 }

@@ -1,13 +1,11 @@
 import { compareText, distinct, groupBy } from "../../lib/collections.ts";
 import { lastDue } from "../../lib/cron.ts";
 import { DAY } from "../../lib/time.ts";
-import { baselineOf } from "../../model/report/baseline.ts";
 import type { Report } from "../../model/schemas/report.ts";
-import { composeReport } from "../../reports/compose.ts";
+import { composeReport, staleWarnings } from "../../reports/compose.ts";
 import { routerOf } from "../../reports/delivery/destinations.ts";
 import { deliverDue } from "../../reports/delivery/outbox.ts";
-import { type Entry, readEntries } from "../../reports/entries.ts";
-import { staleWarnings } from "../../reports/staleness.ts";
+import { baselineOf, type ReportSubject, readSubjects } from "../../reports/subjects.ts";
 import { type Generation, readCurrentGenerations, readPublished } from "../../store/advice/generations.ts";
 import { readRuns } from "../../store/advice/runs.ts";
 import { findBaseline, findLastRunTime, writeReportRun } from "../../store/reports/reports.ts";
@@ -28,9 +26,9 @@ async function makeDueReports(context: ReportTaskContext): Promise<void> {
   const generations = await readCurrentGenerations(db);
   if (generations.length === 0) return;
 
-  const bySource = new Map<Generation, Entry[]>();
+  const bySource = new Map<Generation, ReportSubject[]>();
   for (const generation of generations)
-    bySource.set(generation, await readEntries(db, readPublished(db, generation), at));
+    bySource.set(generation, await readSubjects(db, readPublished(db, generation), at));
   const reports = await composeAll(context, bySource, at);
   // A new installation gets a report to look at, but nobody expects one in their inbox before the scheduled day.
   const destinationsOf = lastRunAt === undefined && at - dueAt > DAY ? () => [] : routerOf(config.reports);
@@ -54,25 +52,24 @@ async function hasCaughtUp(
 /** The fleet's report first, then each team's. */
 async function composeAll(
   context: ReportTaskContext,
-  bySource: Map<Generation, Entry[]>,
+  bySource: Map<Generation, ReportSubject[]>,
   at: number,
 ): Promise<Report[]> {
   const { db, config, sources, staleAfter } = context;
   const baseline = await findBaseline(db);
   const generations = [...bySource.keys()];
   const missing = sources.filter((key) => !generations.some(({ sourceKey }) => sourceKey === key));
-  const compose = (team: string | null, entries: Entry[], used: Generation[]): Report => {
-    const freshness = [
-      ...used.map(({ sourceKey, window, stateAt }) => ({ source: sourceKey, collectedAt: window.end, stateAt })),
-      ...missing.map((source) => ({ source, collectedAt: undefined, stateAt: undefined })),
+  const compose = (team: string | null, subjects: ReportSubject[], used: Generation[]): Report => {
+    const warnings = [
+      ...used.flatMap((generation) => staleWarnings(generation.sourceKey, generation, at, staleAfter)),
+      ...missing.flatMap((source) => staleWarnings(source, undefined, at, staleAfter)),
     ];
-    const warnings = freshness.flatMap((source) => staleWarnings(source, at, staleAfter));
     const { window } = used.reduce((newest, other) => (other.window.end > newest.window.end ? other : newest));
-    return composeReport(entries, { team, at, window, warnings, baseline }, config);
+    return composeReport(subjects, { team, at, window, warnings, baseline }, config);
   };
 
-  const all = [...bySource].flatMap(([generation, entries]) => entries.map((entry) => ({ generation, entry })));
-  const teams = [...groupBy(all, ({ entry }) => entry.item.team)]
+  const all = [...bySource].flatMap(([generation, subjects]) => subjects.map((subject) => ({ generation, subject })));
+  const teams = [...groupBy(all, ({ subject }) => subject.item.team)]
     .flatMap(([team, members]) => (team === null ? [] : [{ team, members }]))
     .sort((a, b) => compareText(a.team, b.team));
   return [
@@ -80,7 +77,7 @@ async function composeAll(
     ...teams.map(({ team, members }) =>
       compose(
         team,
-        members.map(({ entry }) => entry),
+        members.map(({ subject }) => subject),
         distinct(members.map(({ generation }) => generation)),
       ),
     ),

@@ -1,7 +1,9 @@
 import { type RawBuilder, sql } from "kysely";
+import { groupBy } from "../../lib/collections.ts";
 import { DAY } from "../../lib/time.ts";
+import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { Totals } from "../../model/schemas/totals.ts";
-import { DIMENSIONS, type Dimension, TOTALS_FIELDS } from "../../model/totals.ts";
+import { DIMENSIONS, type Dimension, TOTALS_FIELDS, totalsOf } from "../../model/totals.ts";
 import type { Database } from "../database.ts";
 import { given } from "../history/rows.ts";
 
@@ -32,6 +34,43 @@ function column(field: string): RawBuilder<unknown> {
   return sql.id(field.replace(/[A-Z]/g, "_$&").toLowerCase());
 }
 
+/** With a `sign` of -1, the cells take these items out of a sum again. */
+export function cellsOf(items: readonly Recommendation[], sign = 1): TotalsCell[] {
+  return [...groupBy(items, (item) => JSON.stringify(DIMENSIONS.map((dimension) => item[dimension]))).values()].map(
+    (alike) => {
+      const { cluster, team, namespace, kind } = alike[0] as Recommendation;
+      const cell = { cluster, team, namespace, kind, ...totalsOf(alike) };
+      for (const field of TOTALS_FIELDS) cell[field] *= sign;
+      return cell;
+    },
+  );
+}
+
+/** Adds to the source's totals of `day`, and of the later days to which they were carried. */
+export async function addToDailyTotals(
+  db: Database,
+  { sourceKey, day }: { sourceKey: string; day: number },
+  cells: TotalsCell[],
+): Promise<void> {
+  const days = sql`
+    select ${day}::integer as day union select day from daily_totals where day > ${day} and source_key = ${sourceKey}`;
+  await insertCells(db, sourceKey, days, cells);
+}
+
+async function insertCells(
+  db: Database,
+  sourceKey: string,
+  days: RawBuilder<unknown>,
+  cells: TotalsCell[],
+): Promise<void> {
+  const sums = sql.join(TOTALS_FIELDS.map((field) => sql`sum(${sql.id(field)})`));
+  const dimensions = sql.join(DIMENSIONS.map((dimension) => sql.id(dimension)));
+  await sql`
+    insert into daily_totals (day, source_key, ${COLUMNS})
+    select day, ${sourceKey}::text, ${dimensions}, ${sums} from ${given(cells, TYPES)}, (${days}) days
+    group by day, ${dimensions}`.execute(db);
+}
+
 /** A day keeps its last totals. Those of the `replaced` sources go, so that no cluster counts twice. */
 export async function writeDailyTotals(
   db: Database,
@@ -41,9 +80,7 @@ export async function writeDailyTotals(
   await sql`
     delete from daily_totals
     where day = ${day} and source_key = ${sourceKey} or day >= ${day} and source_key = any(${replaced})`.execute(db);
-  await sql`
-    insert into daily_totals (day, source_key, ${COLUMNS})
-    select ${day}::integer, ${sourceKey}::text, given.* from ${given(cells, TYPES)}`.execute(db);
+  await insertCells(db, sourceKey, sql`select ${day}::integer as day`, cells);
   // A source that is down keeps its last totals, or the fleet's trend would show a saving.
   await sql`
     insert into daily_totals (day, source_key, ${COLUMNS})
@@ -57,14 +94,15 @@ export async function writeDailyTotals(
 /** Oldest first. */
 export async function readDailyTotals(
   db: Database,
-  { firstDay, lastDay, filters, groupBy }: TrendQuery,
+  { firstDay, lastDay, filters, groupBy: dimension }: TrendQuery,
 ): Promise<DailyTotals[]> {
-  const conditions = DIMENSIONS.filter((dimension) => filters[dimension]).map(
-    (dimension) => sql`coalesce(${column(dimension)}, '') = any(${filters[dimension]})`,
+  const conditions = DIMENSIONS.filter((name) => filters[name]).map(
+    (name) => sql`coalesce(${column(name)}, '') = any(${filters[name]})`,
   );
-  const sums = TOTALS_FIELDS.map((field) => sql`sum(${column(field)})::float8 as ${sql.id(field)}`);
+  // Corrections leave the dust of floating-point sums.
+  const sums = TOTALS_FIELDS.map((field) => sql`round(sum(${column(field)})::numeric, 6)::float8 as ${sql.id(field)}`);
   const { rows } = await sql<DailyTotals>`
-    select day, ${groupBy ? column(groupBy) : sql`null`} as key, ${sql.join(sums)}
+    select day, ${dimension ? column(dimension) : sql`null`} as key, ${sql.join(sums)}
     from daily_totals
     where ${sql.join([sql`day between ${firstDay} and ${lastDay}`, ...conditions], sql` and `)}
     group by 1, 2

@@ -1,27 +1,27 @@
 import { sql } from "kysely";
-import { batches, distinct } from "../../lib/collections.ts";
+import { batches, distinct, groupBy } from "../../lib/collections.ts";
+import { sum } from "../../lib/statistics.ts";
 import { DAY, type TimeRange } from "../../lib/time.ts";
+import type { DataTimes } from "../../model/data-age.ts";
 import type { Recommendation, RecommendationRow, RecommendationState } from "../../model/schemas/recommendation.ts";
-import { sharesOf, sumTotals } from "../../model/totals.ts";
 import type { Database } from "../database.ts";
 import { recordAdviceChanges } from "./advice-history.ts";
-import { type TotalsCell, writeDailyTotals } from "./daily-totals.ts";
+import { addToDailyTotals, cellsOf, type TotalsCell, writeDailyTotals } from "./daily-totals.ts";
+import { readPublishedWorkloads } from "./generations.ts";
 
 export interface Publication {
-  collection: { sourceId: number; window: TimeRange; stateAt: number; notices: string[] };
+  collection: DataTimes & { sourceId: number; window: TimeRange; notices: string[] };
   /** Each batch holds whole workloads. */
   batches: AsyncIterable<RecommendationRow[]> | Iterable<RecommendationRow[]>;
   now: number;
   /** Advice from any other source is withdrawn. Without this, only that for the same clusters is. */
   configuredKeys?: readonly string[];
-  /** By unit id. Snoozed advice is left out of the day's totals. */
-  snoozes?: ReadonlyMap<number, object>;
 }
 
 interface DraftGeneration {
   id: number;
   sourceKey: string;
-  cells: Map<string, TotalsCell>;
+  cells: TotalsCell[];
 }
 
 const ROWS_PER_INSERT = 200;
@@ -34,7 +34,7 @@ export async function publish(db: Database, publication: Publication): Promise<n
   const draft = await startDraft(db, publication);
   for await (const batch of publication.batches) {
     await insertItems(db, draft.id, batch);
-    addToCells(draft.cells, batch, publication.snoozes);
+    draft.cells.push(...cellsOf(batch.map(({ item }) => item)));
   }
   await db.transaction().execute((transaction) => makeCurrent(transaction, draft, publication));
   return draft.id;
@@ -56,12 +56,13 @@ async function startDraft(db: Database, { collection, now }: Publication): Promi
       window_start: collection.window.start,
       window_end: collection.window.end,
       state_at: collection.stateAt,
+      usage_at: collection.usageAt,
       published_at: Math.floor(now),
       notices: JSON.stringify(collection.notices),
     })
     .returning("id")
     .executeTakeFirstOrThrow();
-  return { id, sourceKey: key, cells: new Map() };
+  return { id, sourceKey: key, cells: [] };
 }
 
 async function insertItems(db: Database, generationId: number, batch: RecommendationRow[]): Promise<void> {
@@ -70,28 +71,15 @@ async function insertItems(db: Database, generationId: number, batch: Recommenda
       generation_id: generationId,
       unit_id: unitId,
       workload_id: workloadId,
-      verdict: JSON.stringify(verdictOf(item)),
-      item: JSON.stringify(item),
+      verdict: JSON.stringify(stateOf(item)),
+      ...columnsOf(item),
     }));
     await db.insertInto("advice").values(rows).execute();
   }
 }
 
-function verdictOf({ status, current, recommended, findings }: Recommendation): RecommendationState {
+function stateOf({ status, current, recommended, findings }: Recommendation): RecommendationState {
   return { status, current, recommended, findings: distinct(findings.map(({ code }) => code)).sort() };
-}
-
-function addToCells(
-  cells: DraftGeneration["cells"],
-  batch: RecommendationRow[],
-  snoozes: Publication["snoozes"],
-): void {
-  const shares = sharesOf(batch.map(({ unitId, item }) => ({ ...item, snooze: snoozes?.get(unitId) })));
-  for (const [{ cluster, namespace, team, kind }, share] of shares) {
-    const key = JSON.stringify([cluster, namespace, team, kind]);
-    const cell = cells.get(key);
-    cells.set(key, { cluster, namespace, team, kind, ...(cell ? sumTotals([cell, share]) : share) });
-  }
 }
 
 async function makeCurrent(
@@ -100,7 +88,7 @@ async function makeCurrent(
   { collection, configuredKeys }: Publication,
 ): Promise<void> {
   const { id, sourceKey } = draft;
-  const cells = [...draft.cells.values()];
+  const { cells } = draft;
   const clusters = distinct(cells.map((cell) => cell.cluster ?? ""));
   // Sources publish side by side, and this step touches the others' rows too.
   await sql`lock table generations in share row exclusive mode`.execute(db);
@@ -118,11 +106,59 @@ async function makeCurrent(
     .execute();
   await db
     .updateTable("generations")
-    .set({ state: "current", clusters, containers: sumTotals(cells).containers })
+    .set({ state: "current", clusters, containers: sum(cells, ({ containers }) => containers) })
     .where("id", "=", id)
     .returning("id")
     .executeTakeFirstOrThrow(() => new Error("Another process published this source at the same time."));
   await recordAdviceChanges(db, id, collection.window.end);
   const day = Math.floor(collection.window.end / DAY);
   await writeDailyTotals(db, { sourceKey, day, replaced: replaced.map((row) => row.source_key) }, cells);
+}
+
+function columnsOf(item: Recommendation): { item: string; snooze: string | null } {
+  return { item: JSON.stringify(item), snooze: item.snooze && JSON.stringify(item.snooze) };
+}
+
+/** Replaces the items of some workloads in a current generation, and corrects its day's totals by the difference. */
+export async function revisePublished(
+  db: Database,
+  generationId: number,
+  workloadIds: readonly number[],
+  revise: (pod: RecommendationRow[]) => Recommendation[],
+): Promise<void> {
+  await db.transaction().execute(async (tx) => {
+    // The update also makes other revisions, and the next publish, wait.
+    const generation = await tx
+      .updateTable("generations")
+      .set({ revision: sql`revision + 1` })
+      .where("id", "=", generationId)
+      .where("state", "=", "current")
+      .returning(["source_key", "window_end", "revision"])
+      .executeTakeFirst();
+    if (!generation) return;
+    const pods = [
+      ...groupBy(await readPublishedWorkloads(tx, generationId, workloadIds), (row) => row.workloadId).values(),
+    ];
+    const [before, after] = [pods.flat(), pods.flatMap(revise)];
+    for (const [i, { unitId }] of before.entries()) {
+      await tx
+        .updateTable("advice")
+        .set({ ...columnsOf(after[i] as Recommendation), revision: generation.revision })
+        .where("generation_id", "=", generationId)
+        .where("unit_id", "=", unitId)
+        .execute();
+    }
+    const cells = [
+      ...cellsOf(
+        before.map(({ item }) => item),
+        -1,
+      ),
+      ...cellsOf(after),
+    ];
+    await addToDailyTotals(
+      tx,
+      { sourceKey: generation.source_key, day: Math.floor(generation.window_end / DAY) },
+      cells,
+    );
+  });
 }

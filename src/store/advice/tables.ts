@@ -1,5 +1,5 @@
-import type { Generated } from "kysely";
-import type { Recommendation, RecommendationState } from "../../model/schemas/recommendation.ts";
+import type { ColumnType, Generated } from "kysely";
+import type { Recommendation, RecommendationState, SnoozeNote } from "../../model/schemas/recommendation.ts";
 import type { Json } from "../history/tables.ts";
 
 export interface RunProgress {
@@ -18,6 +18,9 @@ export interface AdviceTables {
     window_start: number;
     window_end: number;
     state_at: number;
+    usage_at: number;
+    /** Rises whenever a snooze changes its items. */
+    revision: Generated<number>;
     published_at: number;
     clusters: Generated<string[]>;
     containers: Generated<number>;
@@ -29,6 +32,9 @@ export interface AdviceTables {
     workload_id: number;
     verdict: Json<RecommendationState>;
     item: Json<Recommendation>;
+    /** That of the item, to find it quickly. */
+    snooze: ColumnType<SnoozeNote | null, string | null, string | null>;
+    revision: Generated<number>;
   };
   advice_history: { unit_id: number; generation_id: number; at: number; verdict: Json<RecommendationState> };
   runs: {

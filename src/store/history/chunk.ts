@@ -1,110 +1,118 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
+import { getOrAdd } from "../../lib/collections.ts";
+import { isSample, sum, valueAt } from "../../lib/statistics.ts";
 import { STEPS_PER_DAY } from "../../lib/time.ts";
-import type { HourColumn, StepColumn } from "../../model/timeline.ts";
+import { HOUR_COLUMNS, type HourColumn, STEP_COLUMNS, type StepColumn } from "../../model/timeline.ts";
 
-/** One unit's day. Slot `i` of a column is the step or hour that ends `i + 1` of them after midnight UTC. */
-export type Chunk = Float32Array;
+/**
+ * One unit's day, by column number. Value `i` of a column is for the step or hour that ends `i + 1` of them after
+ * midnight UTC. A column that is missing has no values, so a chunk written before a column existed needs no rewrite.
+ */
+export type Chunk = Map<number, Float32Array>;
 
-export const CHUNK_VERSION = 1;
-export const HOURS_PER_DAY = 24;
+export const CHUNK_VERSION = 2;
 
-// The stored layout of version 1. Any change to it needs a new version, and a reader for this one.
-const STEP_SLOT = {
-  cpuAll: 0,
-  cpuSteady: 1,
-  cpuSum: 2,
-  memoryPeak: 3,
-  memoryAll: 4,
-  memorySteady: 5,
-  memorySum: 6,
-  replicas: 7,
-  continuing: 8,
-  starts: 9,
-} satisfies Record<StepColumn, number>;
-const HOUR_SLOT = {
-  throttledPeriods: 0,
-  totalPeriods: 1,
-  restarts: 2,
-  rssPeak: 3,
-  coarseMemoryPeak: 4,
-} satisfies Record<HourColumn, number>;
+const HOURS_PER_DAY = 24;
+const FIRST_HOUR_COLUMN = 128;
+const NUMBERS = Object.fromEntries([
+  ...STEP_COLUMNS.map((name, i) => [name, i]),
+  ...HOUR_COLUMNS.map((name, i) => [name, FIRST_HOUR_COLUMN + i]),
+]) as Record<StepColumn | HourColumn, number>;
+/** Version 2 starts with the count and numbers of its columns. Version 1 always had these. */
+const VERSION_1_COLUMNS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 128, 129, 130, 131, 132];
+
 /** Columns that mostly equal another are stored as their difference from it, which is then mostly zeros. */
 const TWINS = [
-  [STEP_SLOT.cpuSteady, STEP_SLOT.cpuAll],
-  [STEP_SLOT.cpuSum, STEP_SLOT.cpuAll],
-  [STEP_SLOT.memoryAll, STEP_SLOT.memoryPeak],
-  [STEP_SLOT.memorySteady, STEP_SLOT.memoryPeak],
-  [STEP_SLOT.memorySum, STEP_SLOT.memoryPeak],
+  [NUMBERS.cpuSteady, NUMBERS.cpuAll],
+  [NUMBERS.cpuSum, NUMBERS.cpuAll],
+  [NUMBERS.memoryAll, NUMBERS.memoryPeak],
+  [NUMBERS.memorySteady, NUMBERS.memoryPeak],
+  [NUMBERS.memorySum, NUMBERS.memoryPeak],
 ] as const;
-
-const HOURS_OFFSET = Object.keys(STEP_SLOT).length * STEPS_PER_DAY;
-const LENGTH = HOURS_OFFSET + Object.keys(HOUR_SLOT).length * HOURS_PER_DAY;
 
 // As small as deflate's, in under half the time.
 const FAST_BROTLI = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 14 } };
+const NO_VALUES = new Float32Array(0);
 
-export function emptyChunk(): Chunk {
-  return new Float32Array(LENGTH).fill(Number.NaN);
+function lengthOf(column: number): number {
+  return column < FIRST_HOUR_COLUMN ? STEPS_PER_DAY : HOURS_PER_DAY;
 }
 
-export function stepColumn(chunk: Chunk, column: StepColumn): Float32Array {
-  const offset = STEP_SLOT[column] * STEPS_PER_DAY;
-  return chunk.subarray(offset, offset + STEPS_PER_DAY);
+/** Empty if the chunk lacks it. */
+export function columnOf(chunk: Chunk, name: StepColumn | HourColumn): Float32Array {
+  return chunk.get(NUMBERS[name]) ?? NO_VALUES;
 }
 
-export function hourColumn(chunk: Chunk, column: HourColumn): Float32Array {
-  const offset = HOURS_OFFSET + HOUR_SLOT[column] * HOURS_PER_DAY;
-  return chunk.subarray(offset, offset + HOURS_PER_DAY);
+export function writableColumn(chunk: Chunk, name: StepColumn | HourColumn): Float32Array {
+  return getOrAdd(chunk, NUMBERS[name], () => new Float32Array(lengthOf(NUMBERS[name])).fill(Number.NaN));
 }
 
-/** A step that `update` has is replaced whole. What it lacks stays, so an empty reply erases nothing. */
+/** A step in which `update` has pods is replaced whole. What it lacks stays, so an empty reply erases nothing. */
 export function overlay(stored: Chunk, update: Chunk): Chunk {
-  const replicas = stepColumn(update, "replicas");
-  for (let step = 0; step < STEPS_PER_DAY; step++) {
-    if (Number.isNaN(replicas[step])) continue;
-    for (let i = step; i < HOURS_OFFSET; i += STEPS_PER_DAY) stored[i] = update[i] as number;
-  }
-  for (let i = HOURS_OFFSET; i < LENGTH; i++) {
-    if (!Number.isNaN(update[i])) stored[i] = update[i] as number;
+  const replicas = columnOf(update, "replicas");
+  for (const [column, values] of update) {
+    const target = getOrAdd(stored, column, () => values);
+    for (let i = 0; i < values.length; i++) {
+      const isReplaced = column < FIRST_HOUR_COLUMN && valueAt(replicas, i) > 0;
+      if (isReplaced || isSample(valueAt(values, i))) target[i] = valueAt(values, i);
+    }
   }
   return stored;
 }
 
+/** The columns as views of `words`, one after the other. */
+function viewsOf(words: Uint32Array, columns: readonly number[]): Chunk {
+  let end = 0;
+  return new Map(
+    columns.map((column) => {
+      end += lengthOf(column);
+      return [column, new Float32Array(words.buffer, 4 * (end - lengthOf(column)), lengthOf(column))];
+    }),
+  );
+}
+
 /** Applying it twice restores the input. */
-function xorTwins(words: Uint32Array): void {
+function xorTwins(words: Uint32Array, views: Chunk): void {
   for (const [column, twin] of TWINS) {
-    for (let step = 0; step < STEPS_PER_DAY; step++) {
-      (words[column * STEPS_PER_DAY + step] as number) ^= words[twin * STEPS_PER_DAY + step] as number;
-    }
+    const [to, from] = [views.get(column)?.byteOffset, views.get(twin)?.byteOffset];
+    if (to === undefined || from === undefined) continue;
+    for (let i = 0; i < STEPS_PER_DAY; i++) (words[(to >> 2) + i] as number) ^= words[(from >> 2) + i] as number;
   }
 }
 
 /** The floats' bytes are grouped by significance, since the high ones barely change and compress well. */
 export function encodeChunk(chunk: Chunk): Buffer {
-  const words = new Uint32Array(chunk.slice().buffer);
-  xorTwins(words);
-  const planes = new Uint8Array(4 * LENGTH);
-  for (let i = 0; i < LENGTH; i++) {
+  const columns = [...chunk.keys()].sort((a, b) => a - b);
+  const length = sum(columns, lengthOf);
+  const words = new Uint32Array(length);
+  const views = viewsOf(words, columns);
+  for (const [column, values] of chunk) views.get(column)?.set(values);
+  xorTwins(words, views);
+  const planes = new Uint8Array(4 * length);
+  for (let i = 0; i < length; i++) {
     const word = words[i] as number;
     planes[i] = word;
-    planes[LENGTH + i] = word >>> 8;
-    planes[2 * LENGTH + i] = word >>> 16;
-    planes[3 * LENGTH + i] = word >>> 24;
+    planes[length + i] = word >>> 8;
+    planes[2 * length + i] = word >>> 16;
+    planes[3 * length + i] = word >>> 24;
   }
-  return brotliCompressSync(planes, FAST_BROTLI);
+  return Buffer.concat([Buffer.from([columns.length, ...columns]), brotliCompressSync(planes, FAST_BROTLI)]);
 }
 
 export function decodeChunk(version: number, data: Buffer): Chunk {
-  if (version !== CHUNK_VERSION) throw new Error(`The store holds a timeline of unknown version ${version}.`);
-  const planes = brotliDecompressSync(data);
-  const words = new Uint32Array(LENGTH);
-  for (let i = 0; i < LENGTH; i++) {
+  if (version > CHUNK_VERSION) throw new Error(`The store holds a timeline of unknown version ${version}.`);
+  const headerLength = version === 1 ? 0 : 1 + (data[0] ?? 0);
+  const planes = brotliDecompressSync(data.subarray(headerLength));
+  const length = planes.length / 4;
+  const words = new Uint32Array(length);
+  for (let i = 0; i < length; i++) {
     words[i] =
       (planes[i] as number) |
-      ((planes[LENGTH + i] as number) << 8) |
-      ((planes[2 * LENGTH + i] as number) << 16) |
-      ((planes[3 * LENGTH + i] as number) << 24);
+      ((planes[length + i] as number) << 8) |
+      ((planes[2 * length + i] as number) << 16) |
+      ((planes[3 * length + i] as number) << 24);
   }
-  xorTwins(words);
-  return new Float32Array(words.buffer);
+  const chunk = viewsOf(words, version === 1 ? VERSION_1_COLUMNS : [...data.subarray(1, headerLength)]);
+  xorTwins(words, chunk);
+  return chunk;
 }

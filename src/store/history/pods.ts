@@ -114,3 +114,17 @@ export async function findWorkloadsWithPods(db: Database, filter: KindsInRange):
 export async function countWorkloadsWithPods(db: Database, filter: KindsInRange): Promise<number> {
   return (await sql<{ count: number }>`select count(*) from ${withPodsIn(filter)}`.execute(db)).rows[0]?.count ?? 0;
 }
+
+/** By cluster, the last step of `range` with a usage sample. A CronJob's pods may be timed by its schedule alone. */
+export async function readLastSampleTimes(
+  db: Database,
+  sourceId: number,
+  range: TimeRange,
+): Promise<Map<string, number>> {
+  const { rows } = await sql<{ cluster: string; at: number }>`
+    select cluster, least(max(last_seen), ${range.end}) as at from pods join workloads w on w.id = workload_id
+    where source_id = ${sourceId} and is_timed and kind <> 'CronJob'
+      and last_seen > ${range.start} and first_seen <= ${range.end}
+    group by cluster`.execute(db);
+  return new Map(rows.map(({ cluster, at }) => [cluster, at]));
+}

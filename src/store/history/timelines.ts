@@ -4,7 +4,7 @@ import { ceilTo, DAY, floorTo, HOUR, STEP, type TimeRange } from "../../lib/time
 import type { ContainerHistory } from "../../model/facts.ts";
 import { HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "../../model/timeline.ts";
 import type { Database } from "../database.ts";
-import { type Chunk, decodeChunk, hourColumn, stepColumn } from "./chunk.ts";
+import { type Chunk, columnOf, decodeChunk } from "./chunk.ts";
 import { isAnyOf } from "./rows.ts";
 
 export type StoredUsage = Pick<ContainerHistory, "timeline" | "earlierPeaks">;
@@ -38,10 +38,10 @@ function copyOverlap(source: Float32Array, target: Float32Array, offset: number)
 
 function fill(timeline: Timeline, day: number, chunk: Chunk): void {
   for (const column of STEP_COLUMNS) {
-    copyOverlap(stepColumn(chunk, column), timeline.steps[column], (day * DAY - timeline.start) / STEP);
+    copyOverlap(columnOf(chunk, column), timeline.steps[column], (day * DAY - timeline.start) / STEP);
   }
   for (const column of HOUR_COLUMNS) {
-    copyOverlap(hourColumn(chunk, column), timeline.hours[column], (day * DAY - timeline.hoursStart) / HOUR);
+    copyOverlap(columnOf(chunk, column), timeline.hours[column], (day * DAY - timeline.hoursStart) / HOUR);
   }
 }
 
@@ -50,8 +50,8 @@ function peakWithin(chunk: Chunk, day: number, range: TimeRange): number | null 
   const [from, to] = [Math.max(0, range.start - day * DAY), range.end - day * DAY];
   if (to <= from) return null;
   return maxOf(
-    stepColumn(chunk, "memoryPeak").subarray(from / STEP, to / STEP),
-    hourColumn(chunk, "coarseMemoryPeak").subarray(Math.floor(from / HOUR), Math.ceil(to / HOUR)),
+    columnOf(chunk, "memoryPeak").subarray(from / STEP, to / STEP),
+    columnOf(chunk, "coarseMemoryPeak").subarray(Math.floor(from / HOUR), Math.ceil(to / HOUR)),
   );
 }
 

@@ -2,14 +2,14 @@ import { sql } from "kysely";
 import { batches } from "../../lib/collections.ts";
 import { maxOf } from "../../lib/statistics.ts";
 import type { Database } from "../database.ts";
-import { CHUNK_VERSION, type Chunk, decodeChunk, encodeChunk, hourColumn, overlay, stepColumn } from "./chunk.ts";
+import { CHUNK_VERSION, type Chunk, columnOf, decodeChunk, encodeChunk, overlay } from "./chunk.ts";
 import { given, isAnyOf } from "./rows.ts";
 
 const CHUNKS_PER_STATEMENT = 250;
 
 function worstThrottling(chunk: Chunk): number | null {
-  const total = hourColumn(chunk, "totalPeriods");
-  return maxOf(hourColumn(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
+  const total = columnOf(chunk, "totalPeriods");
+  return maxOf(columnOf(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
 }
 
 /** Lays each update over the unit's stored day. Call it within `writeHistory`. */
@@ -33,7 +33,7 @@ export async function writeChunks(tx: Database, day: number, updates: ReadonlyMa
       const data = encodeChunk(chunk);
       encoded.push(data);
       offset += data.length;
-      const peak = maxOf(stepColumn(chunk, "memoryPeak"), hourColumn(chunk, "coarseMemoryPeak"));
+      const peak = maxOf(columnOf(chunk, "memoryPeak"), columnOf(chunk, "coarseMemoryPeak"));
       return { unitId, peak, throttled: worstThrottling(chunk), start: offset - data.length + 1, size: data.length };
     });
     await sql`

@@ -75,17 +75,6 @@ export async function readOutcomes(
   return new Map(groups.map(([unitId, group]) => [unitId, group.map((row) => row.outcome)]));
 }
 
-/** Of containers that are still published. */
-export async function readTroubledOutcomes(db: Database, since: number): Promise<Outcome[]> {
-  const { rows } = await sql<{ outcome: Outcome }>`
-    select outcome from outcomes o
-    where troubled and changed_at > ${Math.floor(since)} and exists (
-      select from generations g join advice a on a.generation_id = g.id
-      where g.state = 'current' and a.unit_id = o.unit_id
-    )`.execute(db);
-  return rows.map((row) => row.outcome);
-}
-
 /** Newest first. */
 export async function listOutcomes(db: Database, query: OutcomeQuery): Promise<Page<Outcome>> {
   let matching = db.selectFrom("outcomes as o");
@@ -111,4 +100,21 @@ export async function listOutcomes(db: Database, query: OutcomeQuery): Promise<P
     .limit(query.limit + 1)
     .execute();
   return pageOf(rows, total, query);
+}
+
+const HAS_WAY_BACK = sql<boolean>`troubled and json_typeof(outcome -> 'goBackTo') = 'object'`;
+
+export async function readOpenOutcomes(db: Database): Promise<Outcome[]> {
+  return (await db.selectFrom("outcomes").select("outcome").where(HAS_WAY_BACK).execute()).map((row) => row.outcome);
+}
+
+/** There is no going back for a container that is gone, or whose advice in this generation no longer tells of trouble. */
+export async function closeOutcomes(db: Database, generationId: number): Promise<void> {
+  await sql`
+    update outcomes o set outcome = jsonb_set(outcome::jsonb, '{goBackTo}', 'null')::json
+    where ${HAS_WAY_BACK} and not exists (
+      select from generations g join advice a on a.generation_id = g.id
+      where g.state = 'current' and a.unit_id = o.unit_id
+        and (g.id <> ${generationId} or a.verdict -> 'findings' @> '"trouble-after-cut"')
+    )`.execute(db);
 }

@@ -26,15 +26,15 @@ export async function findLastRunTime(db: Database): Promise<number | undefined>
 
 export async function findBaseline(db: Database): Promise<Baseline | undefined> {
   const row = await db.selectFrom("report_runs").selectAll().where("told", "is not", null).executeTakeFirst();
-  return row && { at: row.made_at, told: new Map(row.told) };
+  return row && { at: row.made_at, reported: new Map(row.told) };
 }
 
 /** Stores the reports together with their deliveries. Resolves to false if this run is stored already. */
-export async function writeReportRun(db: Database, { dueAt, at, told, reports }: ReportRun): Promise<boolean> {
+export async function writeReportRun(db: Database, { dueAt, at, reported, reports }: ReportRun): Promise<boolean> {
   return db.transaction().execute(async (tx) => {
     const run = await tx
       .insertInto("report_runs")
-      .values({ due_at: dueAt, made_at: at, told: JSON.stringify([...told]) })
+      .values({ due_at: dueAt, made_at: at, told: JSON.stringify([...reported]) })
       .onConflict((conflict) => conflict.doNothing())
       .returning("due_at")
       .executeTakeFirst();

@@ -14,14 +14,25 @@ interface NewSnooze {
   units: { unitId: number; critical: FindingCode[] }[];
 }
 
+export interface StoredSnooze {
+  note: SnoozeNote;
+  /** The critical findings that do not end it. */
+  knownCritical: FindingCode[];
+}
+
 /** By unit id. */
-export async function readActiveSnoozes(db: Database, now: number): Promise<Map<number, SnoozeNote>> {
+export async function readActiveSnoozes(db: Database, now: number): Promise<Map<number, StoredSnooze>> {
   const rows = await db
     .selectFrom("snoozes")
-    .select(["unit_id", "id", "reason", "until", "created_by as by"])
+    .select(["unit_id", "known_critical", "id", "reason", "until", "created_by as by"])
     .where(isInForce(now))
     .execute();
-  return new Map(rows.map(({ unit_id, ...note }) => [unit_id, { ...note, until: toIso(note.until) }]));
+  return new Map(
+    rows.map(({ unit_id, known_critical, ...note }) => [
+      unit_id,
+      { note: { ...note, until: toIso(note.until) }, knownCritical: known_critical },
+    ]),
+  );
 }
 
 /** Those in force, ending soonest first. */
@@ -69,18 +80,6 @@ export async function endSnooze(db: Database, id: number, now: number): Promise<
     .returning("id")
     .execute();
   return ended.length > 0;
-}
-
-export async function readKnownCritical(
-  db: Database,
-  unitIds: readonly number[],
-): Promise<{ id: number; unitId: number; known: FindingCode[] }[]> {
-  return db
-    .selectFrom("snoozes")
-    .select(["id", "unit_id as unitId", "known_critical as known"])
-    .where("ended_at", "is", null)
-    .where(isAnyOf("unit_id", unitIds))
-    .execute();
 }
 
 export async function writeKnownCritical(db: Database, id: number, known: FindingCode[]): Promise<void> {

@@ -1,10 +1,5 @@
 import type { VNode } from "preact";
-import type { Item } from "../../api/schemas/replies.ts";
 import { useService } from "../shell/service.ts";
-
-export function savingOf({ cost }: Item): number {
-  return cost.currentMonthly - cost.recommendedMonthly;
-}
 
 /** A negative amount is a needed increase, and says so in a word, since a sign could be read either way. */
 export function Saving({ amount }: { amount: number }): VNode {

@@ -6,8 +6,8 @@ function freshnessOf({ diagnostics: { sources, store }, fleet, ago }: ServiceVie
   if (!store.reachable) return ["critical", "Database down"];
   if (sources.some(({ state }) => state === "running")) return ["info", "Collecting"];
   if (sources.some(({ state }) => state === "failing")) return ["critical", "Collection failing"];
-  if (!fleet.window) return ["plain", "No data yet"];
-  return [sources.some(({ advice }) => advice?.stale) ? "warning" : "good", `Updated ${ago(fleet.window.end)}`];
+  if (!fleet.dataAt) return ["plain", "No data yet"];
+  return [sources.some(({ advice }) => advice?.stale) ? "warning" : "good", `Updated ${ago(fleet.dataAt)}`];
 }
 
 export function Freshness(): VNode {

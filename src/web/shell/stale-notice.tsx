@@ -5,7 +5,7 @@ import { useService } from "./service.ts";
 export function StaleNotice(): VNode | null {
   const { diagnostics, ago } = useService();
   const stale = diagnostics.sources.flatMap(({ source, advice }) =>
-    advice?.stale ? [`${source} (${ago(advice.stateAt)})`] : [],
+    advice?.stale ? [`${source} (${ago(advice.dataAt)})`] : [],
   );
   if (stale.length === 0) return null;
   return (

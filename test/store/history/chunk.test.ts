@@ -1,12 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { HOUR_COLUMNS, STEP_COLUMNS } from "../../../src/model/timeline.ts";
 import {
+  CHUNK_VERSION,
+  columnOf,
   decodeChunk,
-  emptyChunk,
   encodeChunk,
-  hourColumn,
   overlay,
-  stepColumn,
+  writableColumn,
 } from "../../../src/store/history/chunk.ts";
 
 const VERSION_1 =
@@ -27,29 +28,39 @@ test("a stored chunk of version 1 opens", () => {
     "starts",
   ] as const;
   const hours = ["throttledPeriods", "totalPeriods", "restarts", "rssPeak", "coarseMemoryPeak"] as const;
-  expect(steps.map((column) => stepColumn(chunk, column)[7])).toEqual([
-    0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5,
-  ]);
-  expect(hours.map((column) => hourColumn(chunk, column)[3])).toEqual([100, 101, 102, 103, 104]);
-  expect(chunk.filter((value) => !Number.isNaN(value))).toHaveLength(15);
+  expect(steps.map((column) => columnOf(chunk, column)[7])).toEqual([0.5, 1.5, 2.5, 3.5, 4.5, 5.5, 6.5, 7.5, 8.5, 9.5]);
+  expect(hours.map((column) => columnOf(chunk, column)[3])).toEqual([100, 101, 102, 103, 104]);
+  expect([...chunk.values()].flatMap((values) => [...values]).filter((value) => !Number.isNaN(value))).toHaveLength(15);
 });
 
-test("any values come back as they were", () => {
-  const { length } = emptyChunk();
+test("stored columns keep their numbers", () => {
+  expect(STEP_COLUMNS.join()).toMatch(
+    /^cpuAll,cpuSteady,cpuSum,memoryPeak,memoryAll,memorySteady,memorySum,replicas,continuing,starts\b/,
+  );
+  expect(HOUR_COLUMNS.join()).toMatch(/^throttledPeriods,totalPeriods,restarts,rssPeak,coarseMemoryPeak\b/);
+});
+
+test("any values in any columns come back as they were, also in columns that a later version adds", () => {
+  const column = (numbers: { min: number; max: number }, length: number) =>
+    fc.tuple(fc.integer(numbers), fc.float32Array({ minLength: length, maxLength: length }));
+  const columns = fc.array(fc.oneof(column({ min: 0, max: 12 }, 288), column({ min: 128, max: 200 }, 24)));
   fc.assert(
-    fc.property(fc.float32Array({ minLength: length, maxLength: length }), (chunk) => {
-      expect(decodeChunk(1, encodeChunk(chunk))).toEqual(chunk);
+    fc.property(columns, (entries) => {
+      const values = (chunk) => Object.fromEntries([...chunk].map(([number, column]) => [number, [...column]]));
+      expect(values(decodeChunk(CHUNK_VERSION, encodeChunk(new Map(entries))))).toEqual(values(new Map(entries)));
     }),
-    { seed: 1, numRuns: 20 },
+    { seed: 1, numRuns: 40 },
   );
 });
 
 test("a step is replaced whole, and what an update lacks stays", () => {
-  const [stored, update] = [emptyChunk().fill(1), emptyChunk()];
-  stepColumn(update, "replicas")[4] = 2;
-  hourColumn(update, "restarts")[0] = 3;
+  const [stored, update] = [new Map(), new Map()];
+  for (const name of [...STEP_COLUMNS, ...HOUR_COLUMNS]) writableColumn(stored, name).fill(1);
+  writableColumn(update, "cpuSteady");
+  writableColumn(update, "replicas")[4] = 2;
+  writableColumn(update, "restarts")[0] = 3;
   const merged = overlay(stored, update);
-  expect([...stepColumn(merged, "replicas").subarray(3, 6)]).toEqual([1, 2, 1]);
-  expect([...stepColumn(merged, "cpuSteady").subarray(3, 6)]).toEqual([1, Number.NaN, 1]);
-  expect([hourColumn(merged, "restarts")[0], hourColumn(merged, "rssPeak")[0]]).toEqual([3, 1]);
+  expect([...columnOf(merged, "replicas").subarray(3, 6)]).toEqual([1, 2, 1]);
+  expect([...columnOf(merged, "cpuSteady").subarray(3, 6)]).toEqual([1, Number.NaN, 1]);
+  expect([columnOf(merged, "restarts")[0], columnOf(merged, "rssPeak")[0]]).toEqual([3, 1]);
 });

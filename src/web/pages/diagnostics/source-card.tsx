@@ -50,7 +50,7 @@ export function SourceCard({ status, brief = false }: { status: SourceStatus; br
               "Last run took": lastDurationSeconds !== null && `${figure(lastDurationSeconds)} s`,
               "Next run": nextRunAt && ahead(nextRunAt),
               Containers: advice && figure(advice.containers),
-              "Usage up to": advice && time(advice.window.end),
+              "Usage up to": advice && time(advice.usageAt),
               "Cluster state as of": advice && time(advice.stateAt),
             }}
           />

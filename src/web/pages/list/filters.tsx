@@ -36,6 +36,12 @@ export function Filters({ query, sorting }: { query: URLSearchParams; sorting: S
           values={Object.keys(fleet.findings).sort()}
           titleOf={(code) => findingLabel(code as FindingCode)}
         />
+        <FilterSelect
+          name="hold"
+          query={query}
+          values={fleet.heldBack.map(({ code }) => code)}
+          titleOf={(code) => findingLabel(code as FindingCode)}
+        />
         <span class="spacer roomy-only" />
         <SortSelect sorting={sorting} />
       </div>

@@ -1,16 +1,16 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../api/schemas/replies.ts";
-import { RESOURCE_FIELDS } from "../../../model/resources.ts";
+import { fieldTitle, RESOURCE_FIELDS } from "../../../model/resources.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
+import { netSaving } from "../../../model/totals.ts";
 import { unitKey } from "../../../model/workload.ts";
 import { Change } from "../../components/change.tsx";
 import { FindingTags } from "../../components/finding-tags.tsx";
-import { Saving, savingOf } from "../../components/saving.tsx";
+import { Saving } from "../../components/saving.tsx";
 import { StatusTag } from "../../components/status-tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
-import { fieldTitle } from "../../format.ts";
 import { SortHeader, type Sorting } from "./sorting.tsx";
 
-export function ItemTable({ items, sorting }: { items: readonly Item[]; sorting: Sorting }): VNode {
+export function ItemTable({ items, sorting }: { items: readonly Recommendation[]; sorting: Sorting }): VNode {
   return (
     <table class="items folding">
       <thead>
@@ -46,7 +46,7 @@ export function ItemTable({ items, sorting }: { items: readonly Item[]; sorting:
   );
 }
 
-function ItemRow({ item }: { item: Item }): VNode {
+function ItemRow({ item }: { item: Recommendation }): VNode {
   return (
     <tr>
       <td class="lead">
@@ -65,7 +65,7 @@ function ItemRow({ item }: { item: Item }): VNode {
         </td>
       ))}
       <td class="number corner">
-        <Saving amount={item.snooze ? 0 : savingOf(item)} />
+        <Saving amount={netSaving(item)} />
       </td>
     </tr>
   );

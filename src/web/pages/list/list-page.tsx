@@ -13,7 +13,7 @@ import { Filters } from "./filters.tsx";
 import { ItemTable } from "./item-table.tsx";
 import { sortingOf } from "./sorting.tsx";
 
-const FILTERS = [...DIMENSIONS, "q", "name", "container", "status", "finding", "severity", "atRisk", "snoozed"];
+const FILTERS = [...DIMENSIONS, "q", "name", "container", "status", "finding", "hold", "severity", "atRisk", "snoozed"];
 
 export function ListPage({ query }: { query: URLSearchParams }): VNode {
   const filters = pickQuery(query, FILTERS);

@@ -9,6 +9,7 @@ export interface Sorting {
 /** The API's sorts, each with its title and the order that it starts in. */
 const SORTS = new Map([
   ["saving", { title: "Saving", order: "desc" }],
+  ["held", { title: "Held back", order: "desc" }],
   ["risk", { title: "Risk", order: "desc" }],
   ["cost", { title: "Reserved cost", order: "desc" }],
   ["cpu", { title: "CPU freed", order: "desc" }],

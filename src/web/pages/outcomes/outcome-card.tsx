@@ -1,13 +1,13 @@
 import type { VNode } from "preact";
-import { changedFields } from "../../../model/resources.ts";
+import { describeTroubleState, openTrouble } from "../../../model/outcome.ts";
+import { changedFields, fieldTitle } from "../../../model/resources.ts";
 import type { Outcome } from "../../../model/schemas/outcome.ts";
-import { describeWayBack } from "../../../model/wording.ts";
 import { Change } from "../../components/change.tsx";
 import { Facts } from "../../components/facts.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Tag } from "../../components/tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
-import { fieldTitle, totalBytes, totalCores } from "../../format.ts";
+import { totalBytes, totalCores } from "../../format.ts";
 import { useService } from "../../shell/service.ts";
 import { Comparison } from "./comparison.tsx";
 
@@ -42,13 +42,14 @@ export function OutcomeCard({ outcome }: { outcome: Outcome }): VNode {
   );
 }
 
-function Trouble({ outcome: { trouble, goBackTo, to } }: { outcome: Outcome }): VNode | null {
+function Trouble({ outcome }: { outcome: Outcome }): VNode | null {
+  const { trouble } = outcome;
   if (trouble.length === 0) return null;
-  const open = trouble.some(({ resolvedAt }) => resolvedAt === null);
+  const open = openTrouble(outcome).length > 0;
   const title = `Trouble after this cut: ${trouble.map(({ evidence }) => evidence).join(", ")}`;
   return (
     <Notice tone={open ? "critical" : "plain"} title={title}>
-      {open && goBackTo ? `Go back to ${describeWayBack(goBackTo, to)}.` : "The values have been changed again since."}
+      {describeTroubleState(outcome)}
     </Notice>
   );
 }

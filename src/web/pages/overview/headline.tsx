@@ -10,11 +10,12 @@ export function Headline({ totals, scope }: { totals: Totals; scope: URLSearchPa
   const { money } = useService();
   const { savingsMonthly, increasesMonthly, currentMonthly, atRisk, resize, keep, withheld, snoozed } = totals;
   const list = (filters: QueryChanges): string => withQuery("#/workloads", filters, scope);
-  const others = Object.entries({ "right already": keep, withheld, snoozed }).filter(([, count]) => count > 0);
+  const others = Object.entries({ "to keep": keep, withheld, snoozed }).filter(([, count]) => count > 0);
   return (
     <Stats>
       <Stat label="Possible saving" value={money(savingsMonthly)} unit="a month" tone="good" href={list({})}>
         {describePercent(savingsMonthly / (currentMonthly || 1))} of {money(currentMonthly)} in reserved capacity
+        {totals.heldBackMonthly >= 0.5 && `. ${money(totals.heldBackMonthly)} more is held back`}
       </Stat>
       <Stat label="Needed increases" value={money(increasesMonthly)} unit="a month" href={list({ order: "asc" })}>
         For containers that ask for too little
@@ -26,7 +27,7 @@ export function Headline({ totals, scope }: { totals: Totals; scope: URLSearchPa
         tone={atRisk > 0 ? "critical" : "plain"}
         href={list({ atRisk: "true", sort: "risk" })}
       >
-        Killed, throttled or growing
+        Killed, failing, throttled or growing
       </Stat>
       <Stat
         label="To resize"

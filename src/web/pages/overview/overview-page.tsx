@@ -13,6 +13,7 @@ import { useService } from "../../shell/service.ts";
 import { Breakdown } from "./breakdown.tsx";
 import { FindingCounts } from "./finding-counts.tsx";
 import { Headline } from "./headline.tsx";
+import { HeldBackCard } from "./held-back.tsx";
 import { AtRisk, BiggestSavings } from "./shortlists.tsx";
 import { Trend } from "./trend.tsx";
 
@@ -22,19 +23,19 @@ export function OverviewPage({ query }: { query: URLSearchParams }): VNode {
   const { day, time } = useService();
   const scope = pickQuery(query, DIMENSIONS);
   const summary = useApi<SummaryReply>(withQuery("summary", { days: TREND_DAYS }, scope));
-  const { window, totals } = summary.data ?? {};
+  const { window, dataAt, totals } = summary.data ?? {};
   return (
     <Page
       title="Overview"
       about={
-        window && totals
-          ? `${counted(totals.containers, "container")}, by their usage from ${day(window.start)} to ${time(window.end)}`
+        window && dataAt && totals
+          ? `${counted(totals.containers, "container")}, by their usage from ${day(window.start)} to ${time(dataAt)}`
           : "\u00a0"
       }
       tools={DIMENSIONS.map((name) => <DimensionFilter key={name} name={name} query={query} />)}
     >
       <Loaded from={summary}>
-        {({ totals, trend = [], findings }) => (
+        {({ totals, trend = [], findings, heldBack }) => (
           <div class="stack wide">
             <Headline totals={totals} scope={scope} />
             <div class="columns">
@@ -45,8 +46,9 @@ export function OverviewPage({ query }: { query: URLSearchParams }): VNode {
             </div>
             <div class="columns">
               <AtRisk scope={scope} />
-              <BiggestSavings scope={scope} />
+              <BiggestSavings scope={scope} heldBack={heldBack} />{" "}
             </div>
+            <HeldBackCard causes={heldBack} scope={scope} />
             <div class="columns uneven">
               <Breakdown scope={scope} />
               <FindingCounts counts={findings} scope={scope} />

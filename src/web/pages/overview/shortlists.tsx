@@ -1,6 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
-import type { Item, ListReply } from "../../../api/schemas/replies.ts";
+import type { ListReply } from "../../../api/schemas/replies.ts";
 import { isRisk } from "../../../model/findings.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
+import type { HeldBack } from "../../../model/schemas/totals.ts";
+import { netSaving } from "../../../model/totals.ts";
+import { describeNoSaving } from "../../../model/wording.ts";
 import { unitKey } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Card } from "../../components/card.tsx";
@@ -8,7 +12,8 @@ import { Change } from "../../components/change.tsx";
 import { Empty } from "../../components/empty.tsx";
 import { FindingTags } from "../../components/finding-tags.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { Saving, savingOf } from "../../components/saving.tsx";
+import { Prose } from "../../components/prose.tsx";
+import { Saving } from "../../components/saving.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
 import { type QueryChanges, withQuery } from "../../routing/links.ts";
 
@@ -31,14 +36,18 @@ export function AtRisk({ scope }: { scope: URLSearchParams }): VNode {
   );
 }
 
-export function BiggestSavings({ scope }: { scope: URLSearchParams }): VNode {
+export function BiggestSavings({ scope, heldBack }: { scope: URLSearchParams; heldBack: readonly HeldBack[] }): VNode {
   return (
     <Shortlist
       title="Biggest savings"
       scope={scope}
       filters={{ status: "resize", snoozed: "false", sort: "saving" }}
-      only={(item) => savingOf(item) > 0}
-      empty={<Empty title="Nothing to save">No container reserves more than it needs.</Empty>}
+      only={(item) => netSaving(item) > 0}
+      empty={
+        <Empty title={heldBack.length > 0 ? "Savings are held back" : "Nothing to save"}>
+          <Prose text={describeNoSaving(heldBack)} />
+        </Empty>
+      }
     >
       {(item) => (
         <>
@@ -49,7 +58,7 @@ export function BiggestSavings({ scope }: { scope: URLSearchParams }): VNode {
             <Change field="memoryRequestBytes" from={item.current} to={item.recommended} />
           </div>
           <div class="number amount">
-            <Saving amount={savingOf(item)} />
+            <Saving amount={netSaving(item)} />
             <div class="small muted">a month</div>
           </div>
         </>
@@ -62,9 +71,9 @@ interface ShortlistProps {
   title: string;
   scope: URLSearchParams;
   filters: QueryChanges;
-  only?(item: Item): boolean;
+  only?(item: Recommendation): boolean;
   empty: VNode;
-  children(item: Item): ComponentChildren;
+  children(item: Recommendation): ComponentChildren;
 }
 
 function Shortlist({ title, scope, filters, only = () => true, empty, children }: ShortlistProps): VNode {

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../api/schemas/replies.ts";
 import type { QueryAnswer } from "../../../model/schemas/query-answer.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { observedFigures } from "../../../model/wording.ts";
 import { Card } from "../../components/card.tsx";
 import { CodeBlock } from "../../components/code-block.tsx";
@@ -25,7 +25,7 @@ function LastAnswer({ answer }: { answer: QueryAnswer }): VNode {
   );
 }
 
-export function Queries({ item, at, past }: { item: Item; at: string; past: Past | undefined }): VNode {
+export function Queries({ item, at, past }: { item: Recommendation; at: string; past: Past | undefined }): VNode {
   const answer = past?.queryAnswers.at(-1);
   return (
     <Card

@@ -1,13 +1,22 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../api/schemas/replies.ts";
-import { RESOURCE_FIELDS } from "../../../model/resources.ts";
+import { fieldTitle, RESOURCE_FIELDS } from "../../../model/resources.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
+import { describeHold } from "../../../model/wording.ts";
 import { Card } from "../../components/card.tsx";
 import { Change } from "../../components/change.tsx";
-import { fieldTitle, measured } from "../../format.ts";
+import { Prose } from "../../components/prose.tsx";
+import { measured } from "../../format.ts";
+import { useService } from "../../shell/service.ts";
 
-export function Rationale({ item }: { item: Item }): VNode {
+export function Rationale({ item }: { item: Recommendation }): VNode {
+  const { money } = useService();
   return (
     <Card title="Why these values" about="Every rule that moved or held a value, in order">
+      {item.holds.map((hold) => (
+        <p key={hold.code} class="rationale">
+          <Prose text={describeHold(hold, money)} />
+        </p>
+      ))}
       {RESOURCE_FIELDS.map((field) => (
         <div key={field} class="rationale">
           <div class="split">

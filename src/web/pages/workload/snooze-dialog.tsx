@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../api/schemas/replies.ts";
 import { DAY, fromIso, toIso } from "../../../lib/time.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { useAction } from "../../api/use-action.ts";
 import { write } from "../../api/write.ts";
 import { Dialog, DialogButtons } from "../../components/dialog.tsx";
@@ -9,7 +9,7 @@ import { workloadPath } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
 
 interface SnoozeDialogProps {
-  item: Item;
+  item: Recommendation;
   /** The workload has no other container. */
   alone: boolean;
   onClose(): void;

@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Item } from "../../../api/schemas/replies.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { write } from "../../api/write.ts";
 import { ActionButton } from "../../components/action-button.tsx";
 import { Icon } from "../../components/icon.tsx";
@@ -8,7 +8,7 @@ import { Notice } from "../../components/notice.tsx";
 import { useService } from "../../shell/service.ts";
 import { SnoozeDialog } from "./snooze-dialog.tsx";
 
-export function SnoozeButton({ item, alone }: { item: Item; alone: boolean }): VNode {
+export function SnoozeButton({ item, alone }: { item: Recommendation; alone: boolean }): VNode {
   const [open, setOpen] = useState(false);
   return (
     <>
@@ -20,7 +20,7 @@ export function SnoozeButton({ item, alone }: { item: Item; alone: boolean }): V
   );
 }
 
-export function SnoozeNotice({ item: { snooze } }: { item: Item }): VNode | null {
+export function SnoozeNotice({ item: { snooze } }: { item: Recommendation }): VNode | null {
   const { time } = useService();
   if (!snooze) return null;
   return (

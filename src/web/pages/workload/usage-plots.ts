@@ -1,13 +1,19 @@
-import type { HistoryReply, Item, UsageReply } from "../../../api/schemas/replies.ts";
+import type { HistoryReply, UsageReply } from "../../../api/schemas/replies.ts";
 import { fromIso } from "../../../lib/time.ts";
 import { describeBytes, describeCores } from "../../../model/quantity.ts";
 import type { ResourceField } from "../../../model/resources.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import type { Plot, PlotLine } from "../../charts/plot.ts";
 
 export type SpecChanges = HistoryReply["containers"][number]["specChanges"];
 
 /** The value in force at each time, so that past usage is not judged by today's limit. */
-function settingOver(times: number[], field: ResourceField, item: Item, changes: SpecChanges): PlotLine["values"] {
+function settingOver(
+  times: number[],
+  field: ResourceField,
+  item: Recommendation,
+  changes: SpecChanges,
+): PlotLine["values"] {
   const starts = changes.map(({ at }) => fromIso(at));
   return times.map((time, step) => {
     const index = starts.findLastIndex((start) => start <= time);
@@ -18,7 +24,11 @@ function settingOver(times: number[], field: ResourceField, item: Item, changes:
 }
 
 /** Undefined if the container has no sample in the range. */
-export function usagePlots(usage: UsageReply, item: Item, changes: SpecChanges): Record<string, Plot> | undefined {
+export function usagePlots(
+  usage: UsageReply,
+  item: Recommendation,
+  changes: SpecChanges,
+): Record<string, Plot> | undefined {
   const series = usage.containers.find(({ container }) => container === item.container);
   if (!series || ![series.cpuCores, series.memoryPeakBytes].some(hasValues)) return undefined;
   const start = fromIso(usage.window.start);

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Item, UsageReply } from "../../../api/schemas/replies.ts";
+import type { UsageReply } from "../../../api/schemas/replies.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Chart } from "../../charts/chart.tsx";
 import { Card } from "../../components/card.tsx";
@@ -18,7 +19,7 @@ const RANGES = [
 ] as const;
 
 interface UsageProps {
-  item: Item;
+  item: Recommendation;
   specChanges: SpecChanges | undefined;
   days: string | null;
 }

@@ -1,11 +1,10 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../api/schemas/replies.ts";
-import { RESOURCE_FIELDS } from "../../../model/resources.ts";
+import { fieldTitle, RESOURCE_FIELDS } from "../../../model/resources.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { Change } from "../../components/change.tsx";
 import { Stat, Stats } from "../../components/stats.tsx";
-import { fieldTitle } from "../../format.ts";
 
-export function Values({ item }: { item: Item }): VNode {
+export function Values({ item }: { item: Recommendation }): VNode {
   return (
     <Stats>
       {RESOURCE_FIELDS.map((field) => (

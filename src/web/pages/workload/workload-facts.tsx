@@ -1,16 +1,17 @@
 import type { VNode } from "preact";
-import type { Item } from "../../../api/schemas/replies.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
+import { totalsOf } from "../../../model/totals.ts";
 import { Facts } from "../../components/facts.tsx";
 import { StatusTag } from "../../components/status-tag.tsx";
 import { withQuery } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
 
 /** `item` is the container on show, and `items` are all of the pod's. */
-export function WorkloadFacts({ item, items }: { item: Item; items: readonly Item[] }): VNode {
+export function WorkloadFacts({ item, items }: { item: Recommendation; items: readonly Recommendation[] }): VNode {
   const { money } = useService();
   const { kind, cluster, team, replicas, qos } = item;
-  const cost = (side: keyof Item["cost"]): string => money(items.reduce((sum, other) => sum + other.cost[side], 0));
-  const [current, recommended] = [cost("currentMonthly"), cost("recommendedMonthly")];
+  const totals = totalsOf(items);
+  const [current, recommended] = [money(totals.currentMonthly), money(totals.recommendedMonthly)];
   return (
     <Facts
       of={{

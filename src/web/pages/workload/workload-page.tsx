@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
-import type { HistoryReply, Item, WorkloadReply } from "../../../api/schemas/replies.ts";
+import type { HistoryReply, WorkloadReply } from "../../../api/schemas/replies.ts";
 import { findingLabel } from "../../../model/findings.ts";
+import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Choice } from "../../components/choice.tsx";
@@ -20,7 +21,7 @@ import { Usage } from "./usage.tsx";
 import { Values } from "./values.tsx";
 import { WorkloadFacts } from "./workload-facts.tsx";
 
-function isAuxiliary({ injected, containerType }: Item): boolean {
+function isAuxiliary({ injected, containerType }: Recommendation): boolean {
   return injected || containerType !== "container";
 }
 
@@ -73,8 +74,8 @@ export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchPa
   );
 }
 
-function ContainerChoice({ items, chosen }: { items: readonly Item[]; chosen: Item }): VNode {
-  const titleOf = (item: Item): VNode => {
+function ContainerChoice({ items, chosen }: { items: readonly Recommendation[]; chosen: Recommendation }): VNode {
+  const titleOf = (item: Recommendation): VNode => {
     const { container, containerType, injected, findings } = item;
     const severity = worstFirst(findings)[0]?.severity ?? "info";
     return (

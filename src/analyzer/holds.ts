@@ -1,0 +1,63 @@
+import { groupBy } from "../lib/collections.ts";
+import type { Capacity } from "../model/cost.ts";
+import { type ResourceField, type Resources, sizeOf } from "../model/resources.ts";
+import type { Hold } from "../model/schemas/recommendation.ts";
+import { type Draft, fieldsOf, type HoldDraft, report } from "./draft.ts";
+import type { FieldDraft } from "./field-draft.ts";
+import type { ResourceDraft } from "./resource-draft.ts";
+
+export const CPU_FIELDS = ["cpuRequestCores", "cpuLimitCores"] as const;
+export const MEMORY_FIELDS = ["memoryRequestBytes", "memoryLimitBytes"] as const;
+
+/** Floors at today's values. To add a limit is a cut too, so a missing one stays missing. */
+export function notLowered({ current }: Draft, fields: readonly ResourceField[]): HoldDraft["floors"] {
+  return Object.fromEntries(fields.map((field) => [field, sizeOf(field, current[field])]));
+}
+
+/** The one way in which a rule keeps a value up for want of evidence. Gives false in the pass that ignores holds. */
+export function hold(draft: Draft, held: HoldDraft): boolean {
+  if (draft.ignoresHolds) return false;
+  draft.holds.push(held);
+  for (const field of fieldsOf(draft)) {
+    const floor = held.floors[field.name] ?? 0;
+    if (Number.isFinite(floor)) field.holdAbove(floor, held.why);
+    else if (field.floor < floor) field.restore(held.why);
+  }
+  if (draft.memory.limit.value === null) draft.memory.tie = undefined;
+  return true;
+}
+
+/** A hold that made a difference. */
+export interface SettledHold extends Omit<Hold, "monthly"> {
+  /** The requests that one pod would give up without it; null if that is not known. */
+  requests: Capacity | null;
+}
+
+/** Compares the advice with `unheld`, which is what usage alone gives, and explains each hold that made a difference. */
+export function settleHolds(draft: Draft, unheld: Resources): SettledHold[] {
+  const holdsUp = ({ floors, hasNoPrice }: HoldDraft, { name, value }: FieldDraft): boolean => {
+    const [floor = 0, size] = [floors[name], sizeOf(name, unheld[name])];
+    return floor > 0 && (hasNoPrice === true || (floor > size && sizeOf(name, value) > size));
+  };
+  const effective = draft.holds.filter((held) => fieldsOf(draft).some((field) => holdsUp(held, field)));
+  // Of several holds on a request, the one with the highest floor bears the price.
+  const givenUp = (holds: HoldDraft[], { request, limit, tie }: ResourceDraft): number => {
+    const floorOf = ({ floors }: HoldDraft): number =>
+      Math.max(floors[request.name] ?? 0, (tie && floors[limit.name]) || 0);
+    const highest = effective.reduce((a, b) => (floorOf(b) > floorOf(a) ? b : a));
+    const bearsPrice = floorOf(highest) > 0 && holds.includes(highest);
+    return bearsPrice ? Math.max(0, (request.value ?? 0) - (unheld[request.name] ?? 0)) : 0;
+  };
+
+  return [...groupBy(effective, ({ code }) => code)].map(([code, holds]) => {
+    const fields = fieldsOf(draft).filter((field) => holds.some((held) => holdsUp(held, field)));
+    for (const held of holds) {
+      if (held.finding) report(draft, code, held.finding.severity, held.finding.message);
+      for (const field of fields) if (holdsUp(held, field)) field.mention(held.why);
+    }
+    const requests = holds.some(({ hasNoPrice }) => hasNoPrice)
+      ? null
+      : { cpuCores: givenUp(holds, draft.cpu), memoryBytes: givenUp(holds, draft.memory) };
+    return { code, fields: fields.map(({ name }) => name), release: (holds[0] as HoldDraft).release, requests };
+  });
+}

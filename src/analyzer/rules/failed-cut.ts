@@ -1,0 +1,74 @@
+import { describeDay } from "../../lib/text.ts";
+import type { FailedCut } from "../../model/facts.ts";
+import { MEMORY_OF_TROUBLE, withCutsUndone } from "../../model/outcome.ts";
+import { cutFields, isCpu, isLimit, RESOURCE_FIELDS, type ResourceField, sizeOf } from "../../model/resources.ts";
+import { whatNeedsLimit } from "../constraints.ts";
+import { type Draft, fieldsOf, type PodDraft } from "../draft.ts";
+import type { FieldDraft, Why } from "../field-draft.ts";
+import { hold, notLowered } from "../holds.ts";
+
+/** While trouble after a cut is open, the cut is undone. Afterwards, the fields to blame are not cut again. */
+export function undoFailedCut(draft: Draft, pod: PodDraft): void {
+  const open = goBack(draft, pod);
+  if (open) {
+    const message = `${describeFailure(open)} The recommended values undo that cut: apply them first, then find the cause.`;
+    const goBackTo = withCutsUndone({ from: open.from, to: draft.current });
+    draft.findings.push({ code: "trouble-after-cut", severity: "critical", message, goBackTo });
+    return;
+  }
+  for (const cut of draft.history.failedCuts) {
+    const floorOf = (field: ResourceField): number =>
+      Math.min(sizeOf(field, cut.from[field]), sizeOf(field, draft.current[field]));
+    const release = `The hold ends on ${describeDay(cut.at + MEMORY_OF_TROUBLE)}. If the cut was not the cause, lower it by hand.`;
+    hold(draft, {
+      code: "trouble-after-cut",
+      floors: Object.fromEntries(cut.blamed.map((field) => [field, floorOf(field)])),
+      why: {
+        rule: "trouble-after-cut",
+        text: `${describeFailure(cut)} It is not made again.`,
+        reason: "not lowered after a cut that went wrong",
+      },
+      release,
+      finding: { severity: "warning", message: `${describeFailure(cut)} That cut is not advised again. ${release}` },
+    });
+  }
+}
+
+/** Raises each field to what it was before any cut with open trouble, and gives the latest such cut. */
+export function goBack(draft: Draft, pod: PodDraft): FailedCut | undefined {
+  const open = draft.history.failedCuts.filter(({ isOpen }) => isOpen);
+  for (const cut of open) {
+    const why: Why = {
+      rule: "trouble-after-cut",
+      text: `${describeFailure(cut)} Nothing is lowered until that has passed.`,
+      reason: "not lowered after a cut that went wrong",
+    };
+    const release = "Apply the recommended values. The fields that were not to blame are then sized again.";
+    if (!hold(draft, { code: "trouble-after-cut", floors: notLowered(draft, RESOURCE_FIELDS), why, release })) continue;
+    const lowered = cutFields(cut.from, cut.to);
+    for (const field of fieldsOf(draft)) if (lowered.includes(field.name)) restoreField(field, cut, pod);
+  }
+  if (draft.memory.limit.value === null) draft.memory.tie = undefined;
+  return open.at(-1);
+}
+
+function restoreField(field: FieldDraft, cut: FailedCut, pod: PodDraft): void {
+  const before = cut.from[field.name];
+  const why: Why = {
+    rule: "trouble-after-cut",
+    text: `${describeFailure(cut)} It goes back to ${field.describe(before)}, as before that cut.`,
+    reason: "as before the cut that went wrong",
+  };
+  if (before !== null) {
+    field.earlier = before;
+    if (field.value === null && !isLimit(field.name)) field.set(before, why);
+    field.holdAbove(before, why);
+  } else if (!whatNeedsLimit(pod, isCpu(field.name) ? "cpu" : "memory")) {
+    field.set(null, why);
+    field.floor = field.cap = Number.POSITIVE_INFINITY;
+  }
+}
+
+function describeFailure({ at, evidence }: FailedCut): string {
+  return `The cut on ${describeDay(at)} was followed by ${evidence}.`;
+}

@@ -1,0 +1,78 @@
+import type { Finding, Recommendation } from "../../model/schemas/recommendation.ts";
+import type { Countable } from "../../model/totals.ts";
+import type { UnitId } from "../../model/workload.ts";
+import type { Generation, PublishedRow } from "../../store/advice/generations.ts";
+
+type Indexed = keyof UnitId | "team" | "replicas" | "holds" | "current" | "recommended";
+
+/** A recommendation as the API holds it: the bytes to send, and only the fields that filter, sort or add up. */
+export interface IndexedRecommendation extends Countable, Pick<Recommendation, Indexed> {
+  findings: Pick<Finding, "code" | "severity">[];
+  unitId: number;
+  workloadId: number;
+  generation: Generation;
+  /** Unique, and in the order of names. */
+  key: string;
+  searchText: string;
+  json: Buffer;
+}
+
+export function indexRows(rows: readonly PublishedRow[], generation: Generation): IndexedRecommendation[] {
+  const bodies = pack(rows.map(({ json }) => json));
+  return rows.map(({ unitId, workloadId, item }, index) => {
+    const { cluster, namespace, kind, name, container, team, status, replicas, snooze, atRisk, holds } = item;
+    const { current, recommended, reserved, meanUsage, cost } = item;
+    return {
+      unitId,
+      workloadId,
+      generation,
+      cluster,
+      namespace,
+      kind,
+      name,
+      container,
+      team,
+      status,
+      replicas,
+      snooze,
+      atRisk,
+      holds,
+      current,
+      recommended,
+      reserved,
+      meanUsage,
+      cost,
+      findings: item.findings.map(({ code, severity }) => ({ code, severity })),
+      key: [namespace, name, kind, cluster, container, unitId].join("\0"),
+      searchText: [`${namespace}/${name}`, container, kind, cluster, team ?? ""].join(" ").toLowerCase(),
+      json: bodies[index] as Buffer,
+    };
+  });
+}
+
+export function itemOf(entry: IndexedRecommendation): Recommendation {
+  return JSON.parse(entry.json.toString());
+}
+
+const COMMA = Buffer.from(",");
+
+/** `{ ...fields, items }` as JSON, without serialising the items again. */
+export function jsonWithItems(fields: object, entries: readonly IndexedRecommendation[]): Buffer {
+  const parts: Buffer[] = [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"items":[`)];
+  for (const entry of entries) {
+    if (parts.length > 1) parts.push(COMMA);
+    parts.push(entry.json);
+  }
+  return Buffer.concat([...parts, Buffer.from("]}")]);
+}
+
+/** In one allocation, which goes back to the system with its generation. Thousands of small ones would not. */
+function pack(texts: string[]): Buffer[] {
+  const bytes = Buffer.allocUnsafeSlow(texts.reduce((size, text) => size + Buffer.byteLength(text), 0));
+  let end = 0;
+  return texts.map((text) => {
+    const start = end;
+    end += bytes.write(text, start);
+    return bytes.subarray(start, end);
+  });
+}

@@ -1,0 +1,83 @@
+import { analyze } from "../analyzer/analyze.ts";
+import type { Analysis } from "../analyzer/output.ts";
+import { sum } from "../lib/statistics.ts";
+import { toIso, toWindow } from "../lib/time.ts";
+import { type Capacity, monthlyCost, pricePod, reservedBy, type UnpricedRecommendation } from "../model/cost.ts";
+import { dataAtOf } from "../model/data-age.ts";
+import type { Recommendation } from "../model/schemas/recommendation.ts";
+import { workloadIdOf } from "../model/workload.ts";
+import type { StoredSnooze } from "../store/reports/snoozes.ts";
+import { checkQueries, type PodSelector } from "./check-queries.ts";
+import type { Collection, Engine } from "./engine.ts";
+import type { StoredInput } from "./inputs.ts";
+import { snoozeInForce } from "./snoozes.ts";
+
+interface WorkloadContext {
+  collection: Collection;
+  team: string | null;
+  selector: PodSelector;
+}
+
+/** Puts the recommendations for one workload together. Nothing changes them afterwards, except a snooze. */
+export function recommend(
+  { config, policies }: Engine,
+  input: StoredInput,
+  { collection, team, selector }: WorkloadContext,
+  snoozeOf: (container: string) => StoredSnooze | undefined,
+): Recommendation[] {
+  const { workload } = input;
+  const { end } = collection.window;
+  const pod = analyze(input, policies);
+  const items = pod.map((analysis): UnpricedRecommendation => {
+    const { container, meanUsage, basis } = analysis;
+    const { limitBasis: query, ...queries } = checkQueries(selector, analysis);
+    return {
+      ...workloadIdOf(workload),
+      container,
+      containerType: analysis.containerType,
+      injected: analysis.injected,
+      team,
+      status: analysis.status,
+      window: toWindow({ start: end - basis.windowSeconds, end }),
+      dataAt: toIso(dataAtOf(collection.clusters.get(workload.cluster) ?? collection)),
+      replicas: workload.replicas,
+      meanReplicas: analysis.meanReplicas,
+      current: analysis.current,
+      recommended: analysis.recommended,
+      resources: analysis.resources,
+      observed: analysis.observed,
+      meanUsage,
+      queries,
+      limitBasis: { ...analysis.limitBasis, query },
+      qos: analysis.qos,
+      snooze: snoozeInForce(snoozeOf(container), analysis),
+      findings: analysis.findings,
+      holds: analysis.holds.map(({ code, fields, requests, release }) => {
+        const monthly = requests && monthlyCost(heldCapacity(pod, analysis, requests), workload.cluster, config.prices);
+        return { code, fields, monthly, release };
+      }),
+      rationale: analysis.rationale,
+      reasons: analysis.reasons,
+    };
+  });
+  return pricePod(items, config.prices);
+}
+
+/** What the pod would free if one container gave up `requests`. A larger init container can make that nothing. */
+function heldCapacity(pod: readonly Analysis[], held: Analysis, requests: Capacity): Capacity {
+  const reserved = (less: Capacity): Capacity[] =>
+    reservedBy(
+      pod.map((each) => {
+        const resources = { ...(each.recommended ?? each.current) };
+        if (each === held) {
+          resources.cpuRequestCores &&= resources.cpuRequestCores - less.cpuCores;
+          resources.memoryRequestBytes &&= resources.memoryRequestBytes - less.memoryBytes;
+        }
+        return { ...each, resources };
+      }),
+    );
+  const [before, after] = [reserved({ cpuCores: 0, memoryBytes: 0 }), reserved(requests)];
+  const freed = (field: keyof Capacity): number =>
+    Math.max(0, sum(before, (each) => each[field]) - sum(after, (each) => each[field]));
+  return { cpuCores: freed("cpuCores"), memoryBytes: freed("memoryBytes") };
+}

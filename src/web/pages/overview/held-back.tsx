@@ -1,0 +1,37 @@
+import type { VNode } from "preact";
+import { capitalised, counted } from "../../../lib/text.ts";
+import { heldBecause } from "../../../model/findings.ts";
+import type { HeldBack } from "../../../model/schemas/totals.ts";
+import { Card } from "../../components/card.tsx";
+import { Prose } from "../../components/prose.tsx";
+import { withQuery } from "../../routing/links.ts";
+import { useService } from "../../shell/service.ts";
+
+export function HeldBackCard({ causes, scope }: { causes: readonly HeldBack[]; scope: URLSearchParams }): VNode | null {
+  const { money } = useService();
+  if (causes.length === 0) return null;
+  return (
+    <Card title="Held back" about="What usage alone would save, where the evidence for a cut is missing">
+      <ul class="rows">
+        {causes.map(({ code, containers, monthly, release }) => (
+          <li key={code}>
+            <div class="held-cause">
+              <a href={withQuery("#/workloads", { hold: code, snoozed: "false", sort: "held" }, scope)}>
+                {capitalised(heldBecause(code))}
+              </a>
+              <div class="small muted">
+                {counted(containers, "container")}. <Prose text={release} />
+              </div>
+            </div>
+            {monthly >= 0.005 && (
+              <div class="number amount">
+                {money(monthly)}
+                <div class="small muted">a month</div>
+              </div>
+            )}
+          </li>
+        ))}
+      </ul>
+    </Card>
+  );
+}
