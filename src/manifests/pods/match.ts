@@ -1,9 +1,9 @@
 import { relative } from "node:path";
 import type { PathRule } from "../../config/sections/manifests.ts";
 import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
+import { pathGlob } from "../../lib/glob.ts";
 import { type AdvisedWorkload, describeWorkload } from "../advice/workloads.ts";
-import { type Captures, pathPattern } from "../repository/path-pattern.ts";
-import type { Repository } from "../repository/repository.ts";
+import type { Captures, Repository } from "../repository/repository.ts";
 import type { Instance } from "./instances.ts";
 import type { PodObject } from "./objects.ts";
 import type { PodTemplate } from "./pod.ts";
@@ -65,7 +65,7 @@ export function matchInstances(
 
 /** The first rule that gives a cluster counts, and likewise for a namespace; the outermost file comes first. */
 function scopeReader(repository: Repository, rules: PathRule[]): (route: string[]) => Captures {
-  const patterns = rules.map((rule) => ({ rule, pattern: pathPattern(rule.path) }));
+  const patterns = rules.map((rule) => ({ rule, pattern: pathGlob(rule.path) }));
   const known = new Map<string, Captures[]>();
   const scopesOf = (path: string): Captures[] =>
     patterns.flatMap(({ rule, pattern }) => {

@@ -2,7 +2,7 @@ import { type Dirent, existsSync, readdirSync, realpathSync, type Stats, statSyn
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { compareText, distinct, getOrAdd } from "../../lib/collections.ts";
 import { codeOf, ExplainedError } from "../../lib/errors.ts";
-import { type Captures, pathPattern } from "./path-pattern.ts";
+import { pathGlob } from "../../lib/glob.ts";
 import { SourceFile } from "./source-file.ts";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
@@ -50,7 +50,7 @@ export class Repository {
     const folders = given.filter(({ stats }) => stats.isDirectory()).map(({ path }) => path);
     const roots = distinct(given.map(({ path, stats }) => rootAround(stats.isDirectory() ? path : dirname(path))));
     this.#given = new Set(given.map(({ path }) => path));
-    this.#ignored = ignore.map(pathPattern);
+    this.#ignored = ignore.map(pathGlob);
     this.bases = distinct([process.cwd(), ...roots, ...folders]);
     const named = given.filter(({ stats }) => !stats.isDirectory()).map((file) => file.named);
     this.files = distinct([...named, ...folders.flatMap((folder) => this.#walk(folder, true))]).sort(compareText);
@@ -104,3 +104,5 @@ function rootAround(folder: string): string {
   const workTree = around.find((path) => existsSync(join(path, ".git")));
   return workTree ?? (around.slice(0, -1).includes(process.cwd()) ? process.cwd() : folder);
 }
+
+export type Captures = Partial<Record<"cluster" | "namespace", string>>;

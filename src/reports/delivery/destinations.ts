@@ -1,6 +1,6 @@
-import picomatch from "picomatch";
 import type { ReportSettings, Secret, SmtpSettings } from "../../config/sections/reports.ts";
 import { ExplainedError } from "../../lib/errors.ts";
+import { anyGlob } from "../../lib/glob.ts";
 
 /** `channel` and `target` identify a destination and are safe to show. The rest is not. */
 export type Destination = { target: string } & (
@@ -27,12 +27,8 @@ export function allDestinations({ routes, smtp }: ReportSettings): Destination[]
 export function routerOf(settings: ReportSettings): (team: string | null) => Destination[] {
   const matchers = settings.routes.map((route) => {
     const { teams } = route;
-    // A team's name is no path: `*` matches its slashes and dots too.
-    const matches = teams && picomatch(teams, { bash: true, dot: true, nonegate: true });
-    return {
-      route,
-      takes: (team: string | null) => (team === null ? !teams : teams?.includes(team) || matches?.(team)),
-    };
+    const matches = anyGlob(teams ?? []);
+    return { route, takes: (team: string | null) => (team === null ? !teams : matches(team)) };
   });
   return (team) =>
     allDestinations({ ...settings, routes: matchers.filter(({ takes }) => takes(team)).map(({ route }) => route) });
