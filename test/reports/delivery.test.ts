@@ -32,6 +32,21 @@ describe("settings", () => {
   });
 
   it.each([
+    ["0 9 13 * FRI", "2026-04-14T00:00:00Z", "2026-04-13T07:00:00Z"], // a Monday, but the 13th
+    ["0 9 13 * FRI", "2026-04-18T00:00:00Z", "2026-04-17T07:00:00Z"],
+    ["0 9 30 2 1", "2026-04-18T00:00:00Z", "2026-02-23T08:00:00Z"],
+    ["@weekly", "2026-04-18T00:00:00Z", "2026-04-11T22:00:00Z"],
+    ["0 9 L * *", "2026-03-15T00:00:00Z", "2026-02-28T08:00:00Z"],
+    ["0 9 * * FRI#L", "2026-04-18T00:00:00Z", "2026-03-27T08:00:00Z"],
+    ["*/20 8-9 29 feb ?", "2027-12-31T00:00:00Z", "2024-02-29T08:40:00Z"],
+    ["30 2 * * *", "2026-03-29T12:00:00Z", "2026-03-29T01:30:00Z"], // 02:30 is skipped
+    ["30 2 * * *", "2026-10-25T12:00:00Z", "2026-10-25T00:30:00Z"], // 02:30 comes twice
+  ])("%s in Berlin, at %s, was last due at %s", (schedule, now, due) => {
+    expect(toIso(lastDue({ schedule, timeZone: "Europe/Berlin" }, fromIso(now)))).toBe(due);
+  });
+
+  it.each([
+    [{ schedule: "0 9 32 * 1" }, "five fields"],
     [{ schedule: "weekly" }, "five fields"],
     [{ schedule: "0 0 9 * * 1" }, "five fields"],
     [{ schedule: "0 9 30 2 *" }, "five fields"],
@@ -44,6 +59,12 @@ describe("settings", () => {
     [{ routes: [{ name: "a", mail: ["a@example.com, b@example.com"] }] }, "one plain address"],
   ])("refuses %j", (reports, message) => {
     expect(() => configOf(reports)).toThrow(message);
+  });
+
+  it("matches a route's teams as any other names", () => {
+    const routes = [{ name: "shops", teams: ["shop-*", "!shop-test"], slack: "https://example.com/hook" }];
+    const route = routerOf(configOf({ routes }).reports);
+    expect(["Shop-EU", "shop-test", "search", null].map((team) => route(team).length)).toEqual([1, 0, 0, 0]);
   });
 
   it("routes by team, and mails each address once", () => {
