@@ -1,5 +1,4 @@
 #!/usr/bin/env node
-import { readBuiltDefaults } from "../config/built-defaults.ts";
 import { globalOptions } from "../config/common-options.ts";
 import type { ConfigFile } from "../config/load.ts";
 import { resolveOptions } from "../config/resolve.ts";
@@ -44,7 +43,7 @@ function dispatch<Name extends CommandName>(name: Name, invocation: Invocation<N
 }
 
 async function readConfig(file: string | undefined, running: Command): Promise<ConfigFile> {
-  if (file === undefined) return { config: readBuiltDefaults(), options: {} };
+  if (file === undefined) return { config: (await import("../config/config.ts")).defaultConfig(), options: {} };
   const { loadConfig } = await import("../config/load.ts");
   const tables = COMMANDS.map(({ options }) => options);
   return loadConfig(file, tables, running.options);

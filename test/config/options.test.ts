@@ -2,9 +2,8 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/config-reference.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { readBuiltDefaults } from "../../src/config/built-defaults.ts";
 import { globalOptions } from "../../src/config/common-options.ts";
-import { defaultConfig, sectionsSchema } from "../../src/config/config.ts";
+import { sectionsSchema } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
 import { scanOptions } from "../../src/config/scan-options.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
@@ -54,8 +53,4 @@ test.each(COMMANDS)("$name has valid defaults, and no option with a name that is
 
 test.each(Object.entries(generatedFiles()))("%s is current", (path, text) => {
   expect(readFileSync(packagePath(path), "utf8") === text, "run `npm run generate`").toBe(true);
-});
-
-test("the defaults that the build saved are the schema's", () => {
-  expect(readBuiltDefaults()).toEqual(defaultConfig());
 });
