@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { COMMANDS } from "../src/cli/commands.ts";
-import { groupOf, OPTION_GROUPS, OWN_GROUP } from "../src/cli/option-groups.ts";
+import { groupOf, OPTION_GROUPS, OWN_GROUP } from "../src/cli/program.ts";
 import { sectionsSchema } from "../src/config/config.ts";
 import { alternativesOf, fileSchema, isSchema, type JsonSchema, toJsonSchema } from "../src/config/file-schema.ts";
 import { flagOf, type Option } from "../src/config/option.ts";

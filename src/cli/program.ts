@@ -1,11 +1,13 @@
 import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
-import { globalOptions } from "../config/common-options.ts";
-import { flagOf, type Option, variableOf } from "../config/option.ts";
+import { globalOptions, scopeOptions, storeOptions } from "../config/common-options.ts";
+import type { Option, OptionTable } from "../config/option.ts";
+import { flagOf, variableOf } from "../config/option.ts";
+import { policyOptions } from "../config/policy-options.ts";
+import { sourceOptions } from "../config/source-options.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { packageVersion } from "../lib/package-root.ts";
 import { outputWidth, wrap } from "../lib/terminal.ts";
 import type { Command } from "./commands.ts";
-import { GROUP_TITLES, groupOf } from "./option-groups.ts";
 
 export interface CommandLine {
   command: Command;
@@ -123,4 +125,22 @@ function formatItem(term: string, termWidth: number, description: string, help: 
     `  ${(left[i] ?? "").padEnd(column)}  ${right[i] ?? ""}`.trimEnd(),
   );
   return lines.join("\n");
+}
+
+/** The tables that commands share, under their headings in the help and the docs. */
+export const OPTION_GROUPS: Record<string, OptionTable> = {
+  Scope: scopeOptions,
+  Source: sourceOptions,
+  Store: storeOptions,
+  Policy: policyOptions,
+  General: globalOptions,
+};
+
+/** The heading of the options that a command declares for itself. */
+export const OWN_GROUP = "Options";
+
+export const GROUP_TITLES = [OWN_GROUP, ...Object.keys(OPTION_GROUPS)];
+
+export function groupOf(option: Option): string {
+  return Object.entries(OPTION_GROUPS).find(([, table]) => Object.values(table).includes(option))?.[0] ?? OWN_GROUP;
 }

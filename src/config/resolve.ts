@@ -1,6 +1,13 @@
 import { ExplainedError } from "../lib/errors.ts";
-import { flagOf, type Option, type OptionTable, type OptionValues, variableOf } from "./option.ts";
-import { parseOption, splitList } from "./parse-option.ts";
+import {
+  flagOf,
+  type Option,
+  type OptionTable,
+  type OptionValues,
+  parseOption,
+  splitList,
+  variableOf,
+} from "./option.ts";
 
 export interface OptionSources {
   /** The text of each use of a flag. */

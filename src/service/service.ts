@@ -4,7 +4,7 @@ import { createApp } from "../api/app.ts";
 import { LiveAdvice } from "../api/catalog/live-advice.ts";
 import type { ApiContext, ServiceState } from "../api/context.ts";
 import type { Config } from "../config/config.ts";
-import { windowEnd } from "../config/window-end.ts";
+import { windowEnd } from "../config/scan-options.ts";
 import { type Clock, MINUTE, systemClock } from "../lib/time.ts";
 import { allDestinations } from "../reports/delivery/destinations.ts";
 import { checkSecrets } from "../reports/delivery/secrets.ts";

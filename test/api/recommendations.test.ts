@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { beforeAll, describe, expect, test } from "vitest";
 import { SORTS } from "../../src/api/catalog/order.ts";
-import { findProgram } from "../../src/demo/programs/find-program.ts";
+import { findProgram } from "../../src/demo/programs/program.ts";
 import { DAY, HOUR } from "../../src/lib/time.ts";
 import { totalsOf } from "../../src/model/totals.ts";
 import { END, fleet, pod, publishItems, requests } from "./fleet.ts";

@@ -5,8 +5,8 @@ import { mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileS
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import { findProgram } from "../../src/demo/programs/find-program.ts";
 import { obtainProgram } from "../../src/demo/programs/obtain-program.ts";
+import { findProgram } from "../../src/demo/programs/program.ts";
 import { cleanUpLater, tempDir } from "../support/cleanup.ts";
 
 const GREETER = {

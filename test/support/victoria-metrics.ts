@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { findProgram } from "../../src/demo/programs/find-program.ts";
+import { findProgram } from "../../src/demo/programs/program.ts";
 import type { SimulatedServer } from "../../src/demo/prometheus-server.ts";
 import { answersOk, freePort, startServer } from "../../src/demo/server-process.ts";
 import type { Scenario, SeriesSink } from "../../src/demo/simulator/scenario.ts";

@@ -1,5 +1,5 @@
+import { windowEnd } from "../../config/scan-options.ts";
 import type { SourceSettings } from "../../config/source-options.ts";
-import { windowEnd } from "../../config/window-end.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { outputWidth, print, printable, printableJson, wrap } from "../../lib/terminal.ts";
 import type { Check, Diagnosis } from "../../model/schemas/diagnosis.ts";

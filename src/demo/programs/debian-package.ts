@@ -1,8 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { findProgram } from "./find-program.ts";
 import type { Program } from "./program.ts";
-import { runTool } from "./run-tool.ts";
+import { findProgram, runTool } from "./program.ts";
 
 /** Downloads the package and those of its dependencies that the system lacks, and returns their files. */
 async function download(name: string, aptFolder: string): Promise<string[]> {

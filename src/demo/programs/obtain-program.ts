@@ -2,9 +2,8 @@ import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { ExplainedError, messageOf } from "../../lib/errors.ts";
-import { findProgram } from "./find-program.ts";
 import type { Program } from "./program.ts";
-import { runTool } from "./run-tool.ts";
+import { findProgram, runTool } from "./program.ts";
 
 type Unpack = (program: Program, folder: string) => Promise<void>;
 
