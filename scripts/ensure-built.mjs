@@ -7,7 +7,7 @@ import { fileURLToPath } from "node:url";
 
 const INSTALL = { inputs: ["package-lock.json"], stamp: "node_modules/.installed-from" };
 const BUILD = {
-  inputs: ["src", "migrations", "tsconfig.json", "package.json", "package-lock.json"],
+  inputs: ["src", "migrations", "scripts/make-store-template.ts", "tsconfig.json", "package.json", "package-lock.json"],
   stamp: "dist/.built-from",
 };
 

@@ -1,10 +1,11 @@
 // Rules in combination, on usage that went through a real Prometheus and the collector.
 import { beforeAll, describe, expect, it } from "vitest";
-import { app, daily, every, flat, limitRange } from "../../src/demo/simulator/shapes.ts";
+import { every, flat, limitRange } from "../../src/demo/simulator/shapes.ts";
 import { DAY, HOUR } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app, daily } from "../support/shapes.ts";
 import { freshStoreArgs } from "../support/stores.ts";
 import { codesOf } from "./workloads.ts";
 

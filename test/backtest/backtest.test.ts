@@ -1,11 +1,12 @@
 import { beforeAll, describe, expect, it } from "vitest";
-import { app, flat, once } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY } from "../../src/lib/time.ts";
 import { Mi } from "../../src/model/quantity.ts";
 import { krrFormula, vpaFormula } from "../../src/pipeline/backtest/formulas.ts";
 import { daily, spec, timelineOf } from "../analyzer/workloads.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app, once } from "../support/shapes.ts";
 import { freshStoreArgs } from "../support/stores.ts";
 
 describe("the other tools' formulas", () => {

@@ -4,7 +4,7 @@ import { sql } from "kysely";
 import { beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { freePort } from "../../src/demo/server-process.ts";
-import { app, daily, flat, once } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, HOUR, toIso } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { withSourceLock } from "../../src/store/locks.ts";
@@ -12,6 +12,7 @@ import { openStore } from "../../src/store/open.ts";
 import { cleanUpLater, tempDir } from "../support/cleanup.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app, daily, once } from "../support/shapes.ts";
 import { freshStoreArgs } from "../support/stores.ts";
 
 let prometheus: TestPrometheus;

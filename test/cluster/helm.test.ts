@@ -4,11 +4,11 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { answersOk, freePort } from "../../src/demo/server-process.ts";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { startCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { type ApiServer, startApiServer } from "./api-server.ts";
 
 const CHART = packagePath("deploy/helm");

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, expect, it } from "vitest";
 import { stringify } from "yaml";
 import type { SimulatedContainer } from "../../src/demo/simulator/scenario.ts";
-import { app, flat, limitRange } from "../../src/demo/simulator/shapes.ts";
+import { flat, limitRange } from "../../src/demo/simulator/shapes.ts";
 import { DAY } from "../../src/lib/time.ts";
 import { groupWorkloads } from "../../src/manifests/advice/workloads.ts";
 import { buildPatch } from "../../src/manifests/patch/build.ts";
@@ -15,6 +15,7 @@ import { advice, edit, NOW, sizes, words } from "../manifests/support.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { freshStoreArgs } from "../support/stores.ts";
 import { type ApiServer, startApiServer } from "./api-server.ts";
 

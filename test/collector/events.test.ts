@@ -1,9 +1,10 @@
 import { describe, expect, test } from "vitest";
 import type { Install, SimulatedWorkload, StateSeries } from "../../src/demo/simulator/scenario.ts";
-import { app, flat } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { ceilTo, DAY, HOUR, STEP } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { newEngine, scan } from "./harness.ts";
 import { runs } from "./mixed-cluster.ts";
 

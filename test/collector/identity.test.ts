@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import { freePort } from "../../src/demo/server-process.ts";
 import type { Scenario } from "../../src/demo/simulator/scenario.ts";
-import { app, flat } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, floorTo, STEP, systemClock } from "../../src/lib/time.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { newEngine, scan } from "./harness.ts";
 
 const end = floorTo(systemClock(), STEP);

@@ -1,10 +1,11 @@
 import { beforeAll, expect, test } from "vitest";
 import type { SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
-import { app, every, flat, once } from "../../src/demo/simulator/shapes.ts";
+import { every, flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, floorTo, HOUR, systemClock } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import type { Prometheus } from "../../src/prometheus/types.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app, once } from "../support/shapes.ts";
 import { newEngine, scan } from "./harness.ts";
 import { runs } from "./mixed-cluster.ts";
 

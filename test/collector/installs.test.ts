@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
 import type { Install } from "../../src/demo/simulator/scenario.ts";
-import { app, flat } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { Gi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { hasVictoriaMetrics } from "../support/victoria-metrics.ts";
 import { expectReproduced, newEngine, scan } from "./harness.ts";
 import { MIXED_KEYS, mixedCluster } from "./mixed-cluster.ts";

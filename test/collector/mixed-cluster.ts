@@ -1,7 +1,8 @@
 import type { SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
-import { app, daily, every, flat, once } from "../../src/demo/simulator/shapes.ts";
+import { every, flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, HOUR } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
+import { app, daily, once } from "../support/shapes.ts";
 
 export const runs = (period: number, first: number, seconds: number, until = 0) =>
   every(period, first, until).map((from) => ({ from, until: from + seconds, listedUntil: from + seconds + 300 }));

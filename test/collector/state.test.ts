@@ -1,9 +1,10 @@
 import { expect, test } from "vitest";
 import type { Install, SimulatedWorkload, StateSeries } from "../../src/demo/simulator/scenario.ts";
-import { app, flat, limitRange, quota } from "../../src/demo/simulator/shapes.ts";
+import { flat, limitRange, quota } from "../../src/demo/simulator/shapes.ts";
 import { DAY, HOUR } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { expectReproduced, newEngine, scan } from "./harness.ts";
 import { runs } from "./mixed-cluster.ts";
 

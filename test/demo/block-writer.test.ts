@@ -3,10 +3,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { simulate } from "../../src/demo/simulator/simulate.ts";
 import { BlockWriter } from "../../src/demo/tsdb/block-writer.ts";
 import { tempDir } from "../support/cleanup.ts";
+import { app } from "../support/shapes.ts";
 
 const END = 1_700_000_100;
 const promtool = (...args) => execFileSync("promtool", ["tsdb", ...args], { encoding: "utf8", maxBuffer: 1 << 28 });

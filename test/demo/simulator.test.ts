@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { app, flat } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { HOUR } from "../../src/lib/time.ts";
 import { Mi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { hasVictoriaMetrics } from "../support/victoria-metrics.ts";
 
 describe.each([undefined, "victoriametrics"])("a simulated cluster on backend %s", (backend) => {

@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { Install, Scenario, SimulatedLabels } from "../../src/demo/simulator/scenario.ts";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { DAY, HOUR, toIso } from "../../src/lib/time.ts";
 import { CHECK_IDS, type Diagnosis, diagnosisSchema } from "../../src/model/schemas/diagnosis.ts";
@@ -11,6 +10,7 @@ import { openSource } from "../../src/prometheus/source.ts";
 import { FAULTS, startFaultyProxy, writeTempFile } from "../prometheus/servers.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { hasVictoriaMetrics } from "../support/victoria-metrics.ts";
 
 const limited = app({ resources: { cpuRequest: 1, cpuLimit: 2, memoryRequest: 2 ** 30 } });

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { sectionsSchema } from "../../src/config/config.ts";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { DAY } from "../../src/lib/time.ts";
 import { isInShare, shareOf } from "../../src/pipeline/verify/rotation.ts";
 import { FAULTS, startFaultyProxy } from "../prometheus/servers.ts";
 import { startTestService } from "../service/harness.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { freshStoreOptions } from "../support/stores.ts";
 
 test("serve shows each source's diagnosis, and the answers of the queries that were due", async () => {

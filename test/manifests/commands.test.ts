@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { parse, stringify } from "yaml";
-import { app as simulatedApp } from "../../src/demo/simulator/shapes.ts";
 import { DAY, toIso } from "../../src/lib/time.ts";
 import { workloadPatchSchema } from "../../src/model/schemas/patch.ts";
 import { END, pod, publishItems } from "../api/fleet.ts";
@@ -11,6 +10,7 @@ import { serveItems } from "../api/published.ts";
 import { startGate, startTestService } from "../service/harness.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app as simulatedApp } from "../support/shapes.ts";
 import { freshStoreArgs, openTestStore } from "../support/stores.ts";
 import { advice, app, deployment, finding, repository, words } from "./support.ts";
 

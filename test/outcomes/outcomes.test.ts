@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { defaultConfig } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
 import type { SimulatedContainer, SimulatedResources, SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
-import { app, flat, ROOMY } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, fromIso, HOUR, MINUTE, toIso } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { outcomeListSchema } from "../../src/model/schemas/outcome.ts";
@@ -15,6 +15,7 @@ import { deployment, repository, app as simple, words } from "../manifests/suppo
 import { cleanUpLater } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app, ROOMY } from "../support/shapes.ts";
 import { freshStoreOptions } from "../support/stores.ts";
 
 const END = fromIso("2026-03-16T09:00:00Z");

@@ -3,11 +3,12 @@ import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
-import { app, flat } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 
 const INSTALL_TIMEOUT_MS = 900_000;
 const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: "utf8", stdio: "pipe" });

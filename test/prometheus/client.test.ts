@@ -2,12 +2,12 @@ import { gzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
 import type { SourceSettings } from "../../src/config/source-options.ts";
 import { freePort } from "../../src/demo/server-process.ts";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { DAY, STEP } from "../../src/lib/time.ts";
 import { PieceSize } from "../../src/prometheus/piece-size.ts";
 import { openSource } from "../../src/prometheus/source.ts";
 import type { Grid, RangeSeries } from "../../src/prometheus/types.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import {
   answerOne,
   type Call,

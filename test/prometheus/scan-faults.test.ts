@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { beforeAll, describe, expect, test } from "vitest";
 import { seeded } from "../../src/demo/simulator/random.ts";
-import { app, daily } from "../../src/demo/simulator/shapes.ts";
 import { DAY, toIso } from "../../src/lib/time.ts";
 import { Mi } from "../../src/model/quantity.ts";
 import { type CliResult, runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app, daily } from "../support/shapes.ts";
 import { freshStoreArgs, STORE_KINDS } from "../support/stores.ts";
 import { FAULTS, type Spoiler, startFaultyProxy, writeTempFile } from "./servers.ts";
 

@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { makeCertificates } from "../prometheus/servers.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { freshStoreArgs } from "../support/stores.ts";
 import { startMailServer, startWebhookReceiver } from "./receivers.ts";
 

@@ -4,7 +4,7 @@ import { beforeAll, describe, expect, it } from "vitest";
 import { sectionsSchema } from "../../src/config/config.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
 import type { Scenario, SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
-import { app, flat, ROOMY } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, fromIso, HOUR, MINUTE, toIso, WEEK } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { outcomeListSchema } from "../../src/model/schemas/outcome.ts";
@@ -14,6 +14,7 @@ import { type Service, startService } from "../../src/service/service.ts";
 import { cleanUpLater, tempDir } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app, ROOMY } from "../support/shapes.ts";
 import { freshStoreOptions, STORE_KINDS } from "../support/stores.ts";
 import { startMailServer, startWebhookReceiver } from "./receivers.ts";
 

@@ -5,13 +5,14 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import addFormats from "ajv-formats";
 import { beforeAll, describe, expect, test } from "vitest";
 import { ROUTES } from "../../src/api/routes.ts";
-import { app, daily, flat, phase } from "../../src/demo/simulator/shapes.ts";
+import { flat, phase } from "../../src/demo/simulator/shapes.ts";
 import { DAY, floorTo, HOUR, MINUTE, toIso } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli } from "../support/cli.ts";
 import { freshDatabase, startPrivatePostgres } from "../support/postgres.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app, daily } from "../support/shapes.ts";
 import { freshStoreArgs, freshStoreOptions, STORE_KINDS } from "../support/stores.ts";
 import { getJson, startGate, startServeCommand, startTestService } from "./harness.ts";
 

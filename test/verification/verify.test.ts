@@ -4,7 +4,7 @@ import { createPolicies } from "../../src/config/policies.ts";
 import { policyOptions } from "../../src/config/policy-options.ts";
 import { resolveOptions } from "../../src/config/resolve.ts";
 import type { Install } from "../../src/demo/simulator/scenario.ts";
-import { app, flat, once } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, toIso } from "../../src/lib/time.ts";
 import { Mi } from "../../src/model/quantity.ts";
 import { collectSource } from "../../src/pipeline/engine.ts";
@@ -13,6 +13,7 @@ import { openSource } from "../../src/prometheus/source.ts";
 import { pruneQueryAnswers, readQueryAnswers } from "../../src/store/checks/query-answers.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { app, once } from "../support/shapes.ts";
 import { freshStoreArgs, openTestStore, STORE_KINDS } from "../support/stores.ts";
 
 // StatefulSets with fixed uids, so that two simulations have the same pods and pass for one cluster.

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
-import { app } from "../../src/demo/simulator/shapes.ts";
 import { DAY } from "../../src/lib/time.ts";
 import { openStore } from "../../src/store/open.ts";
 import { END, pod, publishItems } from "../api/fleet.ts";
 import { startGate, startTestService } from "../service/harness.ts";
 import { startPrivatePostgres } from "../support/postgres.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { freshStoreOptions, openTestStore } from "../support/stores.ts";
 import { button, card, expectText, link, useBrowser } from "./browser.ts";
 

@@ -4,12 +4,13 @@ import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { beforeAll, expect, test } from "vitest";
 import { parse } from "yaml";
-import { app, flat } from "../../src/demo/simulator/shapes.ts";
+import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { startTestService } from "../service/harness.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
 import { startPrometheus } from "../support/prometheus.ts";
+import { app } from "../support/shapes.ts";
 import { freshStoreOptions } from "../support/stores.ts";
 import { button, card, downloaded, expectText, link, PLAIN_HOST, pasted, settled, useBrowser } from "./browser.ts";
 

@@ -12,7 +12,7 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { TEMPLATE_PATH, type TemplateIndex } from "./template.ts";
+import { TEMPLATE_PATH, type TemplateIndex } from "../src/store/embedded/template.ts";
 
 async function initialise(folder: string): Promise<void> {
   const { PGlite } = await import("@electric-sql/pglite");
