@@ -6,12 +6,20 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const INSTALL = { inputs: ["package-lock.json"], stamp: "node_modules/.installed-from" };
+// Making the embedded store's template takes seconds, so it outlives other builds.
+const TEMPLATE = {
+  inputs: ["scripts/make-store-template.ts", "package-lock.json"],
+  stamp: "node_modules/.template-from",
+};
 const BUILD = {
-  inputs: ["src", "migrations", "scripts/make-store-template.ts", "tsconfig.json", "package.json", "package-lock.json"],
-  stamp: "dist/.built-from",
+  inputs: [...TEMPLATE.inputs, "src", "migrations", "tsconfig.json", "package.json"],
+  // A build by hand, perhaps of another branch, changes these and leaves the stamp.
+  outputs: ["dist"],
+  stamp: "node_modules/.built-from",
 };
 
 function filesUnder(path) {
+  if (!existsSync(path)) return [];
   return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesUnder(join(path, name))) : [path];
 }
 
@@ -21,12 +29,12 @@ function fingerprint(paths) {
   return hash.digest("hex");
 }
 
-function ifChanged({ inputs, stamp }, work) {
+function ifChanged({ inputs, outputs = [], stamp }, work) {
   const current = fingerprint(inputs);
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === current) return;
+  if (existsSync(stamp) && readFileSync(stamp, "utf8") === current + fingerprint(outputs)) return;
   rmSync(stamp, { force: true });
   work();
-  writeFileSync(stamp, current);
+  writeFileSync(stamp, current + fingerprint(outputs));
 }
 
 function npm(...args) {
@@ -41,8 +49,11 @@ process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 if (!process.argv.includes("--installed")) {
   ifChanged(INSTALL, () => npm("install", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"));
 }
+ifChanged(TEMPLATE, () => rmSync("dist", { recursive: true, force: true }));
 ifChanged(BUILD, () => {
   // The compiler leaves the output of deleted sources behind.
-  for (const folder of ["dist/src", "dist/migrations"]) rmSync(folder, { recursive: true, force: true });
+  for (const name of existsSync("dist") ? readdirSync("dist") : []) {
+    if (!/^empty-store-.*\.gz$/.test(name)) rmSync(join("dist", name), { recursive: true });
+  }
   npm("run", "--silent", "build");
 });

@@ -16,9 +16,14 @@ declare module "vitest" {
   }
 }
 
-export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
-  // The command line and worker threads run from dist.
+/** The command line and worker threads run from dist. */
+function build(): void {
   execFileSync(process.execPath, [packagePath("scripts/ensure-built.mjs")], { stdio: "inherit" });
+}
+
+export default async function setUp(project: TestProject): Promise<() => Promise<void>> {
+  build();
+  project.onTestsRerun(build);
   // On PATH, so that tests find promtool, and commands with an empty home do not fetch Prometheus again.
   process.env.PATH += delimiter + dirname(await obtainProgram(PROMETHEUS));
   // Fetched here, where no time-out runs. If it cannot be had, the browser tests say so.
