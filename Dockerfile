@@ -3,7 +3,11 @@ WORKDIR /app
 COPY package.json package-lock.json .npmrc ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
 COPY . .
-RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
+# The image signs in to every cloud, so the optional peers become dependencies before the prune.
+RUN npm run build \
+ && npm pkg set --json dependencies="$(node -p 'const p = require("./package.json"); JSON.stringify({ ...p.dependencies, ...p.peerDependencies })')" \
+ && npm pkg delete devDependencies peerDependenciesMeta \
+ && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 
 FROM node:24-bookworm-slim AS base
 WORKDIR /app

@@ -9,9 +9,18 @@ export function packagePath(relativePath: string): string {
   return fileURLToPath(new URL(relativePath, root));
 }
 
-let version: string | undefined;
+interface PackageJson {
+  version: string;
+  peerDependencies: Record<string, string>;
+}
+
+let manifest: PackageJson | undefined;
+
+export function packageJson(): PackageJson {
+  manifest ??= JSON.parse(readFileSync(packagePath("package.json"), "utf8")) as PackageJson;
+  return manifest;
+}
 
 export function packageVersion(): string {
-  version ??= JSON.parse(readFileSync(packagePath("package.json"), "utf8")).version as string;
-  return version;
+  return packageJson().version;
 }

@@ -1,4 +1,5 @@
 import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
+import { packageJson } from "../lib/package-root.ts";
 import { awsRegionOf, type Cloud } from "./address.ts";
 import { quoteSafely } from "./faults.ts";
 import { FORM_TYPE, PrometheusError, type Signer } from "./types.ts";
@@ -53,7 +54,10 @@ export async function signerFor(cloud: Cloud, server: URL, awsRegion: string | u
   const { name, library, open } = CLOUDS[cloud];
   const sign = await open(server, awsRegion).catch((error: unknown) => {
     if (codeOf(error) !== "ERR_MODULE_NOT_FOUND") throw error;
-    throw new ExplainedError(`Signing in to ${name} needs ${library}. Install rightsizer without --omit=optional.`);
+    const command = `npm install --global "${library}@${packageJson().peerDependencies[library]}"`;
+    throw new ExplainedError(
+      `Signing in to ${name} needs its SDK. Run: ${command} (without --global if rightsizer is installed in a project).`,
+    );
   });
   return (request) =>
     sign(request).catch((error: unknown) => {

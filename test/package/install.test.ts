@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { beforeAll, describe, expect, test } from "vitest";
 import { flat } from "../../src/demo/simulator/shapes.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
+import { cloudEnv, reply, startLocalServer } from "../prometheus/servers.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
@@ -57,6 +58,7 @@ describe.each([
     const built = readdirSync(join(installed, "dist"), { recursive: true });
     expect(built.filter((path) => /\.(tsx?|map)$|\.test\.|(^|\/)\./.test(path))).toEqual([]);
     expect(existsSync(join(project, "node_modules/typescript"))).toBe(false);
+    expect(readdirSync(join(project, "node_modules")).filter((name) => /^@aws|^@azure|^google/.test(name))).toEqual([]);
     expect(run(project, entry, "--help")).toContain("scan");
   });
 
@@ -76,4 +78,42 @@ describe.each([
     expect((await fetch(new URL(script, url))).headers.get("content-type")).toContain("javascript");
     expect((await service.stop()).code).toBe(0);
   });
+});
+
+describe("installed globally", () => {
+  let prefix: string;
+  const install = (specifier: string) =>
+    run(prefix, "npm", "install", "--global", "--prefix", prefix, "--prefer-offline", "--no-audit", specifier);
+  beforeAll(() => {
+    prefix = tempDir();
+    install(packedTarball());
+  }, INSTALL_TIMEOUT_MS);
+
+  /** Each SDK is given credentials that need no server, and the process can reach only loopback. */
+  async function signIn(cloud: string, credentials: Record<string, string>) {
+    const server = await startLocalServer((_, response) => reply(response, 401, {}));
+    const args = ["--prometheus-url", server.url, "--prometheus-cloud", cloud];
+    const { stdout, stderr } = await runCli(["scan", ...args, "--prometheus-aws-region", "eu-west-1"], {
+      entry: join(prefix, "bin/rightsizer"),
+      env: cloudEnv(credentials),
+    });
+    return `${stdout}${stderr}`.replace(/\s+/g, " ");
+  }
+
+  test.each([
+    ["aws", { AWS_ACCESS_KEY_ID: "AKIDTEST", AWS_SECRET_ACCESS_KEY: "s3cret" }, "401"],
+    ["google", { GOOGLE_APPLICATION_CREDENTIALS: "/no/such/key.json" }, "Cannot sign in to Google Cloud"],
+    ["azure", {}, "Cannot sign in to Azure"],
+  ])(
+    "it has no SDK for %s until the documented command is run",
+    async (cloud, credentials, withSdk) => {
+      const before = await signIn(cloud, credentials);
+      const [command, specifier] = /npm install --global "(\S+)"/.exec(before) ?? [];
+      expect(command, before).toBeDefined();
+      expect(readFileSync(packagePath("docs/sources.md"), "utf8")).toContain(command);
+      install(specifier);
+      expect(await signIn(cloud, credentials)).toContain(withSdk);
+    },
+    INSTALL_TIMEOUT_MS,
+  );
 });

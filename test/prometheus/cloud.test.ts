@@ -1,22 +1,13 @@
 import { createHash, createHmac } from "node:crypto";
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
-import { type Call, makeCertificates, reply, startLocalServer, writeTempFile } from "./servers.ts";
+import { type Call, cloudEnv, makeCertificates, reply, startLocalServer, writeTempFile } from "./servers.ts";
 
 const EMPTY = { status: "success", data: { resultType: "vector", result: [] } };
 
-/** Each library gets explicit credentials and a token endpoint on loopback, and the process can reach nothing else. */
 async function doctor(cloud: string, credentials: Record<string, string>, ...args: string[]) {
   const server = await startLocalServer((_, response) => reply(response, 200, EMPTY));
-  const inherited = Object.keys(process.env).filter((name) => /^(AWS|GOOGLE|GCE|CLOUDSDK|AZURE)_|_proxy$/i.test(name));
-  const env = {
-    ...Object.fromEntries(inherited.map((name) => [name, undefined])),
-    NODE_OPTIONS: `--import ${new URL("loopback-only.mjs", import.meta.url)}`,
-    AWS_EC2_METADATA_DISABLED: "true",
-    METADATA_SERVER_DETECTION: "none",
-    AZURE_TOKEN_CREDENTIALS: "EnvironmentCredential",
-    ...credentials,
-  };
+  const env = cloudEnv(credentials);
   const url = `${server.url}/workspaces/ws-1?tenant=a%20b`;
   const { stdout, stderr } = await runCli(["doctor", "--prometheus-url", url, "--prometheus-cloud", cloud, ...args], {
     env,

@@ -140,3 +140,16 @@ export function makeCertificates() {
   const tls = { ca: readFileSync(caFile), cert: readFileSync(certFile), key: readFileSync(keyFile) };
   return { caFile, caKeyFile, certFile, keyFile, tls };
 }
+
+/** A cloud's SDK gets only these credentials, and the process can reach nothing but loopback. */
+export function cloudEnv(credentials: Record<string, string>) {
+  const inherited = Object.keys(process.env).filter((name) => /^(AWS|GOOGLE|GCE|CLOUDSDK|AZURE)_|_proxy$/i.test(name));
+  return {
+    ...Object.fromEntries(inherited.map((name) => [name, undefined])),
+    NODE_OPTIONS: `--import ${new URL("loopback-only.mjs", import.meta.url)}`,
+    AWS_EC2_METADATA_DISABLED: "true",
+    METADATA_SERVER_DETECTION: "none",
+    AZURE_TOKEN_CREDENTIALS: "EnvironmentCredential",
+    ...credentials,
+  };
+}
