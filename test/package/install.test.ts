@@ -89,11 +89,11 @@ describe("installed globally", () => {
     install(packedTarball());
   }, INSTALL_TIMEOUT_MS);
 
-  /** Each SDK is given credentials that need no server, and the process can reach only loopback. */
+  /** Its failure shows how far signing in got. */
   async function signIn(cloud: string, credentials: Record<string, string>) {
     const server = await startLocalServer((_, response) => reply(response, 401, {}));
     const args = ["--prometheus-url", server.url, "--prometheus-cloud", cloud];
-    const { stdout, stderr } = await runCli(["scan", ...args, "--prometheus-aws-region", "eu-west-1"], {
+    const { stdout, stderr } = await runCli(["doctor", ...args, "--prometheus-aws-region", "eu-west-1"], {
       entry: join(prefix, "bin/rightsizer"),
       env: cloudEnv(credentials),
     });
