@@ -13,7 +13,7 @@ export function undoFailedCut(draft: Draft, pod: PodDraft): void {
   if (open) {
     const message = `${describeFailure(open)} The recommended values undo that cut: apply them first, then find the cause.`;
     const goBackTo = withCutsUndone({ from: open.from, to: draft.current });
-    draft.findings.push({ code: "trouble-after-cut", severity: "critical", message, goBackTo });
+    draft.findings.unshift({ code: "trouble-after-cut", severity: "critical", message, goBackTo });
     return;
   }
   for (const cut of draft.history.failedCuts) {
