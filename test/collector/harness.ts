@@ -5,11 +5,11 @@ import { createPolicies } from "../../src/config/policies.ts";
 import { defaultPolicySettings } from "../../src/config/policy-options.ts";
 import type { SourceSettings } from "../../src/config/source-options.ts";
 import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
+import { advise } from "../../src/pipeline/advise.ts";
 import { collectSource, type Engine } from "../../src/pipeline/engine.ts";
 import { readInputs } from "../../src/pipeline/inputs.ts";
 import { openSource } from "../../src/prometheus/source.ts";
 import type { Prometheus } from "../../src/prometheus/types.ts";
-import { advise } from "../analyzer/workloads.ts";
 import type { TestPrometheus } from "../support/prometheus.ts";
 import { openTestStore, type StoreKind } from "../support/stores.ts";
 
@@ -38,7 +38,8 @@ export async function scan(engine: Engine, server: { url: string; end: number },
   const request = { at: server.end, namespaces: [], thorough: false, ...options };
   const collection = await collectSource(engine, { ...source, prometheus }, request);
   const items: Recommendation[] = [];
-  for await (const batch of advise(engine, collection)) items.push(...batch.map(({ item }) => item));
+  for await (const batch of advise(engine, collection, { now: server.end }))
+    items.push(...batch.map(({ item }) => item));
   const inputs = [];
   for await (const batch of readInputs(engine, collection)) inputs.push(...batch);
   const byName = new Map(inputs.map((input) => [input.workload.name, input]));
