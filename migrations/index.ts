@@ -4,6 +4,7 @@ import * as advice from "./0002-advice.ts";
 import * as reports from "./0003-reports.ts";
 import * as checks from "./0004-checks.ts";
 import * as oneAnswer from "./0005-one-answer.ts";
+import * as evidence from "./0006-evidence.ts";
 
 /** In the order applied. A released migration never changes, nor does its name. */
 export const MIGRATIONS: Migrations = {
@@ -12,6 +13,7 @@ export const MIGRATIONS: Migrations = {
   "0003-reports": reports,
   "0004-checks": checks,
   "0005-one-answer": oneAnswer,
+  "0006-evidence": evidence,
 };
 
 export type Migrations = Record<string, { up(db: Kysely<unknown>): Promise<void> }>;

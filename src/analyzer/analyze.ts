@@ -11,6 +11,8 @@ import {
   valuesOf,
   withhold,
 } from "./draft.ts";
+import { reportUnseenLimitRanges } from "./evidence/blindness.ts";
+import { distrustBadSamples, reportPendingResize, requireEvidence, respectPodResources } from "./evidence/evidence.ts";
 import { reportOversizedPod, reportQuotaOverruns } from "./findings/capacity.ts";
 import { reportIdle } from "./findings/idle.ts";
 import { reportReplicaSkew } from "./findings/replica-skew.ts";
@@ -47,11 +49,14 @@ const SIZING_RULES: ContainerRule[] = [
   relieveThrottling,
   rememberRaisedLimit,
   keepInjectedCpuLimit,
+  requireEvidence,
   undoFailedCut,
   keepCpuGuaranteed,
   keepMemoryEqual,
   keepUnmeasuredCpu,
+  distrustBadSamples,
   respectShortHistory,
+  respectPodResources,
 ];
 
 const CONTAINER_CHECKS: ContainerRule[] = [
@@ -59,6 +64,8 @@ const CONTAINER_CHECKS: ContainerRule[] = [
   reportReplicaSkew,
   reportMissingValues,
   reportUnitMistakes,
+  reportPendingResize,
+  reportUnseenLimitRanges,
 ];
 
 /** Advice for each container of a workload that is not excluded. It reads nothing but its arguments. */

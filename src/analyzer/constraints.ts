@@ -1,3 +1,4 @@
+import { isBlindTo } from "../model/blind-spots.ts";
 import type { LimitRangeConstraint, NamespaceFacts } from "../model/facts.ts";
 import type { ResourceName } from "../model/resources.ts";
 import type { PodDraft, Side } from "./draft.ts";
@@ -41,5 +42,8 @@ export function whatNeedsLimit({ qos, namespace }: PodDraft, resource: ResourceN
   if (qos === "Guaranteed") return "Guaranteed QoS";
   const { max, maxLimitRequestRatio } = boundsOf(namespace, "Pod", resource);
   const range = max ?? maxLimitRequestRatio;
-  return requirementFor(namespace, resource, "limit")?.source ?? (range && `LimitRange ${range.limitRange}`);
+  const known = requirementFor(namespace, resource, "limit")?.source ?? (range && `LimitRange ${range.limitRange}`);
+  // A default would take the removed limit's place, and may be lower.
+  if (isBlindTo(namespace, "limit-ranges")) return known ?? "any LimitRange that is not exported";
+  return known ?? (isBlindTo(namespace, "quotas") ? "any ResourceQuota that is not exported" : undefined);
 }

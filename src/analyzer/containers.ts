@@ -2,9 +2,11 @@ import type { Policies, Policy } from "../config/policies.ts";
 import { countOf, isSample } from "../lib/statistics.ts";
 import type { ContainerFacts, ContainerHistory, WorkloadInput } from "../model/facts.ts";
 import type { Resources } from "../model/resources.ts";
+import { REQUEST_AND_LIMIT } from "../model/resources.ts";
 import { lastOf } from "../model/timeline.ts";
 import type { ContainerType } from "../model/workload.ts";
 import { isBatch } from "../model/workload.ts";
+import { judgeSamples, type SampleFault } from "./evidence/samples.ts";
 import { type Peak, peakBetween, type Usage, usageOf } from "./usage.ts";
 
 /** What is known of one container in the pod before any rule runs. */
@@ -16,8 +18,14 @@ export interface PodContainer {
   injected: boolean;
   excluded: boolean;
   policy: Policy;
+  /** Without the samples that cannot be true, as is `usage`. */
   history: ContainerHistory;
   usage: Usage;
+  /** With all samples, as Prometheus gives it. */
+  observed: Usage;
+  sampleFaults: SampleFault[];
+  /** `current`, as the spec words it. After a resize that was not granted, it is what the node enforces. */
+  inForce: Resources;
   /** Over the policy's peak history. */
   peak: Peak | null;
 }
@@ -32,18 +40,27 @@ export function containersOf(input: WorkloadInput, policies: Policies): PodConta
 
   return workload.containers.map((facts) => {
     const policy = policies.for(workload, facts.name);
-    const history = historyOf(input, facts);
+    const given = historyOf(input, facts);
+    const inForce = resourcesInForce(facts, given);
+    const current = effective(inForce);
+    const { history, faults } = judgeSamples(given, current, input.namespace.nodeSizes);
     const type = containerTypeOf(input, facts, policy);
     const { end } = history.timeline;
+    const usageIn = ({ timeline }: ContainerHistory): Usage =>
+      usageOf(timeline, policy.window, runsToCompletion(workload.kind, type));
+    const usage = usageIn(history);
     return {
       facts,
       type,
-      current: effective(facts.resources),
+      current,
+      inForce,
       injected: hasOwnContainer && policy.isInjectedName(facts.name),
       excluded: policies.excludes(workload, facts.name),
       policy,
       history,
-      usage: usageOf(history.timeline, policy.window, runsToCompletion(workload.kind, type)),
+      usage,
+      observed: history === given ? usage : usageIn(given),
+      sampleFaults: faults,
       peak: peakBetween(history, end - policy.peakHistory, end),
     };
   });
@@ -61,6 +78,22 @@ function historyOf({ history, workload }: WorkloadInput, { name }: ContainerFact
   const found = history.get(name);
   if (!found) throw new Error(`${workload.namespace}/${workload.name} has no history entry for ${name}`);
   return found;
+}
+
+/** A node tells only the limits that it enforces. The requests that went with them are in the earlier spec. */
+function resourcesInForce({ resources, enforced }: ContainerFacts, { specChanges }: ContainerHistory): Resources {
+  if (!enforced) return resources;
+  const inForce = { ...resources, ...enforced };
+  for (const [request, limit] of REQUEST_AND_LIMIT) {
+    const value = enforced[limit];
+    if (!value) continue;
+    const earlier = specChanges.findLast(
+      (change) => Math.abs((change.resources[limit] ?? 0) / value - 1) < 0.02,
+    )?.resources;
+    inForce[limit] = earlier?.[limit] ?? value;
+    inForce[request] = earlier ? earlier[request] : Math.min(resources[request] ?? value, value);
+  }
+  return inForce;
 }
 
 function effective(resources: Resources): Resources {

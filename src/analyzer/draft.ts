@@ -131,3 +131,10 @@ export function podTotal(pod: PodDraft, read: (draft: Draft) => number): number 
 export function plannedTotal(pod: PodDraft, resource: ResourceName, side: Side): number {
   return podTotal(pod, (draft) => plannedValue(draft, resource, side));
 }
+
+/** The container that the pod is for: of its own, the one that uses the most memory. */
+export function mainContainerOf({ containers }: PodDraft): Draft | undefined {
+  return containers
+    .filter(({ type, injected, excluded }) => type === "container" && !injected && !excluded)
+    .sort((a, b) => (b.usage.peakBytes ?? 0) - (a.usage.peakBytes ?? 0))[0];
+}

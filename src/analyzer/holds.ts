@@ -1,8 +1,9 @@
 import { groupBy } from "../lib/collections.ts";
 import type { Capacity } from "../model/cost.ts";
+import { heldBecause, type Severity } from "../model/findings.ts";
 import { type ResourceField, type Resources, sizeOf } from "../model/resources.ts";
 import type { Hold } from "../model/schemas/recommendation.ts";
-import { type Draft, fieldsOf, type HoldDraft, report } from "./draft.ts";
+import { type Draft, fieldsOf, type HoldDraft, type PodDraft, report } from "./draft.ts";
 import type { FieldDraft } from "./field-draft.ts";
 import type { ResourceDraft } from "./resource-draft.ts";
 
@@ -12,6 +13,33 @@ export const MEMORY_FIELDS = ["memoryRequestBytes", "memoryLimitBytes"] as const
 /** Floors at today's values. To add a limit is a cut too, so a missing one stays missing. */
 export function notLowered({ current }: Draft, fields: readonly ResourceField[]): HoldDraft["floors"] {
   return Object.fromEntries(fields.map((field) => [field, sizeOf(field, current[field])]));
+}
+
+/** Floors that usage does not raise: each is at most today's value, so that a doubtful figure cannot ratchet it up. */
+export function notBelow({ current }: Draft, floors: HoldDraft["floors"]): HoldDraft["floors"] {
+  const capped = (Object.entries(floors) as [ResourceField, number][]).map(([field, floor]) => [
+    field,
+    Math.min(floor, sizeOf(field, current[field])),
+  ]);
+  return Object.fromEntries(capped);
+}
+
+/** Why the evidence for a cut is missing, in a rule's own words. */
+export interface Doubt extends Pick<HoldDraft, "code" | "floors" | "release"> {
+  /** What was seen, as a sentence with no full stop. */
+  seen: string;
+  /** Info, unless given. A graver finding is reported even where it holds nothing. */
+  severity?: Severity;
+}
+
+/** One of the questions that a cut must answer. */
+export type EvidenceCheck = (draft: Draft, pod: PodDraft) => Doubt | false | undefined;
+
+export function holdFor(draft: Draft, { code, floors, seen, release, severity = "info" }: Doubt): void {
+  const why = { rule: code, text: `${seen}. That holds this value.`, reason: `held: ${heldBecause(code)}` };
+  const finding = { severity, message: `${seen}. ${release}` };
+  if (severity !== "info") report(draft, code, severity, finding.message);
+  hold(draft, { code, floors, why, release, finding });
 }
 
 /** The one way in which a rule keeps a value up for want of evidence. Gives false in the pass that ignores holds. */

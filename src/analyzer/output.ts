@@ -23,7 +23,7 @@ export interface Analysis extends Pick<Recommendation, Decided | Explained> {
 }
 
 export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[]): Analysis {
-  const { facts, usage, policy, cpu, memory } = draft;
+  const { facts, usage, observed, policy, cpu, memory } = draft;
   const recommended = draft.withheld ? null : valuesOf(draft);
   const mean = meanUsage(usage.window, runsToCompletion(pod.workload.kind, draft.type));
   const planned = pod.containers.map((each) => (isPatched(each) ? valuesOf(each) : each.current));
@@ -32,19 +32,19 @@ export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[]): A
     containerType: draft.type,
     injected: draft.injected,
     status: statusOf(draft.current, recommended),
-    current: facts.resources,
+    current: draft.inForce,
     recommended,
     resources: recommended && quantitiesOf(recommended),
     observed: {
-      cpuP90Cores: tidyCores(usage.cpu.distribution?.percentile(90)),
-      memoryP90Bytes: tidyBytes(usage.memory.distribution?.percentile(90)),
-      memoryPeakBytes: tidyBytes(usage.peakBytes),
+      cpuP90Cores: tidyCores(observed.cpu.distribution?.percentile(90)),
+      memoryP90Bytes: tidyBytes(observed.memory.distribution?.percentile(90)),
+      memoryPeakBytes: tidyBytes(observed.peakBytes),
     },
     limitBasis: { peakBytes: tidyBytes(draft.peak?.bytes), days: policy.peakHistory / DAY },
     basis: {
       windowSeconds: policy.window,
-      cpuPoints: usage.cpu.points,
-      memoryPoints: usage.memory.points,
+      cpuPoints: observed.cpu.points,
+      memoryPoints: observed.memory.points,
       mostReplicas: maxOf(usage.window.steps.replicas) ?? 0,
     },
     qos: { current: pod.qos, recommended: qosClassOf(planned) },
@@ -86,9 +86,9 @@ export function quantitiesOf(values: Resources): NonNullable<Recommendation["res
 
 // Drops the digits that a 32-bit float makes up.
 function tidyCores(cores: number | null | undefined): number | null {
-  return typeof cores === "number" ? Number(cores.toPrecision(6)) : null;
+  return typeof cores === "number" && Number.isFinite(cores) ? Number(cores.toPrecision(6)) : null;
 }
 
 function tidyBytes(bytes: number | null | undefined): number | null {
-  return typeof bytes === "number" ? Math.round(bytes) : null;
+  return typeof bytes === "number" && Number.isFinite(bytes) ? Math.round(bytes) : null;
 }

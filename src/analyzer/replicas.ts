@@ -4,15 +4,10 @@ import type { Timeline } from "../model/timeline.ts";
 /** A rollout adds a pod for a step or two. A count that stays away from its level this long has changed. */
 const LASTING_STEPS = 4;
 
-/** Of the steps with pods, the share in which at least `count` were alive. */
+/** Of the steps since it first had pods, the share in which at least `count` were alive. Time at zero is not at the maximum. */
 export function shareAtLeast({ steps: { continuing } }: Timeline, count: number): number {
-  let alive = 0;
-  let reached = 0;
-  for (let i = 0; i < continuing.length; i++) {
-    if (valueAt(continuing, i) > 0) alive++;
-    if (valueAt(continuing, i) >= count) reached++;
-  }
-  return alive === 0 ? 0 : reached / alive;
+  const first = continuing.findIndex((pods) => pods > 0);
+  return first < 0 ? 0 : continuing.filter((pods) => pods >= count).length / (continuing.length - first);
 }
 
 export interface ReplicaChanges {

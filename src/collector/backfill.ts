@@ -1,32 +1,43 @@
+import type { Policies } from "../config/policies.ts";
 import { distinct } from "../lib/collections.ts";
-import { ceilTo, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
+import { sum } from "../lib/statistics.ts";
+import { ceilTo, DAY, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
 import { mergeRanges } from "../lib/time-ranges.ts";
 import { writePods } from "../store/history/pods.ts";
 import { writeHistory } from "../store/history/sources.ts";
 import { type Fill, fill, pieceCount } from "./fill.ts";
-import { fetchCoarsePeaks, PEAKS_SPAN } from "./layers/hourly-peaks.ts";
 import { fetchKills } from "./layers/kills.ts";
 import type { Layer } from "./layers/piece.ts";
+import { HOURLY_SPAN } from "./layers/piece.ts";
 import { unsampledPodRows } from "./layers/pod-sightings.ts";
+import { fetchCoarsePeaks, signalsLayerName } from "./layers/signals.ts";
 import { fetchUsage } from "./layers/usage.ts";
-import { type Ledger, LONGEST_DELAY } from "./ledger.ts";
+import { type LayerName, type Ledger, LONGEST_DELAY } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import { type Shard, shardAll } from "./shards.ts";
+import { SAMPLED_SIGNALS } from "./signals.ts";
 import { UsageWatch } from "./usage-watch.ts";
 
 /** What the store lacks of each layer that is fetched for every workload. */
-export type Gaps = Record<"usage" | "coarse-peaks" | "kills" | "changes", TimeRange[]>;
+export type Gaps = Record<"usage" | "coarse-peaks" | "kills" | "health" | "samples" | "changes", TimeRange[]>;
 
-export function findGaps(ledger: Ledger, window: TimeRange, peaksSince: number, thorough: boolean): Gaps {
-  const coarse = ledger.missing(["usage", "coarse-peaks"], { start: peaksSince, end: window.start });
+export function findGaps(ledger: Ledger, window: TimeRange, policies: Policies, thorough: boolean): Gaps {
+  const history = { start: window.end - policies.longest.peakSeconds, end: window.end };
+  const coarse = ledger.missing(["usage", "coarse-peaks"], { start: history.start, end: window.start });
   return {
     usage: ledger.missing(["usage"], window),
     "coarse-peaks": mergeRanges(
       coarse.map(({ start, end }) => ({ start: floorTo(start, HOUR), end: ceilTo(end, HOUR) })),
     ),
-    kills: ledger.missing(["kills"], { start: peaksSince, end: window.end }),
+    kills: ledger.missing(["kills"], history),
+    health: ledger.missing(["health"], history),
+    samples: ledger.missing([samplesName(policies)], history),
     changes: thorough ? ledger.missing(["changes"], window) : [],
   };
+}
+
+function samplesName({ sampleSeconds }: Policies): LayerName {
+  return signalsLayerName(SAMPLED_SIGNALS, sampleSeconds);
 }
 
 /** Fills those gaps, layer by layer, and reports how far it has come. */
@@ -42,9 +53,9 @@ export class Backfill {
     this.#ledger = ledger;
     this.#gaps = gaps;
     this.#shards = shardAll(run.directory.workloads, { namespaces: run.namespaces }, run.podsPerShard);
-    const total =
-      pieceCount(this.#shards, [...gaps.usage, ...gaps.changes]) +
-      pieceCount(this.#shards, gaps["coarse-peaks"], PEAKS_SPAN);
+    const total = sum(Object.entries(gaps), ([name, ranges]) =>
+      name === "kills" ? 0 : pieceCount(this.#shards, ranges, spanOfLayer(name)),
+    );
     let done = 0;
     this.#onPiece = () => onProgress?.(++done, total);
     onProgress?.(done, total);
@@ -86,6 +97,16 @@ export class Backfill {
     return this.#fill("coarse-peaks", fetchCoarsePeaks);
   }
 
+  health(layer: Layer): Promise<void> {
+    return this.#fill("health", layer);
+  }
+
+  samples(policies: Policies, layer: Layer): Promise<void> {
+    return this.#fill("samples", layer, (tx, stored) =>
+      this.#ledger.record(tx, samplesName(policies), this.#ledger.scopes, stored),
+    );
+  }
+
   changes(layer: Layer): Promise<void> {
     return this.#fill("changes", layer);
   }
@@ -103,9 +124,14 @@ export class Backfill {
   #fill(
     name: keyof Gaps,
     layer: Layer,
-    record: Fill["record"] = (tx, stored) => this.#ledger.record(tx, name, this.#ledger.scopes, stored),
+    record: Fill["record"] = (tx, stored) => this.#ledger.record(tx, name as LayerName, this.#ledger.scopes, stored),
   ): Promise<void> {
-    const span = name === "coarse-peaks" ? PEAKS_SPAN : undefined;
+    const span = spanOfLayer(name);
     return fill(this.#run, { layer, record, span, shards: this.#shards, gaps: this.#gaps[name] }, this.#onPiece);
   }
+}
+
+/** Layers with a series for every container are held in memory a day at a time. */
+function spanOfLayer(name: string): number {
+  return name === "usage" || name === "changes" ? DAY : HOURLY_SPAN;
 }

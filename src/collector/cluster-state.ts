@@ -7,9 +7,8 @@ import { withLead } from "./follow-ups.ts";
 import { isOnlyEmpty, type Listing, listLastPods, listPods } from "./listing.ts";
 import type { Reader } from "./reader.ts";
 import type { Selection } from "./selection.ts";
-import { readListedWorkloads } from "./snapshot/listed-workloads.ts";
+import { type ListedState, readListedWorkloads } from "./snapshot/listed-workloads.ts";
 import { StateReader } from "./snapshot/state-reader.ts";
-import type { ListedState } from "./snapshot/take-snapshots.ts";
 import { type Snapshot, workloadsByKey } from "./snapshot/types.ts";
 
 /** The listings at the window's end, or else the last ones in it. */

@@ -3,7 +3,10 @@ import type { GroupRule } from "../config/sections/groups.ts";
 import { distinct } from "../lib/collections.ts";
 import { floorTo, STEP, type TimeRange } from "../lib/time.ts";
 import { mergeRanges } from "../lib/time-ranges.ts";
+import { GUARD_SERIES } from "../model/blind-spots.ts";
+import type { ContainerFacts } from "../model/facts.ts";
 import type { WorkloadId } from "../model/workload.ts";
+import { workloadKey } from "../model/workload.ts";
 import type { Source } from "../prometheus/source.ts";
 import type { Database } from "../store/database.ts";
 import { readSnapshots, writeSnapshots } from "../store/history/snapshots.ts";
@@ -13,25 +16,28 @@ import { Backfill, findGaps } from "./backfill.ts";
 import { checkResourceSeries, listLatest, readClusterStates } from "./cluster-state.ts";
 import { Directory } from "./directory.ts";
 import { fill } from "./fill.ts";
-import { currentResources, findRaisedCpuLimits, findSuspects, followUp, withLead } from "./follow-ups.ts";
+import { followUpAll, withLead } from "./follow-ups.ts";
 import { identifySource } from "./identity.ts";
 import { changesLayer } from "./layers/changes.ts";
-import { fetchRssPeaks } from "./layers/hourly-peaks.ts";
+import { healthLayer } from "./layers/health.ts";
 import type { Layer } from "./layers/piece.ts";
+import { sampledLayer } from "./layers/signals.ts";
 import { fetchUsage } from "./layers/usage.ts";
 import { Ledger } from "./ledger.ts";
 import { Reader } from "./reader.ts";
 import type { Run } from "./run.ts";
 import { PODS_PER_SHARD, shardSome } from "./shards.ts";
+import { readKeptSeries } from "./snapshot/kept-series.ts";
 import { takeSnapshots } from "./snapshot/take-snapshots.ts";
 import type { NamespaceState, Snapshot } from "./snapshot/types.ts";
+import { workloadsByKey } from "./snapshot/types.ts";
 import { ClippedOwnersError } from "./usage-watch.ts";
 
 export interface CollectRequest {
   at: number;
   /** Empty for all. */
   namespaces: readonly string[];
-  /** Also fetch restarts, changes of resources and evictions of every pod, which only outcomes need. */
+  /** Also fetch every workload's changes of resources, which only outcomes need. */
   thorough: boolean;
   onProgress?: ((done: number, total: number) => void) | undefined;
   podsPerShard?: number;
@@ -74,7 +80,7 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   const sourceId = await identifySource(db, reader, namespaces, latest);
   const folding = { clusterLabel: reader.source.clusterLabel, groups };
   const ledger = await Ledger.read(db, { sourceId, namespaces, folding, at });
-  const gaps = findGaps(ledger, window, at - policies.longest.peakSeconds, thorough);
+  const gaps = findGaps(ledger, window, policies, thorough);
   const earlier = (await readSnapshots<NamespaceState>(db, sourceId, namespaces)).filter((old) => old.at <= at);
 
   const directory = new Directory(reader, namespaces, groups);
@@ -116,21 +122,40 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   await backfill.coarsePeaks();
   await backfill.kills();
 
+  const kept = new Map(
+    (await Promise.all(states.map((state) => readKeptSeries(state, earlier, window, fetched)))).flatMap((clusters) => [
+      ...clusters,
+    ]),
+  );
+  const reasonsAreKept = [...kept.values()].every((series) => GUARD_SERIES["restart-reasons"].metrics[0] in series);
+  await backfill.health(healthLayer(window, reasonsAreKept));
+
   const severalClusters = states.flatMap(({ listings }) => listings).length + carried.length > 1;
-  const input = { run, window, fetched, groups, earlier, severalClusters };
+  const input = { run, window, fetched, groups, earlier, severalClusters, policies, kept };
   const taken = await Promise.all(states.map((state) => takeSnapshots(input, state)));
   const snapshots = [...taken.flatMap((result) => result.snapshots), ...carried];
 
-  const workloads = snapshots.flatMap(({ facts }) => facts.workloads);
-  const suspects = await findSuspects(run, workloads, window, policies);
-  await followUp(run, ledger, { name: "rss", layer: fetchRssPeaks }, suspects.nearMemoryLimit, window);
-  const changes = { name: "changes", layer: changesLayer(currentResources(snapshots)) } as const;
-  if (thorough) await backfill.changes(changes.layer);
-  else await followUp(run, ledger, changes, suspects.throttled, window);
-  await followUp(run, ledger, changes, suspects.killed, { start: at - policies.longest.peakSeconds, end: at });
-  // As far back as this run has fetched anything, which is a month only on a first run.
-  const unseen = { start: gaps.kills[0]?.start ?? at, end: at };
-  await followUp(run, ledger, changes, await findRaisedCpuLimits(run, workloads, unseen), unseen);
+  const workloads = workloadsByKey(snapshots);
+  const containersOf = (workload: WorkloadId): ContainerFacts[] =>
+    workloads.get(workloadKey(workload))?.containers ?? [];
+  await backfill.samples(
+    policies,
+    sampledLayer(policies.sampleSeconds, window, (workload) => containersOf(workload).map(({ name }) => name)),
+  );
+  const changes = changesLayer(
+    ({ workload, container }) => containersOf(workload).find(({ name }) => name === container)?.resources,
+  );
+  await backfill.changes(changes);
+  const since = gaps.kills[0]?.start ?? at;
+  await followUpAll({
+    run,
+    ledger,
+    policies,
+    workloads: [...workloads.values()],
+    window,
+    fetched: { start: since, end: at },
+    changes,
+  });
 
   await writeHistory(db, sourceId, async (tx) => {
     await writeSnapshots(tx, sourceId, { namespaces, at }, snapshots);

@@ -1,5 +1,5 @@
 import type { ResourceField } from "../model/resources.ts";
-import { anyOf } from "../prometheus/promql.ts";
+import { anyOf, joinMatchers, matcher } from "../prometheus/promql.ts";
 import type { Labels } from "../prometheus/types.ts";
 
 /** kube-state-metrics reports init containers and native sidecars under names of their own. */
@@ -22,3 +22,10 @@ export const RESOURCE_METRICS: readonly ResourceMetric[] = CONTAINER_FAMILIES.fl
     fieldOf: ({ resource }: Labels): ResourceField => (resource === "cpu" ? `cpu${bound}Cores` : `memory${bound}Bytes`),
   })),
 );
+
+export const OF_CONTAINERS = joinMatchers(matcher("container", "!=", ""), matcher("container", "!=", "POD"));
+
+/** Whether a cgroup enforces another limit than the spec's. It rounds to pages, and gives zero for none. */
+export function isOtherLimit(enforced: number, spec: number): boolean {
+  return enforced > 0 && Math.abs(enforced / spec - 1) > 0.02;
+}

@@ -1,80 +1,127 @@
 import type { Policies } from "../config/policies.ts";
 import { distinct, groupBy } from "../lib/collections.ts";
 import { floorTo, HOUR, type TimeRange } from "../lib/time.ts";
-import type { Resources } from "../model/resources.ts";
+import { sizeOf } from "../model/resources.ts";
 import { workloadKey } from "../model/workload.ts";
 import { matcher } from "../prometheus/promql.ts";
-import { readKills } from "../store/history/events.ts";
+import { readEvictions, readKills } from "../store/history/events.ts";
 import { readExtremes } from "../store/history/timelines.ts";
-import type { UnitRef } from "../store/history/units.ts";
 import { fill } from "./fill.ts";
-import { PEAKS_SPAN } from "./layers/hourly-peaks.ts";
-import { byUnit, type Layer, seriesOf } from "./layers/piece.ts";
+import { byUnit, HOURLY_SPAN, type Layer, seriesOf } from "./layers/piece.ts";
+import { hourlyLayer, signalsLayerName } from "./layers/signals.ts";
 import type { LayerName, Ledger } from "./ledger.ts";
 import type { Run } from "./run.ts";
 import { shardSome } from "./shards.ts";
-import { type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./snapshot/types.ts";
+import { type ContainerSummary, HOURLY_SIGNALS } from "./signals.ts";
+import { mayLowerCpuLimit } from "./snapshot/startup.ts";
+import type { WorkloadSnapshot } from "./snapshot/types.ts";
 
-export interface Suspects {
-  nearMemoryLimit: WorkloadSnapshot[];
-  throttled: WorkloadSnapshot[];
-  /** Their trouble may have followed a cut. */
-  killed: WorkloadSnapshot[];
+interface FollowUpInput {
+  run: Run;
+  ledger: Ledger;
+  policies: Policies;
+  workloads: readonly WorkloadSnapshot[];
+  window: TimeRange;
+  /** As far back as this run has fetched anything, which is a month only on a first run. */
+  fetched: TimeRange;
+  changes: Layer;
 }
 
-/** The few workloads whose advice needs more than their usage. */
-export async function findSuspects(
+/** Fetches what the advice for some workloads needs beyond their usage. */
+export async function followUpAll({
+  run,
+  ledger,
+  policies,
+  workloads,
+  window,
+  fetched,
+  changes,
+}: FollowUpInput): Promise<void> {
+  const history = { start: window.end - policies.longest.peakSeconds, end: window.end };
+  const { containers, troubled } = await summarise(run, workloads, policies, window, history);
+  const where = (isWanted: (container: ContainerSummary) => boolean): WorkloadSnapshot[] =>
+    distinct(containers.filter(isWanted).map(({ workload }) => workload));
+
+  for (const { signals, isWanted } of HOURLY_SIGNALS) {
+    await followUp(
+      run,
+      ledger,
+      { name: signalsLayerName(signals), layer: hourlyLayer(signals) },
+      where(isWanted),
+      window,
+    );
+  }
+  const followChanges = (wanted: readonly WorkloadSnapshot[], range: TimeRange): Promise<void> =>
+    followUp(run, ledger, { name: "changes", layer: changes }, wanted, range);
+  await followChanges(troubled, history);
+  await followChanges(
+    where(({ throttledShare, policy }) => (throttledShare ?? 0) > policy.throttledAbove),
+    window,
+  );
+  const lowerable = where(
+    ({ workload, facts, policy }) => mayLowerCpuLimit(workload, policy) && facts.resources.cpuLimitCores !== null,
+  );
+  await followChanges(await findChangedCpuLimits(run, lowerable, fetched), fetched);
+}
+
+/** `troubled` are those whose earlier resources matter: trouble may have followed a cut, or usage belies the spec. */
+async function summarise(
   run: Run,
   workloads: readonly WorkloadSnapshot[],
-  window: TimeRange,
   policies: Policies,
-): Promise<Suspects> {
+  window: TimeRange,
+  history: TimeRange,
+): Promise<{ containers: ContainerSummary[]; troubled: WorkloadSnapshot[] }> {
+  const { db, ids } = run;
   const units = workloads.flatMap((workload) =>
-    workload.containers.map(({ name, resources }) => ({ workload, container: name, resources })),
+    workload.containers.map((facts) => ({ workload, container: facts.name, facts })),
   );
-  await run.ids.addUnits(units);
-  const extremes = await readExtremes(
-    run.db,
-    units.map((unit) => run.ids.unitId(unit)),
-    window,
-  );
-  const kills = await readKills(
-    run.db,
-    units.map((unit) => run.ids.unitId(unit)),
-    window,
-  );
-  const killed = distinct(units.filter((unit) => kills.has(run.ids.unitId(unit))).map(({ workload }) => workload));
-  const [nearMemoryLimit, throttled] = [new Set<WorkloadSnapshot>(), new Set<WorkloadSnapshot>()];
-  for (const unit of units) {
-    const { memoryPeakBytes, throttledShare } = extremes.get(run.ids.unitId(unit)) ?? {};
-    const { pageCacheAbove, throttledAbove } = policies.for(unit.workload, unit.container);
-    const limit = unit.resources.memoryLimitBytes ?? Number.POSITIVE_INFINITY;
-    if ((memoryPeakBytes ?? 0) > pageCacheAbove * limit) nearMemoryLimit.add(unit.workload);
-    if ((throttledShare ?? 0) > throttledAbove) throttled.add(unit.workload);
-  }
-  return { nearMemoryLimit: [...nearMemoryLimit], throttled: [...throttled], killed };
+  await ids.addUnits(units);
+  const unitIds = units.map((unit) => ids.unitId(unit));
+  const [inWindow, inHistory, kills, evictions] = await Promise.all([
+    readExtremes(db, unitIds, window),
+    readExtremes(db, unitIds, history),
+    readKills(db, unitIds, history),
+    readEvictions(
+      db,
+      workloads.map((workload) => ids.workloadId(workload)),
+      history,
+    ),
+  ]);
+  const troubled = units.filter((unit) => {
+    const { restarts, memoryPeakBytes } = inHistory.get(ids.unitId(unit)) ?? {};
+    const isAboveLimit = (memoryPeakBytes ?? 0) > sizeOf("memoryLimitBytes", unit.facts.resources.memoryLimitBytes);
+    return (
+      restarts ||
+      isAboveLimit ||
+      unit.facts.enforced ||
+      kills.has(ids.unitId(unit)) ||
+      evictions.has(ids.workloadId(unit.workload))
+    );
+  });
+  return {
+    containers: units.map((unit) => ({
+      ...{ memoryPeakBytes: null, throttledShare: null, restarts: null },
+      ...inWindow.get(ids.unitId(unit)),
+      ...{ workload: unit.workload, facts: unit.facts, policy: policies.for(unit.workload, unit.container) },
+    })),
+    troubled: distinct(troubled.map(({ workload }) => workload)),
+  };
 }
 
 const LIMIT_SAMPLE_STEP = 6 * HOUR;
 
-/**
- * Workloads whose CPU limit equals the request, so that advice may lower it, and was lower within `range`: that one may
- * have throttled them. Sampling a few times a day skips most of the data.
- */
-export async function findRaisedCpuLimits(
+/** A limit that was lower may have throttled them, and one that was higher bounds the next cut. */
+async function findChangedCpuLimits(
   run: Run,
   workloads: readonly WorkloadSnapshot[],
   range: TimeRange,
 ): Promise<WorkloadSnapshot[]> {
-  const tied = new Map(
-    workloads
-      .filter(({ containers }) =>
-        containers.every(({ resources }) => resources.cpuLimitCores === (resources.cpuRequestCores ?? 0)),
-      )
-      .flatMap((snapshot) => {
-        const workload = run.directory.findWorkload(snapshot);
-        return workload ? [[workload, snapshot] as const] : [];
-      }),
+  const snapshots = new Map(
+    workloads.flatMap((snapshot) => {
+      const workload = run.directory.findWorkload(snapshot);
+      return workload ? [[workload, snapshot] as const] : [];
+    }),
   );
   const query = {
     file: "state",
@@ -83,19 +130,20 @@ export async function findRaisedCpuLimits(
   };
   const step = LIMIT_SAMPLE_STEP;
   const grid = { start: floorTo(range.start, step), end: floorTo(range.end, step), step };
-  const raised = new Set<WorkloadSnapshot>();
-  for (const shard of shardSome([...tied.keys()], run.podsPerShard)) {
+  const changed = new Set<WorkloadSnapshot>();
+  for (const shard of shardSome([...snapshots.keys()], run.podsPerShard)) {
     for (const unit of byUnit(run, shard, await run.reader.range(query, shard.selection, grid))) {
-      const snapshot = tied.get(unit.workload) as WorkloadSnapshot;
+      const snapshot = snapshots.get(unit.workload) as WorkloadSnapshot;
       const limit = snapshot.containers.find(({ name }) => name === unit.container)?.resources.cpuLimitCores ?? 0;
-      if (seriesOf(unit).some(({ values }) => values.some((earlier) => earlier < limit))) raised.add(snapshot);
+      if (seriesOf(unit).some(({ values }) => values.some((earlier) => earlier > 0 && earlier !== limit)))
+        changed.add(snapshot);
     }
   }
-  return [...raised];
+  return [...changed];
 }
 
 /** Fills a layer for some workloads only, under ledger entries of their own. */
-export async function followUp(
+async function followUp(
   run: Run,
   ledger: Ledger,
   { name, layer }: { name: LayerName; layer: Layer },
@@ -111,7 +159,7 @@ export async function followUp(
     await fill(run, {
       layer,
       gaps,
-      span: PEAKS_SPAN,
+      span: HOURLY_SPAN,
       shards: shardSome(withPods, run.podsPerShard),
       record: (tx, stored) => ledger.record(tx, name, scopes, stored),
     });
@@ -121,10 +169,4 @@ export async function followUp(
 /** Hourly series reach back before their range, and a pod's samples can outlast its listing. */
 export function withLead({ start, end }: TimeRange): TimeRange {
   return { start: start - 2 * HOUR, end };
-}
-
-export function currentResources(snapshots: readonly Snapshot[]): (unit: UnitRef) => Resources | undefined {
-  const byKey = workloadsByKey(snapshots);
-  return ({ workload, container }) =>
-    byKey.get(workloadKey(workload))?.containers.find(({ name }) => name === container)?.resources;
 }

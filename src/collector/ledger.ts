@@ -7,8 +7,8 @@ import type { Database } from "../store/database.ts";
 import { type Coverage, readCoverage, recordCoverage } from "../store/history/ledger.ts";
 import type { Listing } from "./listing.ts";
 
-const LAYERS = ["usage", "coarse-peaks", "kills", "changes", "rss"] as const;
-export type LayerName = (typeof LAYERS)[number];
+/** Layers of signals are named after their columns and how often they are read. */
+export type LayerName = "usage" | "coarse-peaks" | "kills" | "health" | "changes" | `${string}/${number}h`;
 
 const EVERYTHING = "";
 /** Samples arrive late, so the last steps before the end of the data are fetched again. */
@@ -29,7 +29,7 @@ interface LedgerKey {
 export class Ledger {
   readonly #key: LedgerKey;
   readonly #suffix: string;
-  readonly #coverage = new Map<LayerName, Coverage>();
+  #coverage: ReadonlyMap<string, Coverage> = new Map();
   readonly #listedUntil = new Map<string, number>();
   #dataEnds: number;
   #ownerlessFrom = Number.POSITIVE_INFINITY;
@@ -44,8 +44,7 @@ export class Ledger {
 
   static async read(db: Database, key: LedgerKey): Promise<Ledger> {
     const ledger = new Ledger(key);
-    for (const layer of LAYERS)
-      ledger.#coverage.set(layer, await readCoverage(db, key.sourceId, ledger.#storedName(layer)));
+    ledger.#coverage = await readCoverage(db, key.sourceId);
     return ledger;
   }
 
@@ -87,7 +86,9 @@ export class Ledger {
   #gaps(layers: readonly LayerName[], scopes: readonly string[], range: TimeRange): TimeRange[] {
     return subtractRanges(
       range,
-      layers.flatMap((layer) => scopes.flatMap((scope) => this.#coverage.get(layer)?.get(scope) ?? [])),
+      layers.flatMap((layer) =>
+        scopes.flatMap((scope) => this.#coverage.get(this.#storedName(layer))?.get(scope) ?? []),
+      ),
     );
   }
 

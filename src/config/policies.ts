@@ -1,7 +1,7 @@
 import { getOrAdd } from "../lib/collections.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { anyGlob } from "../lib/glob.ts";
-import { ceilTo, DAY, HOUR } from "../lib/time.ts";
+import { ceilTo, DAY, floorTo, HOUR } from "../lib/time.ts";
 import { type PolicySettings, SETTING_NAMES, type SettingName } from "./policy-options.ts";
 import type { Override, Selector } from "./sections/overrides.ts";
 import { compileSelector, type Selected } from "./selectors.ts";
@@ -19,6 +19,8 @@ export interface Policies {
   windowSeconds: number;
   /** How far back any policy looks. */
   longest: { windowSeconds: number; peakSeconds: number; killSeconds: number };
+  /** The time between samples of the signals that are too costly to read whole. */
+  sampleSeconds: number;
 }
 
 interface AppliedOverride {
@@ -58,6 +60,7 @@ export function createPolicies(
     },
     excludes: (workload, container) => exclusions.some((matches) => matches(workload, container)),
     windowSeconds: layered(options, []).window,
+    sampleSeconds: sampleSecondsFor(singly),
     longest: {
       windowSeconds: longest("window"),
       peakSeconds: longest("peakHistory"),
@@ -91,4 +94,10 @@ function checkRanges(policy: Policy): void {
     const origin = policy.origins[least] ?? policy.origins[most];
     throw new ExplainedError(`${least} is above ${most}${origin ? ` in ${origin}` : ""}. Change one of them.`);
   }
+}
+
+/** Six samples before anything is lowered. By default that is 23 hours, which moves through the times of day. */
+function sampleSecondsFor(policies: readonly Policy[]): number {
+  const trusted = Math.min(...policies.map(({ trustedHistory, window }) => Math.min(trustedHistory, window)));
+  return Math.max(HOUR, Math.min(floorTo(trusted / 6, HOUR), DAY) - HOUR);
 }

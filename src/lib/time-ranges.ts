@@ -29,3 +29,9 @@ export function splitRange({ start, end }: TimeRange, unit: number): TimeRange[]
   }
   return pieces;
 }
+
+/** The multiples of `unit` after the range's start, up to and including its end. */
+export function multiplesIn({ start, end }: TimeRange, unit: number): number[] {
+  const first = floorTo(start, unit) + unit;
+  return Array.from({ length: Math.max(0, (floorTo(end, unit) - first) / unit + 1) }, (_, i) => first + i * unit);
+}

@@ -1,5 +1,6 @@
+import type { BlindSpot } from "./blind-spots.ts";
 import type { ResourceField, ResourceName, Resources } from "./resources.ts";
-import type { Timeline } from "./timeline.ts";
+import type { HourColumn, Timeline } from "./timeline.ts";
 import type { ContainerType, WorkloadId } from "./workload.ts";
 
 /** Everything that the advice for one workload rests on. */
@@ -22,6 +23,16 @@ export interface WorkloadFacts extends WorkloadId {
   /** How long a recent pod took from start to ready. */
   startupSeconds: number | null;
   autoscalers: Autoscaler[];
+  /** What the latest start on record took. Only where advice could lower a CPU limit. */
+  start?: Start | undefined;
+  /** The pod sets requests or limits of its own, beside those of its containers. */
+  hasPodResources?: boolean;
+}
+
+export interface Start {
+  seconds: number;
+  /** By container. One that has no samples from then is left out. */
+  cpuSeconds: Record<string, number>;
 }
 
 export interface ContainerFacts {
@@ -30,6 +41,8 @@ export interface ContainerFacts {
   type: ContainerType;
   image: string | null;
   resources: Resources;
+  /** The limits that the node enforces, where a resize has not brought them into line with the spec. */
+  enforced?: Partial<Pick<Resources, "cpuLimitCores" | "memoryLimitBytes">>;
 }
 
 export interface Autoscaler {
@@ -37,6 +50,10 @@ export interface Autoscaler {
   maxReplicas: number | null;
   /** Empty when the targets are not exported. */
   targets: AutoscalerTarget[];
+  /** What it scales is not exported, or is a custom resource. This workload is only one that it could be. */
+  isUnlinked?: boolean;
+  /** Before 2.19, kube-state-metrics does not say if a target is for one container. */
+  mayHideContainer?: boolean;
 }
 
 export interface AutoscalerTarget {
@@ -55,6 +72,8 @@ export interface NamespaceFacts {
   quotas: Quota[];
   /** The distinct allocatable sizes of the cluster's nodes; empty when they are not exported. */
   nodeSizes: NodeSize[];
+  /** What cannot be seen in its cluster. Missing in a snapshot of version 0.1, until the next collection. */
+  blindSpots?: BlindSpot[];
 }
 
 export interface LimitRangeConstraint {
@@ -79,10 +98,12 @@ export interface NodeSize {
 }
 
 export interface ContainerHistory {
-  /** The longest window that any policy asks for. */
+  /** Of the container's window. */
   timeline: Timeline;
   /** Memory peaks before the timeline, each of the hour or day that ends `at`. */
   earlierPeaks: { at: number; bytes: number }[];
+  /** For each day before the timeline, the highest value of each hour column that has any. */
+  earlierHighs: DayHighs[];
   /** Oldest first. */
   kills: OomKill[];
   /** Oldest first, starting with the last one before the timeline.  After a `scan`, only for troubled workloads. */
@@ -105,6 +126,8 @@ export interface FailedCut {
   /** The values to blame still run, and the trouble is recent. */
   isOpen: boolean;
 }
+
+export type DayHighs = Partial<Record<HourColumn, number>>;
 
 export interface OomKill {
   at: number;

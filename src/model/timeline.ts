@@ -38,12 +38,26 @@ export const HOUR_COLUMNS = [
   // CFS periods, summed over replicas.
   "throttledPeriods",
   "totalPeriods",
-  // Summed over replicas. After a `scan`, only for troubled workloads.
+  // Summed over replicas.
   "restarts",
   // Only where the working set came near the limit.
   "rssPeak",
   // The highest memory sample, for days before a first run's window.
   "coarseMemoryPeak",
+  // Of the restarts, those after exit code 137 with the reason Error, and those whose cause is not exported.
+  "restartsAfterSigkill",
+  "restartsWithoutReason",
+  "restartsWithoutExitCode",
+  // Pods in which the container waited in CrashLoopBackOff, and pods of a batch workload in which it failed.
+  "crashLoopingPods",
+  "failedPods",
+  // The rest come from src/collector/signals.ts.
+  "activeFilePeak",
+  "highWaterMark",
+  "memoryWithCache",
+  "podMemory",
+  "anyReady",
+  "cpuSample",
 ] as const;
 
 export type StepColumn = (typeof STEP_COLUMNS)[number];

@@ -42,3 +42,8 @@ export function workloadIdOf({ cluster, namespace, kind, name }: WorkloadId): Wo
 export function unitIdOf(unit: UnitId): UnitId {
   return { ...workloadIdOf(unit), container: unit.container };
 }
+
+/** Whether an autoscaler could set its replicas. */
+export function isScalable(kind: string): boolean {
+  return !isBatch(kind) && kind !== "DaemonSet" && kind !== "Pod";
+}

@@ -60,7 +60,7 @@ export function checkQueries(
     all: peaks(5 * MINUTE),
   };
   return {
-    cpuP90Cores: p90(promql(`check-cpu-${basis.cpuPoints}`, { matchers })),
+    cpuP90Cores: p90(promql("check-all-cores", { points: promql(`check-cpu-${basis.cpuPoints}`, { matchers }) })),
     memoryP90Bytes: p90(memoryPoints[basis.memoryPoints]),
     memoryPeakBytes: peak(basis.windowSeconds),
     limitBasis: peak(limitBasis.days * DAY),

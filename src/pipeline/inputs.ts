@@ -1,7 +1,7 @@
 import type { Collected } from "../collector/collect.ts";
 import type { NamespaceState, WorkloadSnapshot } from "../collector/snapshot/types.ts";
-import type { Policies } from "../config/policies.ts";
-import { batches, compareText, withLookahead } from "../lib/collections.ts";
+import type { Policies, Policy } from "../config/policies.ts";
+import { batches, compareText, groupBy, withLookahead } from "../lib/collections.ts";
 import { HOUR, WEEK } from "../lib/time.ts";
 import type { ContainerHistory, WorkloadInput } from "../model/facts.ts";
 import { MEMORY_OF_TROUBLE } from "../model/outcome.ts";
@@ -51,7 +51,11 @@ export function readInputs(
       await ids.addUnits(units);
       const allIds = units.map((unit) => ids.unitId(unit));
       const [usage, kills, specChanges, evictions] = await Promise.all([
-        readUsage(db, allIds, range, range.end - policies.longest.peakSeconds),
+        readOwnWindows(
+          db,
+          units.map((unit) => ({ id: ids.unitId(unit), policy: policies.for(unit.workload, unit.container) })),
+          range.end,
+        ),
         readKills(db, allIds, events),
         readSpecChanges(db, allIds, events),
         readEvictions(
@@ -85,4 +89,21 @@ function compareWorkloads(a: WorkloadId, b: WorkloadId): number {
     compareText(a.name, b.name) ||
     compareText(a.kind, b.kind)
   );
+}
+
+/** Each container gets the days of its own policy, so that an override for one changes nothing for another. */
+async function readOwnWindows(
+  db: Database,
+  units: readonly { id: number; policy: Policy }[],
+  end: number,
+): Promise<Map<number, StoredUsage>> {
+  const parts = [...groupBy(units, ({ policy }) => policy)].map(([{ window, peakHistory }, alike]) =>
+    readUsage(
+      db,
+      alike.map(({ id }) => id),
+      { start: end - window, end },
+      end - peakHistory,
+    ),
+  );
+  return new Map((await Promise.all(parts)).flatMap((part) => [...part]));
 }

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { getOrAdd } from "../lib/collections.ts";
 import type { PointsReader } from "./points-reader.ts";
 import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
@@ -18,8 +19,23 @@ function rowsOf(list: unknown, server: string, expected: string): Record<string,
   throw misshapen(server, expected);
 }
 
+/** The longest name that Kubernetes allows. */
+const MAX_LABEL_LENGTH = 253;
+
+/** A label can hold any text, but Postgres can store no NUL and index no long name. The hash keeps such values apart. */
+function labelsOf(metric: unknown): Labels {
+  const labels = metric as Labels;
+  for (const name in labels) {
+    const value = String(labels[name]);
+    if (value.length <= MAX_LABEL_LENGTH && !value.includes("\0")) continue;
+    const start = value.slice(0, MAX_LABEL_LENGTH - 13).replace(/[\0\p{Surrogate}]/gu, "\uFFFD");
+    labels[name] = `${start}~${createHash("sha256").update(value).digest("hex").slice(0, 12)}`;
+  }
+  return labels;
+}
+
 export function toLabelSets(data: unknown, server: string): Labels[] {
-  return rowsOf(data, server, "a list of series") as Labels[];
+  return rowsOf(data, server, "a list of series").map(labelsOf);
 }
 
 /** A sample that is infinite or not a number is no sample. */
@@ -29,7 +45,7 @@ export function toSamples(data: unknown, server: string): Sample[] {
   return rowsOf(rows, server, "an instant vector").flatMap(({ metric = {}, value }) => {
     if (!Array.isArray(value)) throw misshapen(server, "an instant vector");
     const number = Number.parseFloat(value[1]);
-    return Number.isFinite(number) ? [{ labels: metric as Labels, value: number }] : [];
+    return Number.isFinite(number) ? [{ labels: labelsOf(metric), value: number }] : [];
   });
 }
 
@@ -38,7 +54,7 @@ export function toRangeSeries(data: unknown, points: PointsReader, server: strin
   return rowsOf((data as QueryResult | undefined)?.result, server, "a range vector").map(({ metric = {}, values }) => {
     const array = typeof values === "number" ? points.arrays[values] : undefined;
     if (!array) throw misshapen(server, "a range vector");
-    return { labels: metric as Labels, values: array };
+    return { labels: labelsOf(metric), values: array };
   });
 }
 

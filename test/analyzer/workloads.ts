@@ -57,12 +57,29 @@ export function timelineOf(usage, days = 7) {
 }
 
 /** `kills` are [time, limit in Mi], `peaks` are [time, Mi], and `specs` are [time, resources]. */
-export function inputOf({ containers, days, limitRanges = [], quotas = [], nodeSizes = [], ...workload }) {
+export function inputOf({
+  containers,
+  days,
+  limitRanges = [],
+  quotas = [],
+  nodeSizes = [],
+  blindSpots = [],
+  ...workload
+}) {
   const named = containers.map((container) => ({ name: "app", ...container }));
-  const historyOf = ({ kills = [], peaks = [], specs = [], evictions = [], failedCuts = [], ...usage }) => ({
+  const historyOf = ({
+    kills = [],
+    peaks = [],
+    specs = [],
+    highs = [],
+    evictions = [],
+    failedCuts = [],
+    ...usage
+  }) => ({
     timeline: timelineOf(usage, days),
     earlierPeaks: peaks.map(([t, size]) => ({ at: END + t, bytes: size * Mi })),
     kills: kills.map(([t, limit]) => ({ at: END + t, pod: "web-0", memoryLimitBytes: limit && limit * Mi })),
+    earlierHighs: highs,
     evictions: evictions.map((t) => END + t),
     failedCuts: failedCuts.map((cut) => ({ ...cut, at: END + cut.at })),
     specChanges: specs.map(([t, resources]) => ({ at: END + t, resources })),
@@ -86,7 +103,7 @@ export function inputOf({ containers, days, limitRanges = [], quotas = [], nodeS
         resources,
       })),
     },
-    namespace: { labels: {}, limitRanges, quotas, nodeSizes },
+    namespace: { labels: {}, limitRanges, quotas, nodeSizes, blindSpots },
     history: new Map(named.map((container) => [container.name, historyOf(container)])),
   };
 }

@@ -7,6 +7,7 @@ const LEAST_REAL_BYTES = 4 * Mi;
 const MISTAKEN = { ratio: 100, cores: 100, bytes: 100 * Gi };
 
 export function reportMissingValues(draft: Draft, pod: PodDraft): void {
+  if (pod.workload.hasPodResources) return;
   if (pod.qos === "BestEffort") {
     const message =
       "The pod has no requests or limits, so it is starved and evicted first on a busy node. Set requests.";

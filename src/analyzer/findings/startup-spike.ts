@@ -1,15 +1,18 @@
 import { Distribution, valueAt } from "../../lib/statistics.ts";
 import { describeDuration } from "../../lib/text.ts";
+import { STEP } from "../../lib/time.ts";
 import { describeBytes, describeCores, Mi } from "../../model/quantity.ts";
 import type { ResourceName } from "../../model/resources.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
+import { startOf } from "../evidence/start.ts";
 
 /** Start-up is a spike when it takes this many times the steady use, and this much more. */
 const SPIKE = { cpu: { ratio: 2, excess: 0.1 }, memory: { ratio: 1.5, excess: 64 * Mi } };
 const PROBE_PERIOD_SECONDS = 10;
 const ASSUMED_STARTUP_SECONDS = 100;
+const LEAST_SLOWDOWN = 3;
 
-export function reportStartupSpike(draft: Draft, { workload }: PodDraft): void {
+export function reportStartupSpike(draft: Draft, pod: PodDraft): void {
   const cpu = spikeOf(draft, "cpu");
   const memory = spikeOf(draft, "memory");
   if (!cpu && !memory) return;
@@ -17,13 +20,13 @@ export function reportStartupSpike(draft: Draft, { workload }: PodDraft): void {
     cpu && `${describeCores(cpu.startup)} CPU against ${describeCores(cpu.steady)}`,
     memory && `${describeBytes(memory.startup)} against ${describeBytes(memory.steady)}`,
   ];
-  // On a full node a container gets only its request, and start-up slows in proportion.
-  const slowdown = Math.min(
-    10,
-    Math.max(3, (cpu?.startup ?? 0) / (draft.cpu.request.value ?? Number.POSITIVE_INFINITY)),
-  );
-  const seconds = workload.startupSeconds || null;
-  const failures = Math.ceil(((seconds ?? ASSUMED_STARTUP_SECONDS) * slowdown) / PROBE_PERIOD_SECONDS);
+  const seconds = pod.workload.startupSeconds || null;
+  const usual = seconds ?? ASSUMED_STARTUP_SECONDS;
+  // A step's rate spreads a short start over five minutes.
+  const cpuSeconds = startOf(draft, pod)?.cpuSeconds ?? (cpu?.startup ?? 0) * Math.max(usual, STEP);
+  // On a full node a container gets only its request, so that is what its start has to make do with.
+  const slowest = usual + cpuSeconds / (draft.cpu.request.value ?? Number.POSITIVE_INFINITY);
+  const failures = Math.ceil(Math.max(LEAST_SLOWDOWN * usual, slowest) / PROBE_PERIOD_SECONDS);
   const length = seconds ? `takes ${describeDuration(seconds)}` : "ends within 10 minutes (no ready time is exported)";
   report(
     draft,

@@ -15,6 +15,7 @@ import {
   stagesOf,
 } from "../draft.ts";
 import type { FieldDraft, Why } from "../field-draft.ts";
+import { holdFor } from "../holds.ts";
 import { shareAtLeast } from "../replicas.ts";
 import { exceeds } from "../scales.ts";
 
@@ -32,12 +33,13 @@ export function protectAutoscalers(pod: PodDraft): void {
   const [running] = stagesOf(pod);
   const main = running.find((draft) => draft.type === "container" && !draft.injected && !draft.excluded) ?? running[0];
   if (!main) return;
-  for (const autoscaler of pod.workload.autoscalers) {
+  for (const autoscaler of pod.workload.autoscalers.filter(({ isUnlinked }) => !isUnlinked)) {
     const isAtMax = reportIfAtMax(autoscaler, main, running);
     for (const target of autoscaler.targets) {
       const scaling = scalingOf(autoscaler, target, running, main.policy);
       if (!scaling) continue;
       if (!isAtMax) keepReplicasFromFalling(scaling);
+      if (autoscaler.mayHideContainer && target.container === null) protectEachContainer(scaling);
       keepReplicasFromRising(scaling);
     }
   }
@@ -58,6 +60,8 @@ function scalingOf(
 function reportIfAtMax({ name, maxReplicas }: Autoscaler, main: Draft, running: Draft[]): boolean {
   const share = maxReplicas === null ? 0 : shareAtLeast(main.usage.window, maxReplicas);
   if (share < main.policy.hpaAtMaxShare) return false;
+  // With one replica at most, it only scales to zero and back.
+  if (maxReplicas === 1) return true;
   const message =
     `HPA ${name} was at its maximum of ${maxReplicas} replicas for ${describePercent(share)} of the time, when it ` +
     "could add no more. Raise maxReplicas, or give each pod more.";
@@ -71,12 +75,42 @@ function totals({ containers, resource }: Scaling): { planned: number; current: 
   return { planned: sum(containers, (draft) => plannedValue(draft, resource, "request")), current };
 }
 
+/** The sum of requests at which the mean pod's usage meets the target. */
+function demandOf(scaling: Scaling): { usage: number; demand: number } {
+  const usage = meanPodUsage(scaling)?.percentile(scaling.policy.hpaPercentile) ?? 0;
+  return { usage, demand: usage / (scaling.targetPercent / 100) };
+}
+
+/** The target may be for any one container. What the pod has to give back anyway then goes where that needs it. */
+function protectEachContainer(scaling: Scaling): void {
+  const { autoscaler, resource, targetPercent, containers } = scaling;
+  if (containers.length < 2) return;
+  const shortfallOf = (part: Scaling): number =>
+    Math.min(totals(part).current, demandOf(part).demand) - totals(part).planned;
+  const parts = containers
+    .filter(isPatched)
+    .map((draft) => ({ ...scaling, containers: [draft] }))
+    .filter((part) => shortfallOf(part) > 0);
+  const isFree = sum(parts, shortfallOf) <= shortfallOf(scaling) + scaling.policy.tolerance * totals(scaling).planned;
+  for (const part of parts) {
+    const [draft] = part.containers as [Draft];
+    if (!isFree && draft.ignoresHolds) continue;
+    keepReplicasFromRising(part);
+    if (isFree) continue;
+    holdFor(draft, {
+      code: "hpa-unknown",
+      seen: `HPA ${autoscaler.name} may hold this container alone to ${targetPercent}% of its ${RESOURCE_TITLES[resource]} request, which is not exported`,
+      floors: { [draft[resource].request.name]: draft[resource].request.floor },
+      release: "Run kube-state-metrics 2.19 or later, and keep kube_state_metrics_build_info to show that.",
+    });
+  }
+}
+
 function keepReplicasFromRising(scaling: Scaling): void {
   const { autoscaler, resource, targetPercent, containers, policy } = scaling;
   const { describe } = SCALES[resource];
-  const usage = meanPodUsage(scaling)?.percentile(policy.hpaPercentile) ?? 0;
+  const { usage, demand } = demandOf(scaling);
   const { planned, current } = totals(scaling);
-  const demand = usage / (targetPercent / 100);
   const floor = Math.min(current, demand);
   const text =
     `HPA ${autoscaler.name} targets ${targetPercent}% of the ${RESOURCE_TITLES[resource]} requests, and the mean pod's ` +

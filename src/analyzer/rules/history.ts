@@ -1,16 +1,17 @@
+import { isSample } from "../../lib/statistics.ts";
 import { counted, describeDuration } from "../../lib/text.ts";
-import { DAY } from "../../lib/time.ts";
+import { DAY, STEP } from "../../lib/time.ts";
 import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
-import { CPU_FIELDS, hold, notLowered } from "../holds.ts";
-import { raiseOnlyForTrouble } from "./withholding.ts";
+import { hold, notLowered } from "../holds.ts";
+import { keepCpu, raiseOnlyForTrouble } from "./withholding.ts";
 
 /** A CPU rate needs two samples in a step. Rates from fewer of the steps than this come only from the longer runs. */
 const LEAST_CPU_SHARE = 0.25;
 
-export function keepUnmeasuredCpu(draft: Draft): void {
-  const { cpu, memory } = draft.usage;
+export function keepUnmeasuredCpu(draft: Draft, pod: PodDraft): void {
+  const { cpu, memory } = draft.observed;
   if (!memory.distribution || (cpu.distribution?.count ?? 0) >= LEAST_CPU_SHARE * memory.distribution.count) return;
   const why: Why = {
     rule: "too-brief",
@@ -18,10 +19,17 @@ export function keepUnmeasuredCpu(draft: Draft): void {
     reason: "too brief to measure",
   };
   const release = "Scrape cAdvisor more often to size them.";
-  hold(draft, { code: "no-usage-data", floors: notLowered(draft, CPU_FIELDS), why, release, hasNoPrice: true });
-  draft.cpu.request.restore(why);
-  draft.cpu.limit.restore(why);
+  keepCpu(draft, pod, { code: "no-usage-data", why, release });
   report(draft, "no-usage-data", "info", `${why.text} ${release}`);
+}
+
+/** The time that its samples speak for. At zero replicas, or between runs, it still exists and uses nothing. */
+export function coveredSeconds({ history, observed: { window, spanSeconds } }: Draft, { workload }: PodDraft): number {
+  const before = Math.max(0, window.steps.memoryPeak.findIndex(isSample)) * STEP;
+  const after = window.end - window.start - before - spanSeconds;
+  return (
+    spanSeconds && spanSeconds + (history.earlierPeaks.length > 0 ? before : 0) + (workload.replicas === 0 ? after : 0)
+  );
 }
 
 /** The thresholds suit a week's window. A shorter window could never meet them, so they shrink with it. */
@@ -30,7 +38,8 @@ export function reachableHistory(seconds: number, windowSeconds: number): number
 }
 
 export function respectShortHistory(draft: Draft, pod: PodDraft): void {
-  const { policy, usage } = draft;
+  const { policy, observed: usage } = draft;
+  const covered = coveredSeconds(draft, pod);
   const reachable = (seconds: number): number => reachableHistory(seconds, policy.window);
   const trustedDays = Math.min(policy.trustedDays, Math.ceil(policy.window / DAY));
   const span = `Samples span ${describeDuration(usage.spanSeconds)}`;
@@ -47,7 +56,7 @@ export function respectShortHistory(draft: Draft, pod: PodDraft): void {
     const needed = describeDuration(reachable(policy.minHistory));
     report(draft, "short-history", "info", `${span}, and advice needs ${needed}. Look again when it has run longer.`);
     raiseOnlyForTrouble(draft, pod, { code: "short-history", cause: `under ${needed} of history`, release });
-  } else if (usage.spanSeconds < reachable(policy.trustedHistory) || usage.daysWithSamples < trustedDays) {
+  } else if (covered < reachable(policy.trustedHistory) || usage.daysWithSamples < trustedDays) {
     const seen = `${span} and fall on ${counted(usage.daysWithSamples, "day")}`;
     const needed = `${trusted} and fall on ${trustedDays}`;
     const why: Why = {

@@ -6,6 +6,9 @@ import { type Draft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 import { rememberedKills } from "./oom-kill.ts";
 
+const MAY_BE_VOLUME =
+  "A memory-backed volume would look the same: keep container_memory_total_active_file_bytes to tell them apart.";
+
 interface CacheFill {
   limitBytes: number;
   peakBytes: number;
@@ -26,12 +29,11 @@ export function cacheFillingLimit(draft: Draft): CacheFill | undefined {
 
 /** RSS is known for whole hours only. A rise of the working set outside them counts as RSS until shown otherwise. */
 function rssBound({ start, steps, hours, hoursStart }: Timeline, peakBytes: number): number | null {
-  const rssBytes = maxOf(hours.rssPeak);
-  const coveredPeak = maxOf(
-    steps.memoryPeak.filter(
-      (_, step) => valueAt(hours.rssPeak, Math.floor((start + step * STEP - hoursStart) / HOUR)) > 0,
-    ),
-  );
+  const hourOf = (step: number): number => Math.floor((start + step * STEP - hoursStart) / HOUR);
+  // A memory-backed volume and shared memory are neither RSS nor active files, and the kernel cannot take them back.
+  const beyondFiles = maxOf(steps.memoryPeak.map((bytes, step) => bytes - valueAt(hours.activeFilePeak, hourOf(step))));
+  const rssBytes = maxOf(hours.rssPeak) && Math.max(maxOf(hours.rssPeak) ?? 0, beyondFiles ?? 0);
+  const coveredPeak = maxOf(steps.memoryPeak.filter((_, step) => valueAt(hours.rssPeak, hourOf(step)) > 0));
   return rssBytes && rssBytes + peakBytes - (coveredPeak ?? 0);
 }
 
@@ -40,7 +42,8 @@ export function discountPageCache(draft: Draft): void {
   const fill = cacheFillingLimit(draft);
   if (!fill) return;
   const { request, limit } = draft.memory;
-  const figures = `The working set reached ${describeBytes(fill.peakBytes)}, but RSS only ${describeBytes(fill.rssBytes)}`;
+  const knowsFiles = maxOf(draft.usage.window.hours.activeFilePeak) !== null;
+  const figures = `The working set reached ${describeBytes(fill.peakBytes)}, but ${knowsFiles ? "without active files" : "RSS"} only ${describeBytes(fill.rssBytes)}`;
   const why: Pick<Why, "rule" | "settings"> = { rule: "page-cache", settings: ["pageCacheAbove", "pageCacheRssBelow"] };
   // A peak from before the window was cache too, perhaps under a higher limit.
   limit.floor = fill.peakBytes;
@@ -62,6 +65,6 @@ export function discountPageCache(draft: Draft): void {
     "page-cache",
     "info",
     `${figures}, under a limit of ${describeBytes(fill.limitBytes)}. The rest is page cache, which the kernel ` +
-      "can take back. Raise the limit only if more cache would make it faster.",
+      `can take back. Raise the limit only if more cache would make it faster.${knowsFiles ? "" : ` ${MAY_BE_VOLUME}`}`,
   );
 }

@@ -1,36 +1,80 @@
-import { isBatch } from "../../model/workload.ts";
-import { isAdvised, type PodDraft, report, stagesOf } from "../draft.ts";
+import { describeSeriesToKeep } from "../../model/blind-spots.ts";
+import type { Autoscaler } from "../../model/facts.ts";
+import type { ResourceName } from "../../model/resources.ts";
+import { isScalable } from "../../model/workload.ts";
+import {
+  type HoldDraft,
+  isAdvised,
+  mainContainerOf,
+  type PodDraft,
+  RESOURCE_NAMES,
+  report,
+  stagesOf,
+} from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 import { hold, notLowered } from "../holds.ts";
 import { replicaChanges } from "../replicas.ts";
 
 /** Up and down twice. */
 const LEAST_CHANGES = 4;
+const KEEP_TARGETS = describeSeriesToKeep("kube_horizontalpodautoscaler_info", "_spec_target_metric");
 
-/** Something scales the workload and may divide by its CPU requests, so they stay. */
+interface UnknownAutoscaler extends Pick<HoldDraft, "release"> {
+  seen: string;
+  /** The requests that it may divide by. */
+  resources: readonly ResourceName[];
+}
+
+/** Something scales the workload and may divide by its requests, so they are not lowered, and those for CPU stay. */
 export function protectUnknownAutoscaler(pod: PodDraft): void {
-  const sign = signOfUnknownAutoscaler(pod);
-  if (!sign) return;
-  for (const draft of stagesOf(pod)[0].filter(isAdvised)) {
-    const { request } = draft.cpu;
-    // With no request, nothing can be scaling on its utilisation.
-    if (request.current === null) continue;
-    const text = `${sign}. Another CPU request could change the replica count, so it stays.`;
+  for (const { seen, resources, release } of unknownAutoscalersOf(pod)) {
+    const text = `${seen}. Another request could change the replica count.`;
     const why: Why = { rule: "autoscaler", text, reason: "autoscaled, with an unknown target" };
-    const release = "To size it, keep kube_horizontalpodautoscaler_info and _spec_target_metric in Prometheus.";
-    if (!hold(draft, { code: "hpa-unknown", floors: notLowered(draft, [request.name]), why, release })) continue;
-    draft.cpu.moveRequest(request.rounded(request.floor), why);
-    draft.cpu.followLeader();
-    report(draft, "hpa-unknown", "info", `${text} ${release}`);
+    for (const draft of stagesOf(pod)[0].filter(isAdvised)) {
+      // With no request, nothing can be scaling on its utilisation.
+      const atStake = resources.map((name) => draft[name]).filter(({ request }) => request.current !== null);
+      const floors = notLowered(
+        draft,
+        atStake.map(({ request }) => request.name),
+      );
+      if (atStake.length === 0 || !hold(draft, { code: "hpa-unknown", floors, why, release })) continue;
+      for (const resource of atStake) {
+        const { name, request, limit, tie } = resource;
+        if (name === "memory" && tie) resource.moveLimit(Math.max(limit.value ?? 0, request.value ?? 0), why);
+        else resource.moveRequest(request.rounded(name === "cpu" ? request.floor : (request.value ?? 0)), why);
+        resource.followLeader();
+      }
+      report(draft, "hpa-unknown", "info", `${text} ${release}`);
+    }
   }
 }
 
-function signOfUnknownAutoscaler({ workload: { kind, autoscalers }, containers }: PodDraft): string | undefined {
-  const unknown = autoscalers.find((autoscaler) => autoscaler.targets.length === 0);
-  if (unknown) return `HPA ${unknown.name} scales it, and its target is not exported`;
-  if (autoscalers.length > 0 || isBatch(kind) || kind === "DaemonSet" || kind === "Pod") return undefined;
-  const main = containers.find((draft) => draft.type === "container" && !draft.injected);
+function unknownAutoscalersOf(pod: PodDraft): UnknownAutoscaler[] {
+  const { kind, autoscalers } = pod.workload;
+  if (autoscalers.length > 0) return autoscalers.flatMap(whatIsUnknownOf);
+  const main = isScalable(kind) ? mainContainerOf(pod) : undefined;
   const changes = main && replicaChanges(main.usage.window);
-  if (!changes || changes.count < LEAST_CHANGES) return undefined;
-  return `Replicas changed ${changes.count} times, between ${changes.fewest} and ${changes.most}, with no HPA in sight`;
+  if (!changes || changes.count < LEAST_CHANGES) return [];
+  const seen = `Replicas changed ${changes.count} times, between ${changes.fewest} and ${changes.most}, with no HPA in sight`;
+  return [{ seen, resources: ["cpu"], release: KEEP_TARGETS }];
+}
+
+function whatIsUnknownOf({ name, targets, isUnlinked }: Autoscaler): UnknownAutoscaler[] {
+  if (targets.length === 0) {
+    const seen = `HPA ${name} ${isUnlinked ? "may scale" : "scales"} it, and its target is not exported`;
+    return [{ seen, resources: RESOURCE_NAMES, release: KEEP_TARGETS }];
+  }
+  if (!isUnlinked) return [];
+  const resources = RESOURCE_NAMES.filter((resource) =>
+    targets.some(({ metric, type }) => metric === resource && type === "utilization"),
+  );
+  const seen = `HPA ${name} may scale it: that names a custom resource, or does not export what it names`;
+  return [
+    {
+      seen,
+      resources,
+      release:
+        "Keep kube_horizontalpodautoscaler_info in Prometheus. Under a custom resource, set the request by hand to the usage divided by the target.",
+    },
+  ];
 }

@@ -1,4 +1,5 @@
-import type { Grid } from "../../prometheus/types.ts";
+import { DAY, floorTo } from "../../lib/time.ts";
+import type { Grid, RangeSeries } from "../../prometheus/types.ts";
 import { maxAcross } from "../fold.ts";
 
 /** What kube-state-metrics said of one container of one pod at each step. A metric that is not kept is missing. */
@@ -49,8 +50,27 @@ export function findKills(evidence: KillEvidence, grid: Grid): SeenKill[] {
     if (!at("lastKilled", step)) continue;
     // With two reasons in a step, a kill that stood before it has just been replaced by another ending.
     if (at("lastEndedOtherwise", step) && (step === 0 || at("lastKilled", step - 1))) continue;
-    const endedAt = at("lastEndedAt", step);
+    const reportedAt = at("lastEndedAt", step) ?? 0;
+    // A container that never ran has the year 1 as its time.
+    const endedAt = reportedAt > 0 && reportedAt < grid.end + DAY ? reportedAt : undefined;
     note(endedAt ? `at ${endedAt}` : `run ${at("restarts", step) ?? 1}`, step, "lastKilled", endedAt);
   }
   return [...kills.values()];
+}
+
+/** Kills of a process that the container outlived, from one series of `container_oom_events_total`. */
+export function findProcessKills(
+  { labels, values }: RangeSeries,
+  limits: Float64Array | undefined,
+  grid: Grid,
+): SeenKill[] {
+  let known = values[0] || 0;
+  return [...values].flatMap((count, step) => {
+    const hasRisen = count > known;
+    if (!Number.isNaN(count)) known = count;
+    if (!hasRisen) return [];
+    const at = grid.start + (step + 1) * grid.step;
+    const mark = `process ${labels.name ?? floorTo(at, DAY)} ${count}`;
+    return { mark, at, seenAt: at, memoryLimitBytes: limits?.[step] || null, undated: undefined };
+  });
 }

@@ -3,18 +3,20 @@ import { STEP, type TimeRange } from "../../lib/time.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Grid, RangeSeries } from "../../prometheus/types.ts";
 import { type KillRow, writeKills } from "../../store/history/events.ts";
-import { CONTAINER_FAMILIES } from "../container-metrics.ts";
+import { CONTAINER_FAMILIES, isOtherLimit, OF_CONTAINERS } from "../container-metrics.ts";
 import { LEAD_STEPS, maxAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Shard } from "../shards.ts";
 import { backdate } from "./kill-dates.ts";
-import { findKills, type KillEvidence } from "./kill-evidence.ts";
-import { byUnit, type Write } from "./piece.ts";
+import { findKills, findProcessKills, type KillEvidence } from "./kill-evidence.ts";
+import { byUnit, listCounting, type Write } from "./piece.ts";
 
 type KillSignal = keyof KillEvidence;
 
 const OOM_KILLED = matcher("reason", "=", "OOMKilled");
+const OOM_EVENTS = { file: "state-last", metric: "container_oom_events_total", matchers: OF_CONTAINERS };
+const ENFORCED_LIMIT = { file: "state-lowest", metric: "container_spec_memory_limit_bytes", matchers: OF_CONTAINERS };
 const POINTS_AT_ONCE = 500_000;
 
 function signalQueries(family: string): Record<KillSignal, Query> {
@@ -34,11 +36,14 @@ export async function fetchKills(run: Run, range: TimeRange): Promise<Write> {
   const grid = { start: range.start - LEAD_STEPS * STEP, end: range.end, step: STEP };
   const everyone: Shard = { selection: { namespaces: run.namespaces }, workloads: new Set(run.directory.workloads) };
   const reasons = CONTAINER_FAMILIES.map(signalQueries).flatMap(({ lastKilled, killedNow }) => [lastKilled, killedNow]);
-  const listed = await run.reader.list(reasons, everyone.selection, grid);
+  const [listed, counting] = await Promise.all([
+    run.reader.list(reasons, everyone.selection, grid),
+    listCounting(run, OOM_EVENTS, everyone.selection, range),
+  ]);
   const kills: KillRow[][] = [];
   for (const family of CONTAINER_FAMILIES) {
     const ofFamily = listed.filter(({ __name__ }) => __name__?.startsWith(family) ?? true);
-    const pods = distinct(ofFamily.flatMap((labels) => run.directory.podOf(labels) ?? []));
+    const pods = distinct([...ofFamily, ...counting].flatMap((labels) => run.directory.podOf(labels) ?? []));
     const podsAtOnce = POINTS_AT_ONCE / ((grid.end - grid.start) / STEP);
     for (const { selection } of batches(pods, podsAtOnce).flatMap((batch) => selectPods(batch))) {
       kills.push(await readKills(run, { ...everyone, selection }, family, grid));
@@ -52,15 +57,33 @@ async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Pr
     const found = await run.reader.range(query, shard.selection, grid);
     return found.map((series) => ({ ...series, signal: signal as KillSignal }));
   });
-  const units = byUnit(run, shard, (await Promise.all(replies)).flat());
-  await run.ids.addUnits(units);
-  const kills = units.flatMap((unit) =>
-    [...unit.pods].flatMap(([pod, ofPod]) =>
-      // A StatefulSet gives each new pod the old one's name.
-      [...groupBy(ofPod, ({ labels }) => labels.uid ?? "")].flatMap(([uid, series]) =>
-        findKills(evidenceIn(series), grid).map((kill) => ({ ...kill, unit, pod, uid })),
-      ),
+  const [series, oomEvents, enforced] = await Promise.all([
+    Promise.all(replies),
+    ...[OOM_EVENTS, ENFORCED_LIMIT].map(async (query) =>
+      groupBy(await run.reader.range(query, shard.selection, grid), ({ labels }) => run.directory.podOf(labels)),
     ),
+  ]);
+  const units = byUnit(run, shard, series.flat());
+  await run.ids.addUnits(units);
+
+  const kills = units.flatMap((unit) =>
+    [...unit.pods].flatMap(([pod, ofPod]) => {
+      const own = (byPod: typeof enforced): RangeSeries[] =>
+        (byPod?.get(pod) ?? []).filter(({ labels }) => labels.container === unit.container);
+      const withEnforced = (evidence: KillEvidence): KillEvidence => ({
+        ...evidence,
+        ...limitInForce(evidence.limit, own(enforced)),
+      });
+      // A StatefulSet gives each new pod the old one's name.
+      const ended = [...groupBy(ofPod, ({ labels }) => labels.uid ?? "")].flatMap(([uid, ofUid]) =>
+        findKills(withEnforced(evidenceIn(ofUid)), grid).map((kill) => ({ ...kill, uid })),
+      );
+      const { limit } = withEnforced(evidenceIn(ofPod));
+      const survived = own(oomEvents)
+        .flatMap((counter) => findProcessKills(counter, limit, grid))
+        .filter(({ at }) => !ended.some(({ seenAt }) => Math.abs(seenAt - at) <= LEAD_STEPS * STEP));
+      return [...ended, ...survived.map((kill) => ({ ...kill, uid: "" }))].map((kill) => ({ ...kill, unit, pod }));
+    }),
   );
   await backdate(run, kills);
   return kills.map(({ unit, pod: { pod }, uid, mark, at, seenAt, memoryLimitBytes }) => ({
@@ -78,4 +101,13 @@ function evidenceIn(series: readonly (RangeSeries & { signal: KillSignal })[]): 
   return Object.fromEntries(
     bySignal.map(([signal, copies]) => [signal, maxAcross(copies.map(({ values }) => values))]),
   );
+}
+
+/** The spec may name a limit that the node has refused to resize to. */
+function limitInForce(spec: Float64Array | undefined, enforced: readonly RangeSeries[]): Pick<KillEvidence, "limit"> {
+  if (!spec || enforced.length === 0) return {};
+  const actual = maxAcross(enforced.map(({ values }) => values));
+  return {
+    limit: spec.map((limit, step) => (isOtherLimit(actual[step] as number, limit) ? (actual[step] as number) : limit)),
+  };
 }

@@ -5,10 +5,9 @@ import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
 import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
 import { foldPods, LEAD_STEPS, maxAcross, sumAcross } from "../fold.ts";
-import { ONE_OFF_KINDS } from "../owners.ts";
 import type { PodSpan } from "../reader.ts";
 import type { Run } from "../run.ts";
-import { byUnit, ChunkUpdates, hoursOf, type Piece, type UnitRows, type Write } from "./piece.ts";
+import { byUnit, ChunkUpdates, hoursOf, isLasting, type Piece, type UnitRows, type Write } from "./piece.ts";
 import { podRows, podSpans } from "./pod-sightings.ts";
 
 interface UsageSeries extends RangeSeries {
@@ -34,7 +33,7 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
   const { reader } = run;
   const grid = { start: range.start - LEAD_STEPS * STEP, end: range.end, step: STEP };
   const [cpu, memory, ...periods] = await Promise.all([
-    reader.range({ file: "cpu-rate" }, shard.selection, grid),
+    reader.range({ file: "cpu-rate" }, shard.selection, grid).then(sumCores),
     reader.range({ file: "memory-peak" }, shard.selection, grid),
     ...PERIOD_METRICS.map(([, metric]) =>
       reader.range({ file: "cfs-periods", metric }, shard.selection, hoursOf(range)),
@@ -79,17 +78,33 @@ function isBriefOneOff(
   spans: ReadonlyMap<DirectoryPod, TimeRange>,
   range: TimeRange,
 ): boolean {
-  if (!ONE_OFF_KINDS.includes(workload.kind) || run.running.has(workload)) return false;
+  if (isLasting(run, workload)) return false;
   return workload.pods.every((pod) => {
     const span = spans.get(pod);
     return !span || (span.end - span.start < HOUR && span.start > range.start && span.end < range.end);
   });
 }
 
+/** A kubelet may give one series for each core in place of their total. */
+function sumCores(series: RangeSeries[]): RangeSeries[] {
+  const isCore = ({ labels }: RangeSeries): boolean => (labels.cpu ?? "total") !== "total";
+  const containers = groupBy(series.filter(isCore), ({ labels }) => identity({ ...labels, cpu: "total" }));
+  const sums = [...containers.values()].map((cores) => ({
+    labels: { ...cores[0]?.labels, cpu: "total" },
+    values: sumOfCopies(cores, "cpu"),
+  }));
+  return [...series.filter((one) => !isCore(one)), ...sums];
+}
+
+/** Sums over the values of a label, and counts each once however often it was scraped. */
+function sumOfCopies(series: readonly RangeSeries[], label: string): Float64Array {
+  const parts = [...groupBy(series, ({ labels }) => labels[label]).values()];
+  return sumAcross(parts.map((copies) => maxAcross(copies.map(({ values }) => values))));
+}
+
 /** Each life of a container counts once, however often it was scraped. */
 function sumOverContainers(unit: UnitRows<RangeSeries>): Float64Array {
-  const lives = [...unit.pods.values()].flatMap((series) => [...groupBy(series, ({ labels }) => labels.id).values()]);
-  return sumAcross(lives.map((copies) => maxAcross(copies.map(({ values }) => values))));
+  return sumAcross([...unit.pods.values()].map((series) => sumOfCopies(series, "id")));
 }
 
 /** The slope matters only at points that are not steady, so it is fetched only around those. */
@@ -115,7 +130,7 @@ async function fetchSlopes(
     return { labels, values: onGrid };
   });
   // Two batches can both match a pod, each over its own times.
-  const slopes = groupBy(found, ({ labels }) => identity(labels));
+  const slopes = groupBy(sumCores(found), ({ labels }) => identity(labels));
   return new Map(
     starting.map((series) => {
       const parts = slopes.get(identity(series.labels));

@@ -5,6 +5,7 @@ import { workloadKey } from "../../model/workload.ts";
 import { anyOf } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
 import type { Directory, DirectoryPod, DirectoryWorkload } from "../directory.ts";
+import type { Listing } from "../listing.ts";
 import { LONG_RUNNING_KINDS, ONE_OFF_KINDS } from "../owners.ts";
 import type { Selection } from "../selection.ts";
 import { type Shard, shardAll } from "../shards.ts";
@@ -95,4 +96,11 @@ async function readShard(
 function fingerprint(pods: readonly DirectoryPod[], uids: Uids): string {
   const names = pods.map((pod) => `${pod.pod}/${uids.get(pod)}`).sort();
   return createHash("sha256").update(names.join()).digest("base64").slice(0, 12);
+}
+
+/** The clusters that were listed at one time, with their workloads that had pods then. */
+export interface ListedState {
+  state: StateReader;
+  listings: Listing[];
+  listed: ListedWorkload[];
 }

@@ -2,7 +2,7 @@ import { compareText, getOrAdd } from "../../lib/collections.ts";
 import type { ContainerFacts } from "../../model/facts.ts";
 import { NO_RESOURCES } from "../../model/resources.ts";
 import type { Labels } from "../../prometheus/types.ts";
-import { RESOURCE_METRICS } from "../container-metrics.ts";
+import { OF_CONTAINERS, RESOURCE_METRICS } from "../container-metrics.ts";
 import { ownLabel } from "../reader.ts";
 import { type Fetch, kubernetesLabels, type StateReader } from "./state-reader.ts";
 
@@ -39,7 +39,7 @@ export async function readPodSpecs(state: StateReader, fetch: Fetch): Promise<Ma
   RESOURCE_METRICS.forEach(({ isInit, fieldOf }, i) => {
     // Kubernetes treats a zero as unset.
     for (const { labels, value } of resources[i] ?? [])
-      containerIn(labels, isInit).resources[fieldOf(labels)] = value || null;
+      containerIn(labels, isInit).resources[fieldOf(labels)] = value > 0 ? value : null;
   });
   for (const [rows, isInit] of [
     [infos, false],
@@ -55,7 +55,7 @@ export async function readPodSpecs(state: StateReader, fetch: Fetch): Promise<Ma
     // Without the info series, only its usage shows a container that sets no resources.
     const running = await fetch({
       metric: "container_memory_working_set_bytes",
-      matchers: 'container!="", container!="POD"',
+      matchers: OF_CONTAINERS,
     });
     for (const { labels } of running) containerIn(labels, false);
   }

@@ -1,12 +1,66 @@
+import type { Policies, Policy } from "../../config/policies.ts";
 import { groupBy } from "../../lib/collections.ts";
-import { HOUR } from "../../lib/time.ts";
-import type { StateReader } from "./state-reader.ts";
+import { HOUR, MINUTE } from "../../lib/time.ts";
+import type { WorkloadFacts } from "../../model/facts.ts";
+import { qosClassOf } from "../../model/resources.ts";
+import { isBatch, workloadKey } from "../../model/workload.ts";
+import type { ListedWorkload } from "./listed-workloads.ts";
+import { objectKey, type StateReader } from "./state-reader.ts";
+import type { WorkloadSnapshot } from "./types.ts";
 
-/** Seconds from each pod's last container start to its readiness, by the pod's `objectKey`. */
-export async function readStartupSeconds(
+/** As in queries/cpu-at-ready.promql. */
+const MEASURED_AFTER = 6 * MINUTE;
+
+type Startup = Pick<WorkloadSnapshot, "startupSeconds" | "start" | "startPod">;
+
+/** Advice lowers a CPU limit only in a Guaranteed pod, or where the policy derives it from the request. */
+export function mayLowerCpuLimit({ containers }: Pick<WorkloadFacts, "containers">, { cpuLimit }: Policy): boolean {
+  return typeof cpuLimit === "number" || qosClassOf(containers.map(({ resources }) => resources)) === "Guaranteed";
+}
+
+/** What each workload's pod took to start, by the workload's key. What is not measured anew is as it was known. */
+export async function readStartups(
+  state: StateReader,
+  listed: readonly ListedWorkload[],
+  previous: ReadonlyMap<string, WorkloadSnapshot>,
+  policies: Policies,
+): Promise<Map<string, Startup>> {
+  const unmeasured = listed.flatMap(({ workload, pod, spec }) => {
+    const known = previous.get(workloadKey(workload));
+    const selected = { ...workload, podLabels: spec.labels };
+    const needsCpu =
+      !isBatch(workload.kind) &&
+      known?.startPod !== pod &&
+      spec.containers.some(({ name }) => mayLowerCpuLimit(spec, policies.for(selected, name)));
+    const isKnown = known?.pod === pod && known.startupSeconds !== null;
+    return isKnown && !needsCpu ? [] : [{ workload, namespace: workload.namespace, pod, needsCpu, known }];
+  });
+  const readiness = await readReadiness(state, unmeasured);
+
+  const startups = unmeasured.map(async ({ workload, pod, needsCpu, known }): Promise<[string, Startup][]> => {
+    const ready = readiness.get(objectKey(workload, pod));
+    if (!ready) return [];
+    const startup: Startup = { startupSeconds: ready.seconds };
+    if (needsCpu && ready.at + MEASURED_AFTER <= state.at) {
+      const selection = { cluster: workload.clusterLabel, namespaces: [workload.namespace], podNames: [pod] };
+      const rows = await state.reader.instant({ file: "cpu-at-ready" }, selection, ready.at + MEASURED_AFTER);
+      const byContainer = rows
+        .toSorted((a, b) => a.value - b.value)
+        .map(({ labels, value }) => [labels.container, Math.max(0, value)]);
+      startup.start =
+        rows.length > 0 ? { seconds: ready.seconds, cpuSeconds: Object.fromEntries(byContainer) } : known?.start;
+      startup.startPod = pod;
+    }
+    return [[workloadKey(workload), startup]];
+  });
+  return new Map((await Promise.all(startups)).flat());
+}
+
+/** When each pod became ready, and how long after its last container started, by the pod's `objectKey`. */
+async function readReadiness(
   state: StateReader,
   pods: readonly { namespace: string; pod: string }[],
-): Promise<Map<string, number>> {
+): Promise<Map<string, { at: number; seconds: number }>> {
   const fetch = state.ofPods(pods);
   const ready = await fetch({ metric: "kube_pod_status_ready_time" });
   if (ready.length === 0) return new Map();
@@ -18,7 +72,7 @@ export async function readStartupSeconds(
       const key = state.keyOf(labels, "pod");
       const seconds = value - Math.max(...(starts.get(key) ?? []).map((start) => start.value));
       // The ready time moves whenever readiness flaps, so a long gap is not a start-up.
-      return seconds >= 0 && seconds < HOUR ? [[key, seconds] as const] : [];
+      return seconds >= 0 && seconds < HOUR ? [[key, { at: value, seconds }] as const] : [];
     }),
   );
 }

@@ -1,26 +1,22 @@
+import type { Policies } from "../../config/policies.ts";
 import type { GroupRule } from "../../config/sections/groups.ts";
 import { groupBy } from "../../lib/collections.ts";
 import type { TimeRange } from "../../lib/time.ts";
+import { blindSpotsOf } from "../../model/blind-spots.ts";
 import { workloadKey } from "../../model/workload.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Listing } from "../listing.ts";
 import type { Run } from "../run.ts";
 import { PLAIN_LAYOUT } from "../selection.ts";
-import { readAutoscalers } from "./autoscalers.ts";
-import { type IdleWorkload, readIdleWorkloads } from "./idle-workloads.ts";
+import { linkAutoscalers, readAutoscalers } from "./autoscalers.ts";
+import { readEnforcement } from "./enforcement.ts";
+import { readIdleWorkloads } from "./idle-workloads.ts";
 import { readJvmContainers } from "./jvm.ts";
-import type { ListedWorkload } from "./listed-workloads.ts";
+import type { ListedState } from "./listed-workloads.ts";
 import { readNamespaceFacts } from "./namespace-facts.ts";
-import { readStartupSeconds } from "./startup.ts";
-import { objectKey, type StateReader } from "./state-reader.ts";
-import { type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./types.ts";
-
-/** The clusters that were listed at one time, with their workloads that had pods then. */
-export interface ListedState {
-  state: StateReader;
-  listings: Listing[];
-  listed: ListedWorkload[];
-}
+import { readStartups } from "./startup.ts";
+import { objectKey } from "./state-reader.ts";
+import { type KeptSeries, type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./types.ts";
 
 interface SnapshotInput {
   run: Run;
@@ -31,40 +27,38 @@ interface SnapshotInput {
   /** The stored snapshots that were taken no later than the window's end. They save asking again. */
   earlier: readonly Snapshot[];
   severalClusters: boolean;
+  policies: Policies;
+  /** By cluster name. */
+  kept: ReadonlyMap<string, KeptSeries>;
 }
 
 export async function takeSnapshots(
-  { run, window, fetched, groups, earlier, severalClusters }: SnapshotInput,
+  { run, window, fetched, groups, earlier, severalClusters, policies, kept }: SnapshotInput,
   { state, listings, listed }: ListedState,
 ): Promise<{ snapshots: Snapshot[]; neverRan: number }> {
   const { reader } = run;
   const previous = workloadsByKey(earlier);
   const clusters = new Map(listings.map((listing) => [reader.clusterName(listing.clusterLabel), listing]));
   const fetch = state.within({ namespaces: run.namespaces });
-  const unmeasured = listed.flatMap(({ workload, pod }) => {
-    const known = previous.get(workloadKey(workload));
-    return known?.pod === pod && known.startupSeconds !== null ? [] : [{ namespace: workload.namespace, pod }];
-  });
-  const [{ idle, neverRan }, autoscalers, namespaceFacts, startups] = await Promise.all([
+  const running = listed.filter(({ replicas }) => replicas > 0);
+  const [{ idle, neverRan }, seenAutoscalers, namespaceFacts, startups, enforcement] = await Promise.all([
     readIdleWorkloads({ run, state, clusters: [...clusters.keys()], window, groups, listed, previous }),
     readAutoscalers(state, fetch),
     readNamespaceFacts(state, fetch),
-    readStartupSeconds(state, unmeasured),
+    readStartups(state, listed, previous, policies),
+    readEnforcement(state, running, (metric) => [...kept.values()].some((series) => metric in series)),
   ]);
-  const running = listed.filter(({ replicas }) => replicas > 0);
-  const existing = [...running, ...idle];
+  const existing = [...running, ...idle.map((entry) => ({ ...entry, replicas: 0, podSet: "" }))];
+  const autoscalers = linkAutoscalers(
+    seenAutoscalers,
+    existing.map(({ workload, replicas }) => ({ ...workload, replicas })),
+  );
   const jvms = await readJvmContainers(
     { run, state, window, fetched, previous },
     existing.map(({ workload }) => workload),
   );
 
-  const describe = ({
-    workload,
-    pod,
-    spec,
-    replicas = 0,
-    podSet = "",
-  }: IdleWorkload & Partial<Omit<ListedWorkload, "workload">>): WorkloadSnapshot => {
+  const describe = ({ workload, pod, spec, replicas, podSet }: (typeof existing)[number]): WorkloadSnapshot => {
     const { cluster, namespace, kind, name } = workload;
     const key = workloadKey(workload);
     const [known, jvm] = [previous.get(key), jvms.get(key)];
@@ -78,11 +72,18 @@ export async function takeSnapshots(
       at: state.at,
       podSet,
       replicas,
-      containers: spec.containers,
+      // Only a running pod shows pod-level resources.
+      ...(enforcement.get(objectKey(workload, pod)) ?? {
+        containers: spec.containers,
+        hasPodResources: known?.hasPodResources,
+      }),
       podLabels: spec.labels,
       jvmContainers: jvm ? [...jvm] : (stillJvm?.jvmContainers ?? []),
       jvmSeenAt: jvm ? state.at : (stillJvm?.jvmSeenAt ?? null),
-      startupSeconds: startups.get(objectKey(workload, pod)) ?? known?.startupSeconds ?? null,
+      startupSeconds: known?.startupSeconds ?? null,
+      start: known?.start,
+      startPod: known?.startPod,
+      ...startups.get(key),
       autoscalers: autoscalers.get(key) ?? [],
     };
   };
@@ -91,9 +92,14 @@ export async function takeSnapshots(
   const snapshots = [...groupBy(workloads, (workload) => objectKey(workload)).values()].map((members): Snapshot => {
     const { cluster, namespace } = members[0] as WorkloadSnapshot;
     const { clusterLabel, pods } = clusters.get(cluster) as Listing;
+    const keptSeries = kept.get(cluster) ?? {};
     const facts = {
       version: 1 as const,
-      namespace: namespaceFacts({ cluster, namespace }),
+      keptSeries,
+      namespace: {
+        ...namespaceFacts({ cluster, namespace }),
+        blindSpots: blindSpotsOf((metric) => metric in keptSeries),
+      },
       workloads: members,
       clusterMatcher: clusterLabel || severalClusters ? matcher(reader.source.clusterLabel, "=", clusterLabel) : "",
       layout: pods[0] ? reader.noteLayout(pods[0]) : (reader.layouts[0] ?? PLAIN_LAYOUT),

@@ -11,6 +11,8 @@ export interface WorkloadSnapshot extends WorkloadFacts {
   /** A fingerprint of the pods that it has, which is empty when it has none. */
   podSet: string;
   jvmSeenAt: number | null;
+  /** The pod whose start was looked for last. */
+  startPod?: string | undefined;
 }
 
 /** Stored as JSON. */
@@ -21,6 +23,8 @@ export interface NamespaceState {
   /** What a query needs in order to select this cluster's series; empty where the source has only one. */
   clusterMatcher: string;
   layout: Layout;
+  /** Of the cluster. Missing in a snapshot of version 0.1. */
+  keptSeries?: KeptSeries;
 }
 
 export type Snapshot = SnapshotRow<NamespaceState>;
@@ -30,3 +34,6 @@ export function workloadsByKey(snapshots: readonly Snapshot[]): Map<string, Work
     snapshots.flatMap(({ facts }) => facts.workloads).map((workload) => [workloadKey(workload), workload]),
   );
 }
+
+/** When each optional metric last had a series, in one cluster. */
+export type KeptSeries = Record<string, number>;

@@ -53,7 +53,7 @@ export async function backtestSource(
   if (backtest.trials.length === trialsBefore) await noteHistoryStart(backtest, since, now);
 }
 
-/** Timelines at least this long. Each policy still reads only its own window of them. */
+/** Collects at least this far back. Each policy still reads only its own window. */
 function readingBack(engine: Engine, seconds: number): Engine {
   const { longest } = engine.policies;
   const windowSeconds = Math.max(longest.windowSeconds, seconds);
@@ -64,7 +64,7 @@ function readingBack(engine: Engine, seconds: number): Engine {
 async function noteHistoryStart(backtest: Backtest, engine: Engine, collection: Collection): Promise<number> {
   let start = backtest.scored.end;
   for await (const inputs of readInputs(engine, collection)) {
-    for (const { timeline } of inputs.flatMap((input) => [...input.history.values()])) {
+    for (const timeline of (await readTimelines(engine.db, unitIdsOf(inputs), collection.range)).values()) {
       start = Math.min(start, firstSampleOf(timeline));
     }
   }
@@ -80,15 +80,19 @@ function firstSampleOf({ start, steps }: Timeline): number {
 async function addTrials(backtest: Backtest, engine: Engine, then: Collection, inputs: StoredInput[]): Promise<void> {
   const { db } = engine;
   const { scored, skipped, trials } = backtest;
-  const unitIds = inputs.flatMap((input) => [...input.unitIds.values()]);
-  const [timelines, kills] = await Promise.all([readTimelines(db, unitIds, scored), readKills(db, unitIds, scored)]);
+  const unitIds = unitIdsOf(inputs);
+  const [histories, timelines, kills] = await Promise.all([
+    readTimelines(db, unitIds, then.range),
+    readTimelines(db, unitIds, scored),
+    readKills(db, unitIds, scored),
+  ]);
   const advised = groupBy(await adviseInputs(engine, then, inputs), ({ workloadId }) => workloadId);
   for (const input of inputs) {
     const { cluster, namespace, kind, name, containers } = input.workload;
     const containersInPod = Math.max(1, containers.filter(({ type }) => type === "container").length);
     for (const { unitId, item } of advised.get(input.workloadId) ?? []) {
       const { container, containerType, current, recommended, findings } = item;
-      const [before, after] = [input.history.get(container)?.timeline, timelines.get(unitId)];
+      const [before, after] = [histories.get(unitId), timelines.get(unitId)];
       // An init container reserves nothing once the pod runs, and VPA leaves it alone.
       if (!before || !after || containerType === "init") continue;
       backtest.historyStart = Math.min(backtest.historyStart, firstSampleOf(before));
@@ -103,4 +107,8 @@ async function addTrials(backtest: Backtest, engine: Engine, then: Collection, i
       }
     }
   }
+}
+
+function unitIdsOf(inputs: readonly StoredInput[]): number[] {
+  return inputs.flatMap((input) => [...input.unitIds.values()]);
 }

@@ -1,12 +1,10 @@
+import { OF_CONTAINERS } from "../../collector/container-metrics.ts";
 import type { Query } from "../../collector/reader.ts";
-import { joinMatchers, matcher } from "../../prometheus/promql.ts";
 
 export const CPU = "container_cpu_usage_seconds_total";
 export const MEMORY = "container_memory_working_set_bytes";
 export const OWNER = "kube_pod_owner";
 export const PHASE = "kube_pod_status_phase";
-export const OF_CONTAINERS = joinMatchers(matcher("container", "!=", ""), matcher("container", "!=", "POD"));
-
 const REQUESTS = "kube_pod_container_resource_requests";
 export const LIMITS = "kube_pod_container_resource_limits";
 const PERIODS = "container_cpu_cfs_periods_total";

@@ -1,10 +1,11 @@
+import { OF_CONTAINERS } from "../../collector/container-metrics.ts";
 import { ownLabel, type Query, type Reader } from "../../collector/reader.ts";
 import type { Selection } from "../../collector/selection.ts";
 import { distinct } from "../../lib/collections.ts";
 import { DAY, floorTo, HOUR, MINUTE, WEEK } from "../../lib/time.ts";
 import { matcher, promql } from "../../prometheus/promql.ts";
 import type { Labels, Sample } from "../../prometheus/types.ts";
-import { CPU, LIMITS, MEMORY, METRICS, OF_CONTAINERS, OWNER, PHASE } from "./metric-catalog.ts";
+import { CPU, LIMITS, MEMORY, METRICS, OWNER, PHASE } from "./metric-catalog.ts";
 
 /** Series by the value of the cluster label. */
 export type Counts = ReadonlyMap<string, number>;

@@ -8,14 +8,16 @@ import { given } from "./rows.ts";
 /** The covered ranges of one layer, by scope: "" for everything, a namespace, or a workload's key. */
 export type Coverage = ReadonlyMap<string, TimeRange[]>;
 
-export async function readCoverage(db: Database, sourceId: number, layer: string): Promise<Coverage> {
+/** By layer. */
+export async function readCoverage(db: Database, sourceId: number): Promise<Map<string, Coverage>> {
   const rows = await db
     .selectFrom("ledger")
-    .select(["scope", "start_at as start", "end_at as end"])
+    .select(["layer", "scope", "start_at as start", "end_at as end"])
     .where("source_id", "=", sourceId)
-    .where("layer", "=", layer)
     .execute();
-  return groupBy(rows, (row) => row.scope);
+  return new Map(
+    [...groupBy(rows, (row) => row.layer)].map(([layer, own]) => [layer, groupBy(own, (row) => row.scope)]),
+  );
 }
 
 /** Call it in the transaction that writes the data. */

@@ -1,4 +1,5 @@
 import type { ColumnType, Generated } from "kysely";
+import type { DayHighs } from "../../model/facts.ts";
 import type { Resources } from "../../model/resources.ts";
 
 /** Written as JSON text, read as the parsed value. */
@@ -31,6 +32,7 @@ export interface HistoryTables {
     version: number;
     memory_peak: number | null;
     throttled_share: number | null;
+    highs: Json<DayHighs> | null;
     data: Buffer;
   };
   oom_kills: {

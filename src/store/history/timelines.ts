@@ -7,7 +7,7 @@ import type { Database } from "../database.ts";
 import { type Chunk, columnOf, decodeChunk } from "./chunk.ts";
 import { isAnyOf } from "./rows.ts";
 
-export type StoredUsage = Pick<ContainerHistory, "timeline" | "earlierPeaks">;
+export type StoredUsage = Pick<ContainerHistory, "timeline" | "earlierPeaks" | "earlierHighs">;
 
 export function dayOf(range: TimeRange): number {
   return Math.floor(range.start / DAY);
@@ -65,7 +65,7 @@ export async function readUsage(
   const earlier = { start: Math.min(peaksSince, range.start), end: range.start };
   const rows = await db
     .selectFrom("chunks")
-    .select(["unit_id", "day", "version", "memory_peak"])
+    .select(["unit_id", "day", "version", "memory_peak", "highs"])
     // Whole days before the range need only their peak.
     .select(sql<Buffer | null>`case when day = ${dayOf(earlier)} or day >= ${dayOf(range)} then data end`.as("data"))
     .where(isAnyOf("unit_id", unitIds))
@@ -73,12 +73,13 @@ export async function readUsage(
     .where("day", "<=", lastDayOf(range))
     .execute();
   const usage = new Map<number, StoredUsage>(
-    unitIds.map((id) => [id, { timeline: emptyTimeline(range), earlierPeaks: [] }]),
+    unitIds.map((id) => [id, { timeline: emptyTimeline(range), earlierPeaks: [], earlierHighs: [] }]),
   );
-  for (const { unit_id, day, version, memory_peak, data } of rows.sort((a, b) => a.day - b.day)) {
-    const { timeline, earlierPeaks } = usage.get(unit_id) as StoredUsage;
+  for (const { unit_id, day, version, memory_peak, highs, data } of rows.sort((a, b) => a.day - b.day)) {
+    const { timeline, earlierPeaks, earlierHighs } = usage.get(unit_id) as StoredUsage;
     const chunk = data && decodeChunk(version, data);
     if (chunk) fill(timeline, day, chunk);
+    if (highs && day * DAY < earlier.end) earlierHighs.push(highs);
     const bytes = chunk ? peakWithin(chunk, day, earlier) : memory_peak;
     if (bytes !== null) earlierPeaks.push({ at: Math.min((day + 1) * DAY, earlier.end), bytes });
   }
@@ -99,6 +100,8 @@ export interface UnitExtremes {
   memoryPeakBytes: number | null;
   /** The share of periods throttled in the worst hour. */
   throttledShare: number | null;
+  /** In the worst hour. */
+  restarts: number | null;
 }
 
 /** Over the whole days that `range` touches, without decoding any. A unit with no chunk there is left out. */
@@ -113,6 +116,7 @@ export async function readExtremes(
       "unit_id",
       fn.max<number | null>("memory_peak").as("memoryPeakBytes"),
       fn.max<number | null>("throttled_share").as("throttledShare"),
+      sql<number | null>`max((highs ->> 'restarts')::float8)`.as("restarts"),
     ])
     .where(isAnyOf("unit_id", unitIds))
     .where("day", ">=", dayOf(range))

@@ -1,6 +1,8 @@
 import { sql } from "kysely";
 import { batches } from "../../lib/collections.ts";
 import { maxOf } from "../../lib/statistics.ts";
+import type { DayHighs } from "../../model/facts.ts";
+import { HOUR_COLUMNS } from "../../model/timeline.ts";
 import type { Database } from "../database.ts";
 import { CHUNK_VERSION, type Chunk, columnOf, decodeChunk, encodeChunk, overlay } from "./chunk.ts";
 import { given, isAnyOf } from "./rows.ts";
@@ -10,6 +12,10 @@ const CHUNKS_PER_STATEMENT = 250;
 function worstThrottling(chunk: Chunk): number | null {
   const total = columnOf(chunk, "totalPeriods");
   return maxOf(columnOf(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
+}
+
+function highsOf(chunk: Chunk): DayHighs {
+  return Object.fromEntries(HOUR_COLUMNS.map((name) => [name, maxOf(columnOf(chunk, name)) || undefined]));
 }
 
 /** Lays each update over the unit's stored day. Call it within `writeHistory`. */
@@ -34,14 +40,21 @@ export async function writeChunks(tx: Database, day: number, updates: ReadonlyMa
       encoded.push(data);
       offset += data.length;
       const peak = maxOf(columnOf(chunk, "memoryPeak"), columnOf(chunk, "coarseMemoryPeak"));
-      return { unitId, peak, throttled: worstThrottling(chunk), start: offset - data.length + 1, size: data.length };
+      return {
+        unitId,
+        peak,
+        throttled: worstThrottling(chunk),
+        highs: highsOf(chunk),
+        start: offset - data.length + 1,
+        size: data.length,
+      };
     });
     await sql`
-      insert into chunks (unit_id, day, version, memory_peak, throttled_share, data)
-      select "unitId", ${day}::integer, ${CHUNK_VERSION}::smallint, peak, throttled,
+      insert into chunks (unit_id, day, version, memory_peak, throttled_share, highs, data)
+      select "unitId", ${day}::integer, ${CHUNK_VERSION}::smallint, peak, throttled, highs,
         substring(${Buffer.concat(encoded)}::bytea from start for size)
-      from ${given(rows, { unitId: "integer", peak: "float8", throttled: "float8", start: "integer", size: "integer" })}
+      from ${given(rows, { unitId: "integer", peak: "float8", throttled: "float8", highs: "jsonb", start: "integer", size: "integer" })}
       on conflict (unit_id, day) do update set version = excluded.version, memory_peak = excluded.memory_peak,
-        throttled_share = excluded.throttled_share, data = excluded.data`.execute(tx);
+        throttled_share = excluded.throttled_share, highs = excluded.highs, data = excluded.data`.execute(tx);
   }
 }

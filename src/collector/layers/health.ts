@@ -1,0 +1,197 @@
+import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
+import { isSample } from "../../lib/statistics.ts";
+import { HOUR, type TimeRange } from "../../lib/time.ts";
+import type { HourColumn } from "../../model/timeline.ts";
+import { isBatch } from "../../model/workload.ts";
+import { matcher } from "../../prometheus/promql.ts";
+import type { Grid, RangeSeries } from "../../prometheus/types.ts";
+import { type EvictionRow, writeEvictions } from "../../store/history/events.ts";
+import { CONTAINER_FAMILIES } from "../container-metrics.ts";
+import type { DirectoryPod } from "../directory.ts";
+import { maxAcross, sumAcross } from "../fold.ts";
+import { type Query, selectPods } from "../reader.ts";
+import type { Run } from "../run.ts";
+import {
+  byUnit,
+  ChunkUpdates,
+  hoursOf,
+  isLasting,
+  type Layer,
+  listCounting,
+  type Piece,
+  type UnitRows,
+} from "./piece.ts";
+
+type HealthSignal = "restarts" | "lastReason" | "lastExitCode" | "crashLoop" | "failed";
+
+interface HealthSeries extends RangeSeries {
+  signal: HealthSignal;
+}
+
+const SIGKILL_EXIT_CODE = 137;
+
+function healthQueries(family: string): Record<HealthSignal, Query> {
+  const status = `${family}_status`;
+  return {
+    restarts: { file: "state-last", metric: `${status}_restarts_total` },
+    lastReason: { file: "state-was-true", metric: `${status}_last_terminated_reason` },
+    lastExitCode: { file: "state-last", metric: `${status}_last_terminated_exitcode` },
+    crashLoop: {
+      file: "state-was-true",
+      metric: `${status}_waiting_reason`,
+      matchers: matcher("reason", "=", "CrashLoopBackOff"),
+    },
+    failed: {
+      file: "state-was-true",
+      metric: `${status}_terminated_reason`,
+      matchers: matcher("reason", "!=", "Completed"),
+    },
+  };
+}
+
+/**
+ * Restarts and their causes, crash loops, failed runs and evictions. Healthy pods have no series of a reason, so the index
+ * names the few to read. `reasonsAreKept` is false if some cluster has no such series, which leaves the counters.
+ */
+export function healthLayer(window: TimeRange, reasonsAreKept: boolean): Layer {
+  return async (run, piece) => {
+    const hours = hoursOf(piece.range);
+    if (hours.end <= hours.start) return async () => {};
+    // The hour before tells what is new in the first.
+    const grid = { ...hours, start: hours.start - HOUR };
+    const [evictions, ...families] = await Promise.all([
+      piece.range.end > window.start ? fetchEvictions(run, piece) : [],
+      ...CONTAINER_FAMILIES.map((family) => fetchTroubled(run, piece, family, grid, reasonsAreKept)),
+    ]);
+    const units = byUnit(run, piece.shard, families.flat());
+    const startTimes = await fetchStartTimes(run, units, grid);
+    await run.ids.addUnits(units);
+    const updates = new ChunkUpdates(run, piece.range);
+    for (const unit of units) {
+      const pods = [...unit.pods].flatMap(([pod, series]) =>
+        // A StatefulSet gives each new pod the old one's name.
+        [...groupBy(series, ({ labels }) => labels.uid)].map(([uid, own]) =>
+          healthOf(own, grid, startTimes.get(pod)?.get(uid)),
+        ),
+      );
+      for (const column of Object.keys(pods[0] ?? {}) as (keyof PodHealth)[]) {
+        const total = sumAcross(pods.map((pod) => pod[column]));
+        // A long-running container that exits with an error as it is deleted has not failed.
+        if (total.some((count) => count > 0) && (column !== "failedPods" || isBatch(unit.workload.kind)))
+          updates.setHours(unit, column, total);
+      }
+    }
+    return (tx) => updates.write(tx).then(() => writeEvictions(tx, evictions));
+  };
+}
+
+async function fetchTroubled(
+  run: Run,
+  { shard }: Piece,
+  family: string,
+  grid: Grid,
+  reasonsAreKept: boolean,
+): Promise<HealthSeries[]> {
+  const queries = healthQueries(family);
+  const listed = await Promise.all([
+    run.reader.list([queries.lastReason, queries.crashLoop, queries.failed], shard.selection, grid),
+    reasonsAreKept ? [] : listCounting(run, queries.restarts, shard.selection, grid),
+  ]);
+  const pods = distinct(listed.flat().flatMap((labels) => run.directory.podOf(labels) ?? [])).filter(
+    ({ workload }) => shard.workloads.has(workload) && isLasting(run, workload),
+  );
+  const replies = selectPods(pods).flatMap(({ selection }) =>
+    Object.entries(queries).map(async ([signal, query]) =>
+      (await run.reader.range(query, selection, grid)).map((series) => ({ ...series, signal: signal as HealthSignal })),
+    ),
+  );
+  return (await Promise.all(replies)).flat();
+}
+
+/** By pod and UID. */
+async function fetchStartTimes(
+  run: Run,
+  units: readonly UnitRows<HealthSeries>[],
+  grid: Grid,
+): Promise<Map<DirectoryPod | undefined, Map<string | undefined, number>>> {
+  const appears = ({ values }: HealthSeries): boolean => Number.isNaN(values[0]);
+  const pods = distinct(
+    units.flatMap((unit) => [...unit.pods].flatMap(([pod, series]) => (series.some(appears) ? pod : []))),
+  );
+  const query = { file: "state-last", metric: "kube_pod_start_time" };
+  const replies = await Promise.all(selectPods(pods).map(({ selection }) => run.reader.range(query, selection, grid)));
+  const times = new Map<DirectoryPod | undefined, Map<string | undefined, number>>();
+  for (const { labels, values } of replies.flat()) {
+    getOrAdd(times, run.directory.podOf(labels), () => new Map()).set(labels.uid, values.findLast(isSample) ?? 0);
+  }
+  return times;
+}
+
+type PodHealth = Record<Extract<HourColumn, `restarts${string}` | `${string}Pods`>, Float64Array>;
+
+/** One container of one pod, for each hour of `grid` but the first. */
+function healthOf(series: readonly HealthSeries[], grid: Grid, startedAt = Number.POSITIVE_INFINITY): PodHealth {
+  const length = (grid.end - grid.start) / HOUR;
+  const valuesOf = (signal: HealthSignal, reason?: string): Float64Array =>
+    maxAcross([
+      new Float64Array(length).fill(Number.NaN),
+      ...series
+        .filter((one) => one.signal === signal && (!reason || one.labels.reason === reason))
+        .map(({ values }) => values),
+    ]);
+  // What a pod shows when it is first seen is its own only if it is new, and not at the edge of the server's data.
+  const isNew = (hour: number): boolean => startedAt > grid.start + (hour - 1) * HOUR;
+  const firstSeen = maxAcross(series.map(({ values }) => values)).findIndex(isSample);
+  const risesOf = (counts: Float64Array): Float64Array => {
+    let known = valueOrNothing(counts[0]);
+    return counts.subarray(1).map((count, before) => {
+      if (Number.isNaN(count)) return 0;
+      const rise = count - (known ?? (before + 1 > firstSeen || isNew(before + 1) ? 0 : count));
+      known = count;
+      return Math.max(0, rise);
+    });
+  };
+
+  const restarts = risesOf(valuesOf("restarts"));
+  const [reason, error, exitCode] = [valuesOf("lastReason"), valuesOf("lastReason", "Error"), valuesOf("lastExitCode")];
+  const restartsWhere = (holds: (hour: number) => boolean): Float64Array =>
+    restarts.map((count, i) => (holds(i + 1) ? count : 0));
+  return {
+    restarts,
+    restartsAfterSigkill: restartsWhere(
+      (hour) => isSample(error[hour] as number) && exitCode[hour] === SIGKILL_EXIT_CODE,
+    ),
+    restartsWithoutReason: restartsWhere((hour) => Number.isNaN(reason[hour])),
+    restartsWithoutExitCode: restartsWhere((hour) => isSample(error[hour] as number) && Number.isNaN(exitCode[hour])),
+    crashLoopingPods: valuesOf("crashLoop")
+      .subarray(1)
+      .map((value) => value || 0),
+    failedPods: risesOf(valuesOf("failed")),
+  };
+}
+
+function valueOrNothing(value: number | undefined): number | undefined {
+  return Number.isNaN(value) ? undefined : value;
+}
+
+/** Before kube-state-metrics 2.20 every pod has this series, as a zero, so the index cannot tell. */
+async function fetchEvictions(run: Run, { shard, range }: Piece): Promise<EvictionRow[]> {
+  const query = {
+    file: "state-was-true",
+    metric: "kube_pod_status_reason",
+    matchers: matcher("reason", "=", "Evicted"),
+  };
+  const grid = hoursOf(range);
+  const evicted = (await run.reader.range(query, shard.selection, { ...grid, start: grid.start - HOUR })).flatMap(
+    ({ labels, values }) => {
+      const [pod, first] = [run.directory.podOf(labels), values.findIndex(isSample)];
+      // An evicted pod can linger for months. One that shows in the hour before was not evicted in this piece.
+      if (!pod || first < 1 || !shard.workloads.has(pod.workload)) return [];
+      const at = grid.start + first * HOUR;
+      // A StatefulSet's next pod has the same name, and may be evicted too.
+      return { workload: pod.workload, pod: pod.workload.kind === "StatefulSet" ? `${pod.pod}/${at}` : pod.pod, at };
+    },
+  );
+  await run.ids.addWorkloads(evicted.map(({ workload }) => workload));
+  return evicted.map(({ workload, pod, at }) => ({ workloadId: run.ids.workloadId(workload), pod, at }));
+}
