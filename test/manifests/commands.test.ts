@@ -98,11 +98,30 @@ Advised to change, but not matched to a file: 1 workload.
     ["one page", scanOf([advice(NOW, LESS)], { nextCursor: "x" }), "one page of several"],
     ["a failed source", scanOf([advice(NOW, LESS)], { failures: [{ source: "eu" }] }), "incomplete: eu failed"],
     ["a container twice", scanOf([advice(NOW, LESS), advice(NOW, NOW)]), "twice"],
-    ["a request above its limit", scanOf([advice(NOW, "1 3Gi - 2Gi")]), "items[0]: Kubernetes would refuse"],
   ])("exits with 2 for %s", async (_, scan, message) => {
     const { edit, values } = project(scan);
     expect(await edit("--write")).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(message) });
     expect(values()).toBe(NOW);
+  });
+
+  it.each([
+    ["a request above its limit", advice(NOW, "1 3Gi - 2Gi")],
+    ["no request", advice(NOW, "- 1Gi - 2Gi")],
+    ["a limit of zero", advice(NOW, "1 1Gi 0 2Gi")],
+    ["no values", advice(NOW, null, { status: "resize" })],
+  ])("names a workload that is advised %s and edits the others, and patch refuses it", async (_, unsound) => {
+    const api = { "k8s/api.yaml": deployment(app(NOW), "{name: api, namespace: shop}") };
+    const { edit, run, read, values } = project(scanOf([unsound, advice(NOW, LESS, { name: "api" })]), api);
+    const fault = "Deployment shop/web: Kubernetes would refuse the values advised for app.";
+    expect(await edit("--write")).toMatchObject({ code: 0, stderr: expect.stringContaining(fault) });
+    expect(values()).toBe(NOW);
+    expect(read("k8s/api.yaml")).toContain("300m");
+    expect(await run("patch", "shop/web", "--from", "scan")).toEqual({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringContaining(`No patch for ${fault}`),
+    });
+    expect((await run("patch", "shop/api", "--from", "scan")).code).toBe(0);
   });
 
   it("makes a scan of its own", async () => {
@@ -158,7 +177,7 @@ it("reads every page from a service, with its token, and gives no patch for what
 it("leaves a workload that is snoozed in the service, until the snooze is ended", async () => {
   const now = Math.floor(Date.now() / 1000);
   const { db, connection } = await openTestStore();
-  await publishItems(db, pod({}), { end: now });
+  await publishItems(db, pod({ dataAt: toIso(now) }), { end: now });
   const adminToken = "w".repeat(32);
   const source = { prometheusUrl: (await startGate()).url, sourceName: "main" };
   const { url } = await startTestService({ ...connection, ...source, adminToken }, { clock: () => now });
@@ -177,7 +196,8 @@ it("leaves a workload that is snoozed in the service, until the snooze is ended"
 
 it("lowers nothing that is shared with a cluster whose source has gone stale", async () => {
   const { db, startReplica } = await serveItems(pod({ cluster: "old" }));
-  await publishItems(db, pod({ cluster: "new" }), { key: "second", end: Math.floor(Date.now() / 1000) });
+  const end = Math.floor(Date.now() / 1000);
+  await publishItems(db, pod({ cluster: "new", dataAt: toIso(end) }), { key: "second", end });
   const { run, values } = project();
   const result = await run("edit", "k8s", "--write", "--from", (await startReplica()).url);
   expect(result).toMatchObject({

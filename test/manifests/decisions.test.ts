@@ -246,33 +246,38 @@ describe("shared values", () => {
 
 describe("after a cut that went wrong", () => {
   const open = { findings: [{ code: "trouble-after-cut", severity: "critical", goBackTo: sizes(NOW) }] };
-  const over = finding("trouble-after-cut");
+  const over = { ...finding("trouble-after-cut"), holds: [{ code: "trouble-after-cut" }] };
   const include = ["idle", "startup-spike", "drifted"];
 
+  it("writes the way back as it is advised", () => {
+    expect(outcome(deployment(app(LESS)), [advice(LESS, NOW, open)]).values).toEqual([NOW]);
+  });
+
+  it("lowers nothing that is held, for another cluster that shares it", () => {
+    const items = [advice(NOW, "300m 512Mi - 2Gi", { cluster: "eu", ...over }), advice(NOW, LESS, { cluster: "us" })];
+    expect(outcome(deployment(app(NOW)), items).values).toEqual(["300m 512Mi - 2Gi"]);
+  });
+
   it.each([
-    ["goes back in place of a deeper cut", LESS, "200m 256Mi - 512Mi", open, NOW],
-    ["goes back although the advice is to keep", LESS, LESS, open, NOW],
-    ["keeps a rise beyond the earlier values", LESS, "300m 512Mi - 3Gi", open, "1 1Gi - 3Gi"],
-    ["keeps what has been raised since", "2 512Mi - 896Mi", LESS, open, "2 1Gi - 2Gi"],
-    ["removes a limit that the cut added", "1 1Gi 1 2Gi", "1 1Gi 1 2Gi", open, NOW],
-    ["does not repeat the cut", NOW, LESS, over, NOW],
-    ["still makes a rise", NOW, "2 512Mi - 896Mi", over, "2 1Gi - 2Gi"],
-  ])("%s", (_, current, recommended, trouble, expected) => {
-    const items = [advice(current, recommended, trouble)];
-    expect(outcome(deployment(app(current)), items, { include }).values).toEqual([expected]);
-  });
-
-  it("lowers nothing that it shares with another cluster", () => {
-    const items = [advice(NOW, LESS, { cluster: "eu", ...over }), advice(NOW, LESS, { cluster: "us" })];
-    expect(outcome(deployment(app(NOW)), items).values).toEqual([NOW]);
-  });
-
-  it("does not undo a revert that is not yet deployed", () => {
-    const items = [advice(LESS, "2 256Mi - 512Mi", over)];
-    expect(outcome(deployment(app(NOW)), items, { include }).values).toEqual(["2 1Gi - 2Gi"]);
+    [advice(LESS, "2 256Mi - 896Mi", over), NOW, "2 1Gi - 2Gi"],
+    [advice(LESS, NOW, open), "1 1Gi - 4Gi", "1 1Gi - 4Gi"],
+  ])("does not undo a revert that is not yet deployed (%#)", (item, file, expected) => {
+    expect(outcome(deployment(app(file)), [item], { include }).values).toEqual([expected]);
   });
 
   it("tells of a failed cut that is still in the file", () => {
-    expect(outcome(deployment(app(LESS)), [advice(NOW, LESS, over)]).reasons).toContain("300m here, but runs with 1");
+    expect(outcome(deployment(app(LESS)), [advice(NOW, NOW, over)]).reasons).toContain("300m here, but runs with 1");
+  });
+
+  // Version 0.1 left going back to `edit`, so its saved scans and its service give such items.
+  it.each([
+    ["a deeper cut", advice(LESS, "200m 256Mi - 512Mi", open), LESS],
+    ["to keep the cut", advice(LESS, LESS, open), LESS],
+    ["the same cut again", advice(NOW, LESS, finding("trouble-after-cut")), NOW],
+  ])("names and leaves a workload whose advice is %s", (_, item, file) => {
+    expect(outcome(deployment(app(file)), [item], { include })).toMatchObject({
+      files: [],
+      skipped: [{ subject: "Deployment shop/web", reason: expect.stringContaining("a cut that went wrong") }],
+    });
   });
 });

@@ -6,8 +6,8 @@ import { buildPatch } from "../../src/manifests/patch/build.ts";
 import { advice, finding, NOW } from "./support.ts";
 
 const patchFor = (...items: ReturnType<typeof advice>[]) => buildPatch(groupWorkloads(items, NOW)[0]);
-const resize = (more = {}) => advice("1 1Gi 1 2Gi", "300m 1Gi - 896Mi", more);
-const resources = { requests: { cpu: "300m", memory: "1Gi" }, limits: { cpu: null, memory: "896Mi" } };
+const resize = (more = {}) => advice("1 1Gi 1 2Gi", "300m 512Mi - 896Mi", more);
+const resources = { requests: { cpu: "300m", memory: "512Mi" }, limits: { cpu: null, memory: "896Mi" } };
 
 it("gives a strategic merge patch with reasons, and null for a removed limit", () => {
   const { yaml, patch, kustomize } = patchFor(resize(), advice("1", "1", { container: "kept" }));
@@ -19,7 +19,7 @@ it("gives a strategic merge patch with reasons, and null for a removed limit", (
           resources:
             requests:
               cpu: 300m # rightsizer: p90
-              memory: 1Gi # rightsizer: typical
+              memory: 512Mi # rightsizer: typical
             limits:
               cpu: null # rightsizer: throttled
               memory: 896Mi # rightsizer: peak

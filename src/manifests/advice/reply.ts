@@ -26,6 +26,7 @@ const adviceSchema: z.ZodType<LoadedRecommendation> = recommendationSchema
   })
   .extend({
     findings: z.array(z.object({ code: z.string(), severity: z.string(), goBackTo: resourcesSchema.optional() })),
+    holds: z.array(z.object({ code: z.string() })).optional(),
     snooze: z.object({ until: time.transform(toIso) }).nullish(),
     dataAt: time.transform(toIso).optional(),
   });

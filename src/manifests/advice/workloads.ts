@@ -19,6 +19,7 @@ type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
 export interface LoadedRecommendation
   extends Pick<Recommendation, Identity | "status" | "current" | "recommended" | "reasons"> {
   findings: { code: string; severity: string; goBackTo?: Resources | undefined }[];
+  holds?: { code: string }[] | undefined;
   snooze?: { until: string } | null | undefined;
   /** Missing in the output of version 0.1, where the window's end stands in for it. */
   dataAt?: string | undefined;
@@ -26,6 +27,8 @@ export interface LoadedRecommendation
 
 export interface AdvisedWorkload extends WorkloadId {
   items: LoadedRecommendation[];
+  /** What is wrong with its advice, if that is unsound. */
+  fault?: string | undefined;
   /** Why its advice may not be applied now, if it is stale, snoozed or unsound. */
   setAside?: string | undefined;
 }
@@ -33,23 +36,15 @@ export interface AdvisedWorkload extends WorkloadId {
 export function groupWorkloads(items: readonly LoadedRecommendation[], now: number): AdvisedWorkload[] {
   return [...groupBy(items, workloadKey).values()].map((containers) => {
     const { cluster, namespace, kind, name } = containers[0] as LoadedRecommendation;
-    return {
-      cluster,
-      namespace,
-      kind,
-      name,
-      items: containers,
-      setAside: containers.map(faultOf).find(Boolean) ?? snoozeOf(containers, now),
-    };
+    const fault = containers.map(faultOf).find(Boolean);
+    return { cluster, namespace, kind, name, items: containers, fault, setAside: fault ?? snoozeOf(containers, now) };
   });
 }
 
 /** Advice comes from files too, and one item that is unsound must not stop the others. */
-function faultOf({ container, status, current, recommended, findings }: LoadedRecommendation): string | undefined {
-  const goBackTo = findings.find((finding) => finding.goBackTo)?.goBackTo;
-  if (recommended && goBackTo && cutFields(goBackTo, recommended).length > 0) {
-    return `the advice for ${container} does not undo a cut that went wrong. Scan again`;
-  }
+function faultOf(item: LoadedRecommendation): string | undefined {
+  const { container, status, current, recommended } = item;
+  if (ignoresFailedCut(item)) return `the advice for ${container} does not allow for a cut that went wrong. Scan again`;
   if (status !== "resize") return undefined;
   const isSound = (field: ResourceField): boolean => {
     const value = recommended?.[field] ?? null;
@@ -62,6 +57,14 @@ function faultOf({ container, status, current, recommended, findings }: LoadedRe
   return RESOURCE_FIELDS.every(isSound) && fits
     ? undefined
     : `Kubernetes would refuse the values advised for ${container}`;
+}
+
+/** Version 0.1 reported a failed cut beside its values, and did not change them. */
+function ignoresFailedCut({ recommended, findings, holds = [] }: LoadedRecommendation): boolean {
+  const finding = findings.find(({ code }) => code === "trouble-after-cut");
+  if (!finding || !recommended) return false;
+  if (finding.goBackTo) return cutFields(finding.goBackTo, recommended).length > 0;
+  return !holds.some(({ code }) => code === finding.code);
 }
 
 function snoozeOf(items: LoadedRecommendation[], now: number): string | undefined {

@@ -29,11 +29,12 @@ export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
 
   const own = inLikelyOrder(workload.items.filter((item) => !item.injected));
   const changes = own.filter(isOwnChange);
-  const injected = workload.items.filter((item) => item.injected && item.status === "resize").map(injectedAdvice);
+  const injected = workload.items
+    .filter((item) => item.injected && item.status === "resize" && !item.snooze)
+    .map(injectedAdvice);
   const forms = formsOf(workload, own, changes);
   const notes = [
     ...forms.notes,
-
     ...own.flatMap(cautions),
     ...injected.map(({ container, annotations }) =>
       annotations

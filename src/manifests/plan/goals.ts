@@ -68,6 +68,7 @@ function firstSkipReason(
   const { workload, obstacle } = pod.template;
   if (!workload) return obstacle ? { cause: "uncertain", reason: obstacle } : { reason: "there is no advice for it" };
   if (!isInScope(workload, namespaces)) return { reason: "--namespace leaves it out" };
+  if (workload.fault) return { cause: "set-aside", reason: workload.fault };
 
   const names = new Set(pod.containers.map(({ spec }) => spec.name));
   const absent = workload.items.find((item) => isOwnChange(item) && !names.has(item.container));
@@ -182,8 +183,10 @@ function riskyCut(
           `${FIELD_TITLES[field]} ${quantityText(field, valueBefore(resources[field]))} → ${quantityText(field, advised(container, field))}`,
       )
       .join(", ");
-  // The advice lowers nothing that runs, but the files may be ahead of the cluster.
-  if (cut.length > 0 && advice?.findings.some(({ goBackTo }) => goBackTo)) {
+  // The files may hold a revert that is not yet deployed.
+  const isRaised = (field: ResourceField): boolean =>
+    isBelow(field, advice?.current[field] ?? null, valueBefore(resources[field]));
+  if (hasFinding(advice, "trouble-after-cut") && cut.some(isRaised)) {
     return { fields: cut, reason: `${spec.name} had trouble after a cut, so this one is left: ${describe(cut)}` };
   }
   if (cut.length > 0 && hasFinding(advice, "idle") && !include.includes("idle")) {

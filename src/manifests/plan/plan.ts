@@ -71,7 +71,6 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
   ).length;
   const skipped = [
     ...cuts,
-
     ...pods.flatMap((pod) => skipOf(pod, writes)),
     ...(elsewhere > 0 ? templates.map(templateSkip) : []),
   ];
