@@ -1,7 +1,15 @@
 import { describeDay } from "../../lib/text.ts";
 import type { FailedCut } from "../../model/facts.ts";
 import { MEMORY_OF_TROUBLE, withCutsUndone } from "../../model/outcome.ts";
-import { cutFields, isCpu, isLimit, RESOURCE_FIELDS, type ResourceField, sizeOf } from "../../model/resources.ts";
+import {
+  cutFields,
+  FIELD_TITLES,
+  isCpu,
+  isLimit,
+  RESOURCE_FIELDS,
+  type ResourceField,
+  sizeOf,
+} from "../../model/resources.ts";
 import { whatNeedsLimit } from "../constraints.ts";
 import { type Draft, fieldsOf, type PodDraft } from "../draft.ts";
 import type { FieldDraft, Why } from "../field-draft.ts";
@@ -11,7 +19,7 @@ import { hold, notLowered } from "../holds.ts";
 export function undoFailedCut(draft: Draft, pod: PodDraft): void {
   const open = goBack(draft, pod);
   if (open) {
-    const message = `${describeFailure(open)} The recommended values undo that cut: apply them first, then find the cause.`;
+    const message = `${describeFailure(open)} The recommended values undo that cut: apply them first, then find the cause.${keptLimits(open, pod)}`;
     const goBackTo = withCutsUndone({ from: open.from, to: draft.current });
     draft.findings.unshift({ code: "trouble-after-cut", severity: "critical", message, goBackTo });
     return;
@@ -37,18 +45,17 @@ export function undoFailedCut(draft: Draft, pod: PodDraft): void {
 /** Raises each field to what it was before any cut with open trouble, and gives the latest such cut. */
 export function goBack(draft: Draft, pod: PodDraft): FailedCut | undefined {
   const open = draft.history.failedCuts.filter(({ isOpen }) => isOpen);
-  for (const cut of open) {
+  for (const cut of draft.ignoresHolds ? [] : open) {
+    const lowered = cutFields(cut.from, cut.to);
+    for (const field of fieldsOf(draft)) if (lowered.includes(field.name)) restoreField(field, cut, pod);
     const why: Why = {
       rule: "trouble-after-cut",
       text: `${describeFailure(cut)} Nothing is lowered until that has passed.`,
-      reason: "not lowered after a cut that went wrong",
+      reason: "kept after a cut that went wrong",
     };
     const release = "Apply the recommended values. The fields that were not to blame are then sized again.";
-    if (!hold(draft, { code: "trouble-after-cut", floors: notLowered(draft, RESOURCE_FIELDS), why, release })) continue;
-    const lowered = cutFields(cut.from, cut.to);
-    for (const field of fieldsOf(draft)) if (lowered.includes(field.name)) restoreField(field, cut, pod);
+    hold(draft, { code: "trouble-after-cut", floors: notLowered(draft, RESOURCE_FIELDS), why, release });
   }
-  if (draft.memory.limit.value === null) draft.memory.tie = undefined;
   return open.at(-1);
 }
 
@@ -67,6 +74,15 @@ function restoreField(field: FieldDraft, cut: FailedCut, pod: PodDraft): void {
     field.set(null, why);
     field.floor = field.cap = Number.POSITIVE_INFINITY;
   }
+}
+
+function keptLimits({ from, to }: FailedCut, pod: PodDraft): string {
+  const added = cutFields(from, to).filter((field) => from[field] === null);
+  const sentences = added.flatMap((field) => {
+    const keeper = whatNeedsLimit(pod, isCpu(field) ? "cpu" : "memory");
+    return keeper ? ` The ${FIELD_TITLES[field]} that it added is not removed, since ${keeper} needs one.` : [];
+  });
+  return sentences.join("");
 }
 
 function describeFailure({ at, evidence }: FailedCut): string {
