@@ -51,6 +51,18 @@ const FINISH_ITEMS = `
       'snoozedMonthly', greatest(0, advised_saving - saving) * (p.snooze is not null)::int, 'heldBackMonthly', 0)))::json
   from pods p where (p.generation_id, p.unit_id) = (a.generation_id, a.unit_id)`;
 
+// The end of a snooze takes its amount out of the day's totals, so they have to hold it.
+const SNOOZED_TOTALS = `
+  update daily_totals t set snoozed_monthly = s.monthly
+  from (
+    select source_key, window_end / 86400 as day, item ->> 'cluster' as cluster, item ->> 'team' as team,
+      item ->> 'namespace' as namespace, item ->> 'kind' as kind, sum((item #>> '{cost,snoozedMonthly}')::float8) as monthly
+    from advice join generations g on g.id = generation_id
+    where g.state = 'current' and snooze is not null group by 1, 2, 3, 4, 5, 6
+  ) s
+  where t.day >= s.day and t.team is not distinct from s.team
+    and (t.source_key, t.cluster, t.namespace, t.kind) = (s.source_key, s.cluster, s.namespace, s.kind)`;
+
 const VIEW = `
   create or replace view recommendations as
   select
@@ -98,6 +110,7 @@ const STATEMENTS = [
   `alter table daily_totals add snoozed_monthly double precision not null default 0,
     add held_back_monthly double precision not null default 0`,
   FINISH_ITEMS,
+  SNOOZED_TOTALS,
   VIEW,
   `update reports set sections = (sections::jsonb || '{"heldBack": []}')::json,
     head = jsonb_set(head::jsonb, '{totals}', head::jsonb -> 'totals' || '{"snoozedMonthly": 0, "heldBackMonthly": 0}')::json`,

@@ -1,0 +1,131 @@
+// Opens the stores in 0.1.0/, and holds what is served now against what that version's API said.
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { brotliDecompressSync } from "node:zlib";
+import { sql } from "kysely";
+import { beforeAll, describe, expect, it } from "vitest";
+import { itemOf } from "../../src/api/catalog/indexed.ts";
+import { LiveAdvice } from "../../src/api/catalog/live-advice.ts";
+import { defaultConfig } from "../../src/config/config.ts";
+import { packagePath } from "../../src/lib/package-root.ts";
+import { DAY, HOUR, toIso } from "../../src/lib/time.ts";
+import { outcomeListSchema } from "../../src/model/schemas/outcome.ts";
+import { recommendationSchema } from "../../src/model/schemas/recommendation.ts";
+import { reportSchema } from "../../src/model/schemas/report.ts";
+import { totalsOf } from "../../src/model/totals.ts";
+import { readDailyTotals } from "../../src/store/advice/daily-totals.ts";
+import { openStore, type StoreLocation } from "../../src/store/open.ts";
+import { startGate, startTestService } from "../service/harness.ts";
+import { cleanUpLater, tempDir } from "../support/cleanup.ts";
+import { freshDatabase } from "../support/postgres.ts";
+import { runSql } from "../support/postgres-server.ts";
+import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
+import { STORE_KINDS, type StoreKind } from "../support/stores.ts";
+import { END, STOPPED, scenario } from "./fleet.ts";
+
+const NOW = STOPPED + HOUR / 2;
+const fixture = (name: string) => readFileSync(packagePath(`test/upgrade/0.1.0/${name}`));
+
+async function restore(kind: StoreKind): Promise<StoreLocation> {
+  if (kind === "postgres") {
+    const databaseUrl = await freshDatabase();
+    await runSql(databaseUrl, fixture("postgres.sql").toString());
+    return { databaseUrl };
+  }
+  const dataDir = tempDir();
+  execFileSync("tar", ["-x", "-f", "-", "-C", dataDir], { input: brotliDecompressSync(fixture("embedded.tar.br")) });
+  return { dataDir };
+}
+
+/** Money is stored to four decimals, and sums of bytes are rounded for each container. */
+function near(figures: Record<string, number>) {
+  const digits = (name: string) => (name.endsWith("Bytes") ? -2 : 2);
+  return Object.fromEntries(
+    Object.entries(figures).map(([name, value]) => [name, expect.closeTo(value, digits(name))]),
+  );
+}
+
+const named = (items, name: string) => items.find((item) => item.name === name && item.container === "app");
+
+let prometheus: TestPrometheus;
+beforeAll(async () => {
+  prometheus = await startPrometheus(scenario);
+});
+
+describe.each(STORE_KINDS)("a store of version 0.1.0 on %s", (kind) => {
+  const said = JSON.parse(brotliDecompressSync(fixture(`${kind}.json.br`)).toString());
+  const { items: oldItems } = said["/recommendations"];
+  const { totals: oldTotals, trend: oldTrend } = said["/summary?days=30"];
+  const paths = (pattern: RegExp) => Object.keys(said).filter((path) => pattern.test(path));
+
+  async function serve(prometheusUrl: string, now: number) {
+    const options = { ...(await restore(kind)), prometheusUrl, sourceName: "main" };
+    const service = await startTestService(options, { clock: () => now });
+    await service.runDue();
+    return { url: service.url, get: (path: string) => service.get(`/api/v1${path}`) };
+  }
+
+  it("has the same advice and totals as soon as it is migrated", async () => {
+    const { db, close } = await openStore(await restore(kind));
+    cleanUpLater(close);
+    const advice = new LiveAdvice(db, defaultConfig().prices, () => NOW);
+    await advice.refresh();
+    const items = advice.catalog.entries.map((entry) => recommendationSchema.parse(itemOf(entry)));
+
+    expect(oldTotals).toMatchObject({ containers: 12, snoozed: 2, atRisk: 1 });
+    expect(items).toMatchObject(oldItems.map(({ cost, ...item }) => item));
+    expect(totalsOf(items)).toMatchObject(near(oldTotals));
+    // 3 cores and 4Gi down to 225m and 320Mi, put off
+    expect(named(items, "ledger").cost).toMatchObject(near({ savingsMonthly: 0, snoozedMonthly: 74.03 }));
+    expect(named(items, "equal-init").cost.savingsMonthly).toBe(0);
+
+    const { rows } = await sql`select sum(monthly_savings) as "savingsMonthly" from recommendations`.execute(db);
+    expect(rows).toEqual([near({ savingsMonthly: oldTotals.savingsMonthly })]);
+    const trend = await readDailyTotals(db, { firstDay: 0, lastDay: Math.floor(NOW / DAY), filters: {} });
+    expect(trend.slice(0, -1)).toMatchObject(oldTrend.slice(0, -1).map(({ day, ...totals }) => near(totals)));
+    expect(trend.at(-1)).toMatchObject(near({ ...totalsOf(items) }));
+  });
+
+  it("serves its history, snoozes, outcomes and reports while Prometheus is down", async () => {
+    const { url, get } = await serve((await startGate()).url, NOW);
+    expect((await get("/diagnostics")).sources).toMatchObject([{ state: "failing" }]);
+    expect(await get("/snoozes")).toEqual(said["/snoozes"]);
+    for (const path of paths(/usage$/)) expect(await get(path)).toEqual(said[path]);
+    for (const path of paths(/history$/)) {
+      const [{ advice, ...events }] = said[path].containers;
+      const [now] = (await get(path)).containers;
+      expect(now).toMatchObject(events);
+      expect(now.advice[0]).toEqual(advice[0]);
+    }
+
+    expect(paths(/^\/reports/)).toHaveLength(4);
+    for (const path of paths(/^\/reports/)) {
+      expect(reportSchema.parse(await get(path))).toMatchObject(said[path]);
+      for (const accept of ["text/html", "text/markdown", "text/csv"])
+        expect(await (await fetch(`${url}/api/v1${path}`, { headers: { accept } })).text()).toContain("checkout");
+    }
+
+    // The advice is made again from the stored history, and now undoes the failed cut.
+    const { items } = await get("/recommendations");
+    const { goBackTo } = named(oldItems, "search").findings[0];
+    expect(named(items, "search").recommended).toEqual(goBackTo);
+    const valuesOf = (all) =>
+      all.flatMap(({ name, observed, recommended, snooze }) => [observed, name !== "search" && recommended, snooze]);
+    expect(valuesOf(items)).toEqual(valuesOf(oldItems));
+    expect(outcomeListSchema.parse(await get("/outcomes")).items).toEqual(
+      said["/outcomes"].items.map((one) => ({ ...one, goBackTo: one.name === "search" ? goBackTo : null })),
+    );
+  });
+
+  it("goes on collecting where it stopped", async () => {
+    const { get } = await serve(prometheus.url, END);
+    expect((await get("/diagnostics")).sources).toMatchObject([{ state: "ok", advice: { dataAt: toIso(END) } }]);
+    const { totals, trend } = await get("/summary?days=30");
+    expect(totals).toMatchObject({ containers: 12, snoozed: 2, atRisk: 1 });
+    expect(trend).toHaveLength(oldTrend.length + 1);
+    const { containers } = await get("/recommendations/main/shop/Deployment/checkout/usage?days=14");
+    expect(containers[0].memoryBytes).not.toContain(null);
+    expect(named((await get("/outcomes")).items, "checkout")).toMatchObject({ adoption: "followed", final: true });
+    expect((await get("/reports")).total).toBe(4);
+  });
+});
