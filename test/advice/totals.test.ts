@@ -21,12 +21,11 @@ test("savings and increases are kept apart, over the mean replicas", () => {
 
 test("withheld and snoozed advice changes nothing", () => {
   const findings = [{ code: "oom-killed", severity: "critical", message: "" }];
-  const [withheld, risky] = pod(
-    cores("new", 1, 0, { status: "withheld", recommended: null }),
-    cores("app", 2, 1, { findings }),
-  );
-  expect(totalsOf([withheld, risky]).atRisk).toBe(1);
-  const totals = totalsOf([withheld, { ...risky, snooze: {} }]);
+  const withheld = cores("new", 1, 0, { status: "withheld", recommended: null });
+  const risky = cores("app", 2, 1, { findings });
+  expect(totalsOf(pod(withheld, risky)).atRisk).toBe(1);
+  const totals = totalsOf(pod(withheld, { ...risky, snooze: {} }));
+  expect(totals.snoozedMonthly).toBeCloseTo(2 * CORE_MONTH);
   expect(totals).toMatchObject({
     withheld: 1,
     snoozed: 1,

@@ -55,7 +55,11 @@ describe("the base rules", () => {
   it("uses all points for Jobs, and for containers that are seldom steady", () => {
     expect(advise({}).basis.cpuPoints).toBe("steady");
     expect(advise({}, { kind: "Group" }).basis.cpuPoints).toBe("all");
-    expect(advise({ steady: false }).basis).toMatchObject({ windowSeconds: 7 * DAY, cpuPoints: "all", memoryPoints: "all" });
+    expect(advise({ steady: false }).basis).toMatchObject({
+      windowSeconds: 7 * DAY,
+      cpuPoints: "all",
+      memoryPoints: "all",
+    });
   });
 });
 

@@ -6,28 +6,14 @@ import { table } from "../../src/cli/output/table.ts";
 import { WEEK } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
+import { pod, requests } from "../api/fleet.ts";
 
-const facts = { window: { start: 0, end: WEEK }, notices: [], failures: [] };
-const current = { cpuRequestCores: 1, cpuLimitCores: null, memoryRequestBytes: Gi, memoryLimitBytes: 2 * Gi };
+const facts = { window: { start: 0, end: WEEK }, dataAt: WEEK, notices: [], failures: [] };
+const current = requests(1);
 
 function item(overrides: Partial<Recommendation>): Recommendation {
-  return {
-    ...{ cluster: "default", namespace: "shop", kind: "Deployment", name: "checkout", container: "app" },
-    ...{ containerType: "container", injected: false, team: null, status: "resize", replicas: 2, meanReplicas: 2 },
-    current,
-    recommended: { ...current, cpuRequestCores: 0.3, memoryRequestBytes: 512 * Mi, memoryLimitBytes: 896 * Mi },
-    resources: null,
-    observed: { cpuP90Cores: 0.28, memoryP90Bytes: null, memoryPeakBytes: 700 * Mi },
-    meanUsage: { cpuCores: 0.2, memoryBytes: Mi },
-    queries: { cpuP90Cores: "a", memoryP90Bytes: "b", memoryPeakBytes: "c" },
-    limitBasis: { peakBytes: 700 * Mi, days: 30, query: "d" },
-    qos: { current: "Burstable", recommended: "Burstable" },
-    cost: { currentMonthly: 50, recommendedMonthly: 17 },
-    findings: [],
-    rationale: [],
-    reasons: { cpuRequestCores: "", cpuLimitCores: "", memoryRequestBytes: "", memoryLimitBytes: "" },
-    ...overrides,
-  };
+  const recommended = { ...requests(0.3, 512 * Mi), memoryLimitBytes: 896 * Mi };
+  return pod({ name: "checkout", recommended, ...overrides })[0];
 }
 
 async function textOf(pieces: AsyncIterable<string>) {
@@ -38,17 +24,11 @@ async function textOf(pieces: AsyncIterable<string>) {
 
 test("the table orders by change, keeps long names whole, and shows findings and totals", async () => {
   const items = [
-    item({
-      name: "steady",
-      status: "keep",
-      recommended: current,
-      cost: { currentMonthly: 50, recommendedMonthly: 50 },
-    }),
+    item({ name: "steady", status: "keep", recommended: current }),
     item({}),
     item({
       name: "a-name-that-is-much-too-long-for-the-first-column-of-the-table",
       recommended: { ...current, memoryRequestBytes: 8 * Gi, memoryLimitBytes: 10 * Gi },
-      cost: { currentMonthly: 50, recommendedMonthly: 104 },
       findings: [{ code: "oom-killed", severity: "critical", message: "" }],
     }),
   ];
@@ -60,13 +40,14 @@ test("the table orders by change, keeps long names whole, and shows findings and
     shop/a-name-that-is-much-too-long-for-the-first-column-of-the-table
                                                2  1            none       1Gi→8Gi      2Gi→10Gi      +54
       ! oom-killed
-    shop/checkout                              2  1→300m       none       1Gi→512Mi    2Gi→896Mi     -33
+    shop/checkout                              2  1→300m       none       1Gi→512Mi    2Gi→896Mi     -34
     shop/steady                                2  1            none       1Gi          2Gi
 
     3 containers: 2 to resize, 1 to keep, 0 withheld.
       CPU requested     6 → 4.6 (-23%)
       Memory requested  6Gi → 19Gi (+217%)
-      EUR a month       150 → 171 (+14%), the price of what is requested
+      EUR a month       152 → 173 (+13%), the price of what is requested
+                        34 to save, 54 to add
 
     At risk now, marked "!": shop/a-name-that-is-much-too-long-for-the-first-column-of-the-table.
     For the reasons: rightsizer explain

@@ -65,12 +65,16 @@ describe("trouble from events", () => {
     { at, resources: ADVISED },
   ];
   const evidenceOf = (events: object, evictionsBefore = 0) =>
-    findTrouble({
-      outcome: outcome({ before: { ...outcome().before, evictions: evictionsBefore } }),
-      events: { specs, kills: [], evictions: [], ...events },
-      index: 1,
-      after: undefined,
-    }).map(({ evidence }) => evidence);
+    findTrouble(
+      {
+        outcome: outcome({ before: { ...outcome().before, evictions: evictionsBefore } }),
+        history: { specChanges: specs, kills: [], evictions: [], ...events },
+        index: 1,
+        after: undefined,
+      },
+      ADVISED,
+      at + 40 * DAY,
+    ).map(({ evidence }) => evidence);
   const kill = (day: number, { memoryLimitBytes }: Resources) => ({ at: at + day * DAY, pod: "a", memoryLimitBytes });
 
   it("counts evictions only if they are well above the earlier rate", () => {
@@ -85,6 +89,6 @@ describe("trouble from events", () => {
 
   it("still blames the limit after another value has changed", () => {
     const later = { at: at + DAY, resources: { ...ADVISED, cpuRequestCores: 2 } };
-    expect(evidenceOf({ specs: [...specs, later], kills: [kill(3, ADVISED)] })).toEqual(["1 OOM kill"]);
+    expect(evidenceOf({ specChanges: [...specs, later], kills: [kill(3, ADVISED)] })).toEqual(["1 OOM kill"]);
   });
 });

@@ -124,6 +124,8 @@ describe("trouble", () => {
     expect(cut?.trouble).toMatchObject([{ kind: "restarts", evidence: "4 restarts", resolvedAt: back?.changedAt }]);
     const [item] = (await get("/recommendations?name=rolled-back")).items;
     expect(item.findings).toContainEqual(expect.objectContaining({ code: "trouble-after-cut", severity: "warning" }));
+    expect(item).toMatchObject({ status: "keep", holds: [{ code: "trouble-after-cut" }] });
+    expect(cut?.goBackTo).toBeNull();
   });
 
   it("is undone by the patch", async () => {
@@ -144,7 +146,7 @@ describe("trouble", () => {
     const values = (file: string) =>
       words(parse(readFileSync(join(cwd, file), "utf8")).spec.template.spec.containers[0].resources);
     expect([values("killed.yaml"), values("back.yaml")]).toEqual(["3 4Gi - 8Gi", "3 4Gi - 8Gi"]);
-    expect(stderr).toContain("shop/rolled-back: app had trouble after a cut, and is advised to cut as far again");
+    expect(stderr).toBe("Changed 1 workload in 1 file.\nAdvised to change, but not matched to a file: 5 workloads.\n");
   });
 
   it("stays in the advice that a scan publishes", async () => {

@@ -155,7 +155,7 @@ describe("the outbox", () => {
     const run = {
       dueAt: MONDAY,
       at: MONDAY,
-      told: new Map(),
+      reported: new Map(),
       reports: [{ report, destinations: allDestinations(config.reports) }],
     };
     const written = await Promise.all([writeReportRun(db, run), writeReportRun(db, run)]);

@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { chromium } from "playwright-core";
 import { describe, expect, it } from "vitest";
 import { WEEK } from "../../src/lib/time.ts";
+import { Gi } from "../../src/model/quantity.ts";
 import { outlineOf } from "../../src/model/report/outline.ts";
 import type { Outcome } from "../../src/model/schemas/outcome.ts";
 import { type Report, reportSchema } from "../../src/model/schemas/report.ts";
@@ -10,7 +11,7 @@ import { renderSlack } from "../../src/reports/render/slack.ts";
 import { baselineOf } from "../../src/reports/subjects.ts";
 import { chromiumPath } from "../support/chromium.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
-import { entry, fullReport, KILLED, MONDAY, outcome, reportOf } from "./fixtures.ts";
+import { ADVISED, entry, fullReport, KILLED, MONDAY, outcome, ROOMY, reportOf } from "./fixtures.ts";
 
 const DASHBOARD = "https://rightsizer.example.com/tools";
 const MARKUP = `=1+1 <!channel> @here <img src=x> "'& [a](b) *c* \`d\`\n# e\u001b[31m`;
@@ -18,34 +19,36 @@ const MARKUP = `=1+1 <!channel> @here <img src=x> "'& [a](b) *c* \`d\`\n# e\u001
 it("tells a week in order of urgency", () => {
   const report = reportOf([
     entry(1, { team: "payments" }),
-    entry(2, { name: "search", findings: [KILLED], cost: { currentMonthly: 50, recommendedMonthly: 60 } }),
-    entry(3, { name: "cart", status: "keep", cost: { currentMonthly: 17, recommendedMonthly: 17 } }, [
-      outcome({ name: "cart" }),
-    ]),
+    entry(2, {
+      name: "search",
+      findings: [KILLED],
+      recommended: { ...ROOMY, memoryRequestBytes: 2 * Gi, memoryLimitBytes: 3 * Gi },
+    }),
+    entry(3, { name: "cart", status: "keep", current: ADVISED }, [outcome({ name: "cart" })]),
   ]);
   expect(REPORT_FORMATS.markdown.render(report, undefined)).toMatchInlineSnapshot(`
     "# Rightsizing report for the whole fleet
 
     9 Mar to 16 Mar 2026, 09:00 UTC · 3 containers
 
-    **1** at risk · **$33** a month to save · **$10** a month to add · **$34** a month freed so far
+    **1** at risk · **$34** a month to save · **$7.74** a month to add · **$34** a month freed so far
 
     ## At risk
 
     - **shop/search** (Deployment, container app): OOM killed
-      - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
+      - memory request 1Gi → 2Gi, memory limit 2Gi → 3Gi
       - Killed twice at 2Gi.
 
     ## Biggest savings
 
-    - **shop/checkout** (Deployment, container app, team payments): saves $33 a month
+    - **shop/checkout** (Deployment, container app, team payments): saves $34 a month
       - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
       - CPU: p90 280m + 5%. Memory: p90 470Mi + 5%.
 
     ## New since 9 Mar
 
     - **shop/search** (Deployment, container app): OOM killed
-    - **shop/checkout** (Deployment, container app, team payments): saves $33 a month
+    - **shop/checkout** (Deployment, container app, team payments): saves $34 a month
 
     ## Adopted since 9 Mar
 
@@ -53,7 +56,7 @@ it("tells a week in order of urgency", () => {
       - CPU request 1 → 300m, memory request 1Gi → 512Mi, memory limit 2Gi → 896Mi
       - Adopted on 13 Mar. Freed 1.4 CPU and 1Gi of memory. In 3 days since: nothing got worse.
 
-    Amounts are the price of reserved capacity ($117 a month now), not a bill.
+    Amounts are the price of reserved capacity ($118 a month now), not a bill.
     "
   `);
 });
@@ -133,18 +136,21 @@ describe("Slack's limits", () => {
 
 describe("what a report counts", () => {
   it("lists the ten biggest savings and counts the rest", () => {
-    const entries = Array.from({ length: 12 }, (_, i) =>
-      entry(i, { cost: { currentMonthly: i + 1, recommendedMonthly: 0 } }),
-    );
+    const entries = Array.from({ length: 12 }, (_, i) => entry(i, { meanReplicas: i + 1 }));
+    // Each replica saves $17.009.
     const { savings } = reportOf(entries);
-    expect([savings.total, savings.rows.map((row) => row.savingMonthly)]).toEqual([
+    expect([savings.total, savings.rows.map((row) => Math.round(row.savingMonthly / 17.009))]).toEqual([
       12,
       [12, 11, 10, 9, 8, 7, 6, 5, 4, 3],
     ]);
   });
 
   it("calls neither snoozed nor withheld advice resolved", () => {
-    const entries = [{ ...entry(1), snoozed: true }, entry(2, { status: "withheld" }), entry(3, { name: "calm" })];
+    const entries = [
+      entry(1, { snooze: { id: 1, reason: "Sale", until: "2026-04-01T00:00:00Z", by: null } }),
+      entry(2, { status: "withheld" }),
+      entry(3, { name: "calm" }),
+    ];
     const before = entries.map(({ unitId }) => entry(unitId, { findings: [KILLED] }));
     const report = reportOf(entries, { baseline: baselineOf(before, MONDAY - WEEK) });
     expect(report.resolved.rows).toMatchObject([{ name: "calm", reason: "OOM killed: cleared" }]);

@@ -158,8 +158,8 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
       code: "trouble-after-cut",
       severity: "critical",
       message:
-        "The cut adopted on 2026-03-18 was followed by 1 OOM kill. Go back to CPU request 3, memory request 4Gi, memory limit 8Gi. " +
-        "Do that first: the recommended values cover only the need seen so far.",
+        "The cut on 2026-03-18 was followed by 1 OOM kill. " +
+        "The recommended values undo that cut: apply them first, then find the cause.",
       goBackTo: third.trouble.rows[0]?.goBackTo,
     });
     expect(await (await request("/metrics")).text()).toMatch(
