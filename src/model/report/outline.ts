@@ -176,10 +176,10 @@ function heldLine({ code, containers, monthly, release }: HeldBack, { links, mon
     name: capitalised(heldBecause(code)),
     place: counted(containers, "container"),
     url: links.workloads({ hold: code }),
-    badge: monthly >= 0.005 ? `${money(monthly)} a month` : "no price",
+    badge: monthly >= 0.005 ? `${money(monthly)} a month` : "no known saving",
     tone: "plain",
     values: [],
-    note: release,
+    note: release.replaceAll("`", ""),
   };
 }
 
