@@ -74,7 +74,9 @@ test("a scan follows up only on suspects, and serve fetches the rest", async () 
 
   const scanned = await scan(engine, server);
   expect(limits(scanned, "throttled")).toEqual([1, 2]);
-  expect(limits(scanned, "raised")).toEqual([]);
+  // Its kills may have followed a cut.
+  expect(limits(scanned, "raised")).toEqual([1, 2]);
+  expect(limits(scanned, "cached")).toEqual([]);
   expect(scanned.history("cached").timeline.hours.rssPeak.at(-1)).toBe(1975 * Mi);
   expect(total(scanned.history("raised").timeline.hours.rssPeak)).toBe(0);
 
@@ -82,6 +84,7 @@ test("a scan follows up only on suspects, and serve fetches the rest", async () 
   const served = await scan(engine, server, { thorough: true });
   expect(limits(served, "throttled")).toEqual([1, 2]);
   expect(limits(served, "raised")).toEqual([1, 2]);
+  expect(limits(served, "cached")).toEqual([null]);
   expect(served.history("raised").specChanges[1]?.at).toBe(ceilTo(server.end - 2 * DAY + 60, HOUR));
   expect(total(served.history("raised").timeline.hours.restarts)).toBe(2);
   expect(total(served.history("raised").timeline.steps.starts)).toBe(3);
