@@ -60,6 +60,16 @@ const FLEET: Record<
   "cut-unadvised": { ...failedCut(ADVISED, { at: FIRST_ADVICE - DAY + 10 * MINUTE }), advised: { app: BEFORE } },
   // The limit was to blame and stays held, as does the request while the kill is in the window.
   "cut-undone": { ...failedCut(ADVISED, { isUndone: true }), advised: { app: "225m 4Gi - 8Gi" } },
+  "cut-crashing": {
+    rollouts: [CUT],
+    containers: [
+      steady({
+        resources: (revision) => (revision === 0 ? ROOMY : ADVISED),
+        restarts: [3, 5, 7, 9].map((hours) => ({ t: CUT + hours * HOUR, reason: "Error" })),
+      }),
+    ],
+    advised: { app: BEFORE },
+  },
   "cut-deleted": { ...failedCut(ADVISED), until: -DAY, advised: {} },
   snoozed: { replicas: 3, containers: [steady()], advised: { app: SIZED } },
   "snooze-expires": { containers: [steady()], advised: { app: SIZED } },
@@ -465,7 +475,12 @@ describe("the fleet", () => {
       const back = csvRecords(csv).filter(
         (row) => row.section === "trouble" && (row["to.cpuRequestCores"] || /Go back/.test(row.reason)),
       );
-      expect(back.map(({ name }) => name).sort()).toEqual(["cut-as-advised", "cut-further", "cut-unadvised"]);
+      expect(back.map(({ name }) => name).sort()).toEqual([
+        "cut-as-advised",
+        "cut-crashing",
+        "cut-further",
+        "cut-unadvised",
+      ]);
     }
   });
 });
