@@ -33,7 +33,30 @@ const bursty = (mean, burst) => (resources) => {
 
 const spiky = (resources) => ({ memory: 200, ...killedIf(limitMi(resources) < 390, resources) });
 
+// It waits 20 seconds and computes for `cpuSeconds`. Its liveness probe allows twice what a start takes on `cores`.
+const slowStarter = (cpuSeconds, cores, isReadyTimeKept) => (resources) => {
+  const secondsAt = (limit) => 20 + cpuSeconds / Math.min(2, limit ?? 2);
+  const seconds = secondsAt(resources.cpuLimitCores);
+  if (seconds > 2 * secondsAt(cores)) return { ...CRASH_LOOP, cpu: resources.cpuLimitCores, failed: true };
+  return {
+    cpu: 0.03,
+    failed: false,
+    facts: isReadyTimeKept ? { start: { seconds, cpuSeconds: { app: cpuSeconds } } } : {},
+  };
+};
+
+const CRASH_LOOP = { cpu: 0.02, memory: 45, hourly: { restarts: 6, crashLoopingPods: 1 } };
+// A bad release loops for three weeks. Once that is mended, it needs what it always did.
+const looping = (resources, week) => ({
+  ...(week <= 3 ? CRASH_LOOP : { cpu: 0.6, memory: 1500 }),
+  failed: limitMi(resources) < 1500 || resources.cpuRequestCores < 0.6,
+});
+
 const CASES = [
+  ["a slow starter with a liveness probe", slowStarter(100, 1.5, true), spec(1.5, 1.5, 1024, 1024)],
+  ["a slow starter with cores to spare", slowStarter(12, 7.5, true), spec(7.5, 7.5, 1024, 1024)],
+  ["a slow starter whose start is not on record", slowStarter(100, 1.5, false), spec(1.5, 1.5, 1024, 1024)],
+  ["a crash loop", looping, spec(2, null, 2048, 4096)],
   ["a JVM with room", jvm(1000), spec(2, null, 512, 4096)],
   ["a JVM that is killed", jvm(1100), spec(2, null, 512, 1024)],
   ["a database whose cache fills its limit", database, spec(2, null, 512, 8192)],
@@ -58,9 +81,9 @@ describe.each(CASES)("%s", (_, react, initial, workload = {}) => {
     let resources = initial;
     let changes = 0;
     for (let week = 1; week <= 12; week++) {
-      const { failed, kills = [], ...usage } = react(resources);
+      const { failed, kills = [], facts, ...usage } = react(resources, week);
       past.kills.push(...kills);
-      const advice = advise({ ...usage, ...past, resources }, workload);
+      const advice = advise({ ...usage, ...past, resources }, { ...workload, ...facts });
       if (failed) failures.push(resources);
       if (advice.status === "resize") {
         changes++;
@@ -72,6 +95,6 @@ describe.each(CASES)("%s", (_, react, initial, workload = {}) => {
       for (const event of Object.values(past).flat()) event[0] -= WEEK;
     }
     expect(changes).toBeLessThanOrEqual(3);
-    expect(react(resources).failed).toBe(false);
+    expect(react(resources, 13).failed).toBe(false);
   });
 });

@@ -11,6 +11,7 @@ import {
   messageOf,
   NODES,
   policiesOf,
+  QUICK_START,
   quota,
   spec,
 } from "./workloads.ts";
@@ -81,6 +82,7 @@ describe("a pod's containers", () => {
   it("stay Guaranteed, whatever their history", () => {
     const resources = spec(1.5, 1.5, 1024, 1024);
     const items = advisePod({
+      ...QUICK_START,
       containers: [
         { resources },
         { name: "young", resources, memory: 1000, runs: (t) => t > -2 * DAY },
@@ -182,9 +184,13 @@ describe("findings", () => {
   it("suggest a startupProbe that fits the start-up", () => {
     const starts = [-5 * DAY, -DAY];
     const slowStarter = { starts, cpu: (t) => (starts.includes(t) ? 2 : 0.45) };
+    // 90 seconds, and a whole step's 600 core-seconds at the advised 475m.
     expect(messageOf(advise(slowStarter, { startupSeconds: 90 }), "startup-spike")).toMatch(
-      /takes 90 seconds and uses 2 CPU against 450m.*failureThreshold: 38/,
+      /takes 90 seconds and uses 2 CPU against 450m.*failureThreshold: 136/,
     );
+    // 90 seconds, and 190 core-seconds at the advised 475m.
+    const measured = { startupSeconds: 90, start: { seconds: 90, cpuSeconds: { app: 190 } } };
+    expect(messageOf(advise(slowStarter, measured), "startup-spike")).toMatch(/failureThreshold: 49,/);
     expect(messageOf(advise(slowStarter), "startup-spike")).toMatch(/no ready time/);
     const scaledOutUnderLoad = {
       starts,

@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { DAY, HOUR } from "../../src/lib/time.ts";
+import { DAY, HOUR, WEEK } from "../../src/lib/time.ts";
+import { GUARD_SERIES } from "../../src/model/blind-spots.ts";
 import { Mi, parseQuantity } from "../../src/model/quantity.ts";
-import { RESOURCE_FIELDS } from "../../src/model/resources.ts";
+import { RESOURCE_FIELDS, sizeOf } from "../../src/model/resources.ts";
 import { recommendationSchema } from "../../src/model/schemas/recommendation.ts";
-import { advisePod, daily, hpa, limitRange, policiesOf, quota, spec } from "./workloads.ts";
+import { advisePod, codesOf, daily, hpa, limitRange, policiesOf, quota, spec } from "./workloads.ts";
 
 const RUNS = {
   endOnFailure: true,
@@ -239,10 +240,145 @@ describe("for any pod", () => {
       fc.pre(!drawn.autoscaler || first.every(({ current }) => current.cpuRequestCores && current.memoryRequestBytes));
       // A pod that becomes Guaranteed comes under other rules.
       fc.pre(first[0].qos.recommended !== "Guaranteed" || first[0].qos.current === "Guaranteed");
-      const after = before.map((each, i) => ({ ...each, resources: applied(first[i]) }));
+      const after = before.map((each, i) => {
+        const resources = applied(first[i]);
+        return {
+          ...each,
+          resources,
+          specs: [
+            [-WEEK - HOUR, each.resources],
+            [0, resources],
+          ],
+        };
+      });
       const second = advisePod({ ...workload, containers: after }, policies).filter((item) => !item.injected);
       expect(second.map(applied)).toEqual(second.map((item) => item.current));
     });
+    fc.assert(property, RUNS);
+  });
+});
+
+/** Each is laid over the first container. */
+const TROUBLES = {
+  crashes: { hourly: { restarts: 1 } },
+  "a crash loop": { hourly: { crashLoopingPods: 1 } },
+  "no readiness": { hourly: { anyReady: 0 } },
+  "exit code 137": { hourly: { restartsAfterSigkill: (t) => Number(t === -DAY) } },
+  "an eviction": { evictions: [-DAY] },
+  "an OOM kill": ({ kills, resources }) => ({
+    kills: [...kills, [-HOUR, resources.memoryLimitBytes && resources.memoryLimitBytes / Mi]],
+  }),
+  "a high-water mark": { hourly: { highWaterMark: 5000 * Mi } },
+  throttling: { throttled: 0.5 },
+};
+
+function withTrouble(workload, name) {
+  const trouble = TROUBLES[name];
+  const [first, ...others] = workload.containers;
+  return {
+    ...workload,
+    containers: [{ ...first, ...(typeof trouble === "function" ? trouble(first) : trouble) }, ...others],
+  };
+}
+
+const sizeIn = (resources, field) => sizeOf(field, resources[field]);
+const troubleName = fc.constantFrom(...Object.keys(TROUBLES));
+// A LimitRange trades one value against another, and an HPA one container's request against another's.
+const unbounded = scenario.map((drawn) => ({
+  ...drawn,
+  ranges: [],
+  containers: drawn.autoscaler ? drawn.containers.slice(0, 1) : drawn.containers,
+}));
+
+const RULES_BEHIND = {
+  "oom-killed": ["oom-kill"],
+  "cpu-throttled": ["throttling"],
+  "jvm-heap": ["jvm"],
+  "hpa-unknown": ["autoscaler"],
+  "no-usage-data": ["too-brief", "short-history"],
+};
+
+describe("evidence", () => {
+  it("adding a sign of trouble never lowers a value", () => {
+    const property = fc.property(unbounded, troubleName, (drawn, trouble) => {
+      const workload = workloadOf(drawn);
+      // A request that follows a limit is lower where trouble keeps that limit from being added.
+      const policies = policiesOf({ ...drawn.settings, memoryRequest: "usage" });
+      const [calm, troubled] = [advisePod(workload, policies), advisePod(withTrouble(workload, trouble), policies)];
+      // Withheld advice has no values, and changes none.
+      fc.pre(troubled[0].recommended !== null);
+      const [before, after] = [calm[0].recommended ?? calm[0].current, troubled[0].recommended];
+      for (const field of RESOURCE_FIELDS)
+        expect(sizeIn(after, field), field).toBeGreaterThanOrEqual(sizeIn(before, field));
+    });
+    fc.assert(property, RUNS);
+  });
+
+  /** What the collector gives where these series are dropped. */
+  const BLINDED = {
+    kills: (workload) => ({
+      ...workload,
+      blindSpots: ["restart-reasons", "job-kills"],
+      containers: workload.containers.map(({ kills, ...each }) => ({
+        ...each,
+        hourly: { restartsWithoutReason: (t) => Number(kills.some(([at]) => at === t)) },
+        highs: kills.filter(([at]) => at < -WEEK).map(() => ({ restartsWithoutReason: 1 })),
+      })),
+    }),
+    throttling: (workload) => ({
+      ...workload,
+      blindSpots: ["throttling"],
+      containers: workload.containers.map((each) => ({ ...each, throttled: undefined })),
+    }),
+    autoscalers: (workload) => ({
+      ...workload,
+      autoscalers: (workload.autoscalers ?? []).map((each) => ({ ...each, targets: [], isUnlinked: true })),
+    }),
+  };
+
+  it.each(Object.keys(BLINDED))("with the series of %s dropped, no value is cut further than with them", (series) => {
+    const pods = series === "autoscalers" ? scenario.map((drawn) => ({ ...drawn, ranges: [] })) : unbounded;
+    const property = fc.property(pods, (drawn) => {
+      const workload = workloadOf(drawn);
+      const policies = policiesOf(drawn.settings);
+      const sighted = advisePod(workload, policies);
+      for (const [i, blind] of advisePod(BLINDED[series](workload), policies).entries()) {
+        const { current, recommended } = sighted[i];
+        // A limit that is added anyway follows the request, which a guard that sees may raise.
+        for (const field of RESOURCE_FIELDS.filter((each) => current[each] !== null || !recommended?.[each])) {
+          const least = Math.min(sizeIn(current, field), sizeIn(recommended ?? current, field));
+          expect(sizeIn(blind.recommended ?? current, field), `${blind.container} ${field}`).toBeGreaterThanOrEqual(
+            least,
+          );
+        }
+      }
+    });
+    fc.assert(property, RUNS);
+  });
+
+  it("every hold has a finding, a step for each of its fields, and a release", () => {
+    const property = fc.property(
+      scenario,
+      troubleName,
+      fc.subarray(Object.keys(GUARD_SERIES)),
+      (drawn, trouble, blindSpots) => {
+        const workload = { ...withTrouble(workloadOf(drawn), trouble), blindSpots };
+        const items = advisePod(workload, policiesOf(drawn.settings));
+        checkPod(items, workload);
+        for (const [i, item] of items.entries()) {
+          checkContainer(item, workload, workload.containers[i]);
+          for (const { code, fields, release } of item.holds) {
+            const rules = [code, ...(RULES_BEHIND[code] ?? [])];
+            const explained = item.rationale.filter(({ rule }) => rules.includes(rule)).map(({ field }) => field);
+            expect([codesOf(item), explained, release]).toEqual([
+              expect.arrayContaining([code]),
+              expect.arrayContaining(fields),
+              expect.stringMatching(/\.$/),
+            ]);
+          }
+        }
+      },
+    );
     fc.assert(property, RUNS);
   });
 });

@@ -1,7 +1,19 @@
 import { describe, expect, it } from "vitest";
 import { DAY, HOUR, STEP } from "../../src/lib/time.ts";
 import { Mi } from "../../src/model/quantity.ts";
-import { advise, advisePod, codesOf, daily, messageOf, once, policiesOf, quota, ROOMY, spec } from "./workloads.ts";
+import {
+  advise,
+  advisePod,
+  codesOf,
+  daily,
+  messageOf,
+  once,
+  policiesOf,
+  QUICK_START,
+  quota,
+  ROOMY,
+  spec,
+} from "./workloads.ts";
 
 const checkout = { cpu: daily(0.12, 0.28), memory: once(-DAY, 700, 470) };
 const limitMi = (advice) => advice.recommended.memoryLimitBytes / Mi;
@@ -202,7 +214,7 @@ describe("CPU limits", () => {
   it("in a Guaranteed pod cover the busiest step, and stay while they throttle a little", () => {
     const database = { cpu: once(-DAY, 1.4, 0.5), resources: spec(4, 4, 384, 384) };
     expect(cpuOf(advise(database))).toEqual([2, 2]);
-    expect(cpuOf(advise({ ...database, resources: spec(3.5, 3.5, 384, 384) }))).toEqual([1.5, 1.5]);
+    expect(cpuOf(advise({ ...database, resources: spec(3.5, 3.5, 384, 384) }, QUICK_START))).toEqual([1.5, 1.5]);
     expect(cpuOf(advise({ ...database, throttled: 0.03 }))).toEqual([4, 4]);
     expect(cpuOf(advise({ cpu: 1.01, resources: spec(1, 1, 384, 384) }))).toEqual([1, 1]);
   });

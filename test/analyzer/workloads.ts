@@ -28,7 +28,7 @@ export const daily =
     (((t - STEP) % DAY) + DAY) % DAY < share * DAY ? high : low;
 export const once = (when, value, otherwise) => (t) => (t === when ? value : otherwise);
 
-/** Each of `cpu`, `memory` (Mi), `replicas`, `runs`, `throttled` and `rss` (Mi) is a value or a function of time. */
+/** Each of `cpu`, `memory` (Mi), `replicas`, `runs`, `throttled` and `rss` (Mi) is a value or a function of time, as is each column in `hourly`. */
 export function timelineOf(usage, days = 7) {
   const { cpu = 0.2, memory = 300, replicas = 1, runs = true, starts = [], throttled, rss, steady = true } = usage;
   const steps = columns(STEP_COLUMNS, (days * DAY) / STEP);
@@ -48,6 +48,7 @@ export function timelineOf(usage, days = 7) {
     steps.starts[i] = Number(starts.includes(t));
     if (t % HOUR !== 0) continue;
     const hour = (i + 1) / 12 - 1;
+    for (const [name, curve] of Object.entries(usage.hourly ?? {})) hours[name][hour] = at(curve, t) ?? Number.NaN;
     if (rss !== undefined) hours.rssPeak[hour] = at(rss, t) * Mi;
     if (throttled === undefined) continue;
     hours.totalPeriods[hour] = 36_000;
@@ -96,11 +97,12 @@ export function inputOf({
       startupSeconds: null,
       autoscalers: [],
       ...workload,
-      containers: named.map(({ name, type = "container", image = null, resources = ROOMY }) => ({
+      containers: named.map(({ name, type = "container", image = null, resources = ROOMY, enforced }) => ({
         name,
         type,
         image,
         resources,
+        enforced,
       })),
     },
     namespace: { labels: {}, limitRanges, quotas, nodeSizes, blindSpots },
@@ -137,3 +139,8 @@ export const NODES = [
   { cpuCores: 16, memoryBytes: 8 * Gi },
   { cpuCores: 2, memoryBytes: 64 * Gi },
 ];
+
+/** A start that is on record, and that takes next to no CPU. */
+export const QUICK_START = {
+  start: { seconds: 10, cpuSeconds: { app: 0.01, log: 0.01, mesh: 0.01, "istio-proxy": 0.01 } },
+};

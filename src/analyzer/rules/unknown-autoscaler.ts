@@ -43,6 +43,8 @@ export function protectUnknownAutoscaler(pod: PodDraft): void {
         if (name === "memory" && tie) resource.moveLimit(Math.max(limit.value ?? 0, request.value ?? 0), why);
         else resource.moveRequest(request.rounded(name === "cpu" ? request.floor : (request.value ?? 0)), why);
         resource.followLeader();
+        // A limit that is a multiple of the request would follow a value that is not the need.
+        if (name === "cpu" && limit.current !== null && limit.value !== null) limit.floor = limit.cap = limit.value;
       }
       report(draft, "hpa-unknown", "info", `${text} ${release}`);
     }
