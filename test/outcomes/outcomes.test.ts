@@ -124,7 +124,9 @@ describe("trouble", () => {
     expect(cut?.trouble).toMatchObject([{ kind: "restarts", evidence: "4 restarts", resolvedAt: back?.changedAt }]);
     const [item] = (await get("/recommendations?name=rolled-back")).items;
     expect(item.findings).toContainEqual(expect.objectContaining({ code: "trouble-after-cut", severity: "warning" }));
-    expect(item).toMatchObject({ status: "keep", holds: [{ code: "trouble-after-cut" }] });
+    const fields = ["cpuRequestCores", "memoryRequestBytes", "memoryLimitBytes"];
+    expect(item.status).toBe("keep");
+    expect(item.holds).toContainEqual(expect.objectContaining({ code: "trouble-after-cut", fields }));
     expect(cut?.goBackTo).toBeNull();
   });
 
