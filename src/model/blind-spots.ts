@@ -1,8 +1,8 @@
 // A guard is blind where its series are filtered out. Some series exist only when there is something to report, and
 // their absence means that there is nothing, unless the cluster shows that it has an allow-list.
 
-/** Every pod has this series, and none of the usual allow-lists keeps it. */
-export const ALLOW_LIST_PROBE = "kube_pod_container_state_started";
+/** Every ready pod has this series, and the allow-lists of Grafana's chart, AKS and OpenShift all drop it. */
+export const ALLOW_LIST_PROBE = "kube_pod_status_ready_time";
 
 interface GuardSeries {
   metrics: readonly string[];
