@@ -21,10 +21,20 @@ export interface Signal extends Query {
   column: HourColumn;
   /** The series is the pod's, and is stored with each of its containers. */
   isOfPod?: true;
+  /** What is lost without its metric. `doctor` looks for those that have this, and prints it after "Without it, ". */
+  cost?: string;
 }
 
-const HIGH_WATER_MARK = { column: "highWaterMark", metric: "container_memory_max_usage_bytes" } as const;
-const MEMORY_WITH_CACHE = { column: "memoryWithCache", metric: "container_memory_usage_bytes" } as const;
+const HIGH_WATER_MARK = {
+  column: "highWaterMark",
+  metric: "container_memory_max_usage_bytes",
+  cost: "a memory peak between two scrapes goes unseen",
+} as const;
+const MEMORY_WITH_CACHE = {
+  column: "memoryWithCache",
+  metric: "container_memory_usage_bytes",
+  cost: "page cache can pass for a peak between two scrapes",
+} as const;
 
 /**
  * Read for every container, but only about once a day: reading a series whole adds a sixth to the cost of a first scan.
@@ -32,7 +42,12 @@ const MEMORY_WITH_CACHE = { column: "memoryWithCache", metric: "container_memory
  */
 export const SAMPLED_SIGNALS: readonly (Signal & { beforeWindow?: true })[] = [
   { column: "cpuSample", file: "cpu-sample", beforeWindow: true },
-  { column: "anyReady", file: "sample", metric: "kube_pod_container_status_ready" },
+  {
+    column: "anyReady",
+    file: "sample",
+    metric: "kube_pod_container_status_ready",
+    cost: "a container that is never ready passes for a healthy one",
+  },
   { ...HIGH_WATER_MARK, file: "sample", matchers: OF_CONTAINERS },
   { ...MEMORY_WITH_CACHE, file: "sample", matchers: OF_CONTAINERS },
   {
@@ -42,6 +57,7 @@ export const SAMPLED_SIGNALS: readonly (Signal & { beforeWindow?: true })[] = [
     // The pause container's series has no container either, but it has an image.
     matchers: joinMatchers(matcher("container", "=", ""), matcher("image", "=", ""), matcher("pod", "!=", "")),
     isOfPod: true,
+    cost: "memory that only the pod's cgroup shows goes unseen",
   },
 ];
 
@@ -56,7 +72,12 @@ export const HOURLY_SIGNALS: readonly HourlySignals[] = [
     // Near its limit, a working set may be page cache.
     signals: [
       { column: "rssPeak", file: "hourly-peak", metric: "container_memory_rss" },
-      { column: "activeFilePeak", file: "hourly-peak", metric: "container_memory_total_active_file_bytes" },
+      {
+        column: "activeFilePeak",
+        file: "hourly-peak",
+        metric: "container_memory_total_active_file_bytes",
+        cost: "page cache cannot be told from a memory-backed volume",
+      },
     ],
     isWanted: ({ memoryPeakBytes, facts, policy }) =>
       (memoryPeakBytes ?? 0) >

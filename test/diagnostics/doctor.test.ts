@@ -26,7 +26,8 @@ async function examine({ url, end }: TestPrometheus, { at = end, namespaces = []
   return diagnosisSchema.parse(await diagnose(openSource({ prometheusUrl: url, ...settings }), { at, namespaces }));
 }
 
-const troubles = ({ checks }: Diagnosis) => checks.filter(({ status }) => status === "warning" || status === "error");
+const troubles = ({ checks }: Diagnosis) =>
+  checks.filter(({ status }) => status === "warning" || status === "error").map(({ lines, ...rest }) => rest);
 const check = (id: string, status: string, message: RegExp, fix = /./) => ({
   id,
   status,
@@ -43,7 +44,7 @@ describe("a healthy source", () => {
     healthy = await start();
   });
 
-  test("is described, from instant queries alone", async () => {
+  test("is described, with no range query longer than a step", async () => {
     const proxy = await startFaultyProxy(healthy.url, () => undefined);
     expect(await examine({ ...healthy, url: proxy.url })).toMatchObject({
       status: "ok",
@@ -53,7 +54,9 @@ describe("a healthy source", () => {
       scrapeIntervalSeconds: 60,
       pods: { withUsage: 4, withOwner: 4, usageWithoutOwner: 0, ownerWithoutUsage: 0 },
     });
-    expect(proxy.calls.filter(({ path }) => /query_range|series/.test(path))).toEqual([]);
+    const ranges = proxy.calls.filter(({ path }) => path.endsWith("query_range"));
+    expect(ranges.length).toBeGreaterThan(0);
+    for (const { parameters } of ranges) expect(parameters.get("start")).toBe(parameters.get("end"));
   });
 
   test("is judged in a namespace, unless that has no pods", async () => {
@@ -61,6 +64,22 @@ describe("a healthy source", () => {
     expect(troubles(await examine(healthy, { namespaces: ["dta"] }))).toEqual([
       check("namespace", "error", /none in dta/),
     ]);
+  });
+
+  test("is not fit if one of several namespaces is unknown, since a scan refuses that", async () => {
+    const scope = ["--namespace", "shop", "--namespace", "dta"];
+    expect((await runCli(["scan", ...healthy.args, ...scope])).stderr).toContain("No workload exists in namespace dta");
+    expect(troubles(await examine(healthy, { namespaces: ["shop", "dta"] }))).toEqual([
+      check("namespace", "error", /none in dta/),
+    ]);
+  });
+
+  test.each(["query_range", "series"])("is not fit behind a gateway that refuses %s", async (endpoint) => {
+    const { url } = await startFaultyProxy(healthy.url, ({ path }) =>
+      path.endsWith(endpoint) ? FAULTS["401"] : undefined,
+    );
+    expect((await runCli(["scan", "--prometheus-url", url, "--at", toIso(healthy.end)])).code).toBe(1);
+    expect((await examine({ ...healthy, url })).checks).toMatchObject([{ id: "reachability", status: "error" }]);
   });
 
   test("that fell silent is judged at its last data", async () => {
@@ -100,14 +119,26 @@ test.each<[string, Install, object[]]>([
   [
     "no ReplicaSet owners",
     { drop: /replicaset_owner/ },
-    [check("missing-metric", "error", /Deployments/, /replicasets in --resources/)],
+    [
+      check("missing-metric", "error", /Deployments/, /replicasets in --resources/),
+      check("install", "error", /filtered/),
+    ],
   ],
   [
     "an allow-list",
     { drop: /throttled|autoscaler_info/ },
     [
-      check("missing-metric", "warning", /throttling goes unseen/),
+      { ...check("missing-metric", "warning", /throttling goes unseen/), fix: null },
       check("missing-metric", "warning", /autoscaler cannot be linked/),
+      check("install", "warning", /filtered/),
+    ],
+  ],
+  [
+    "CPU usage with no pod label",
+    { relabel: (name, labels) => (/cpu_usage/.test(name) ? { ...labels, pod: undefined } : labels) },
+    [
+      check("missing-metric", "error", /^container_cpu_usage/, /keep the labels/),
+      check("install", "error", /filtered/),
     ],
   ],
   ["scrapes every four minutes", { scrape: 240 }, [check("scrape-interval", "error", /240s/, /scrape_interval/)]],
@@ -141,6 +172,30 @@ test.each<[string, Install, object[]]>([
   ],
 ])("finds %s, and nothing else", async (_, install, expected) => {
   expect(troubles(await examine(await start(install)))).toEqual(expected);
+});
+
+test.each<[string, Install, string[], RegExp]>([
+  ["no owners", { drop: /^kube_/ }, [], /no kube-state-metrics series/],
+  ["no ReplicaSet owners", { drop: /replicaset_owner/ }, [], /kube_replicaset_owner/],
+  ["no memory usage", { drop: /working_set/ }, [], /no cAdvisor series/],
+  ["no CPU usage", { drop: /cpu_usage/ }, [], /gives no rate/],
+  ["scrapes every ten minutes", { scrape: 600 }, [], /./],
+  ["usage of other pods", relabelUsage(({ pod }) => ({ pod: `other-${pod}` })), [], /is listed by kube-state-metrics/],
+  ["no resources", { drop: /container_resource/ }, [], /lacks the series/],
+  ["no resources, in one namespace", { drop: /container_resource/ }, ["shop"], /lacks the series/],
+])("with %s, a scan fails and doctor has an error", async (_, install, namespaces, failure) => {
+  const prometheus = await start(install, { days: 1 });
+  const scan = await runCli(["scan", ...prometheus.args, ...namespaces.flatMap((name) => ["--namespace", name])]);
+  expect(scan).toMatchObject({ code: 1, stderr: expect.stringMatching(failure) });
+  expect((await examine(prometheus, { namespaces })).status).toBe("error");
+});
+
+test("warns of a namespace whose workloads are gone", async () => {
+  const gone = { namespace: "old", name: "app", until: -DAY, containers: [app()] };
+  const prometheus = await start({}, { workloads: [...workloads, gone] });
+  expect(troubles(await examine(prometheus, { namespaces: ["shop", "old"] }))).toEqual([
+    check("namespace", "warning", /No pod in old/),
+  ]);
 });
 
 test("reads exported labels and duplicates without complaint", async () => {

@@ -1,7 +1,7 @@
 import { windowEnd } from "../../config/scan-options.ts";
 import type { SourceSettings } from "../../config/source-options.ts";
 import { ExplainedError } from "../../lib/errors.ts";
-import { outputWidth, print, printable, printableJson, wrap } from "../../lib/terminal.ts";
+import { outputWidth, print, printable, printableJson, printableLines, wrap } from "../../lib/terminal.ts";
 import type { Check, Diagnosis } from "../../model/schemas/diagnosis.ts";
 import { diagnose, unreadable } from "../../pipeline/diagnose/diagnose.ts";
 import { parseAddress } from "../../prometheus/address.ts";
@@ -38,17 +38,23 @@ async function diagnoseSource(settings: SourceSettings, at: number, namespaces: 
   }
 }
 
-function describe({ source, address, at, status, checks }: NamedDiagnosis): string {
+function describe({ source, address, at, status, blindSpots, checks }: NamedDiagnosis): string {
   const title = printable(`${source === address ? address : `${source} (${address})`} at ${at}`);
   const verdict = {
     ok: "This source is fit for advice.",
-    warning: "This source gives advice, but the warnings make it poorer.",
+    warning:
+      blindSpots.length > 0
+        ? `This source is partly blind (${blindSpots.join(", ")}), so a scan holds back changes or cannot check them.`
+        : "This source has warnings, so its advice may be poorer or withheld.",
     error: "This source is not fit for advice until the errors are fixed.",
   }[status];
   const order = Object.keys(STYLES);
   // The worst comes last, where a terminal leaves it in view.
   const sorted = checks.toSorted((a, b) => order.indexOf(a.status) - order.indexOf(b.status));
-  return [styled("bold", title), "", ...sorted.flatMap(describeCheck), "", verdict].join("\n");
+  // Neither wrapped nor indented, so that they can be pasted.
+  const blocks = sorted.flatMap(({ lines }) => (lines ? [printableLines(lines), ""] : []));
+  const ending = wrap(verdict, outputWidth());
+  return [styled("bold", title), "", ...sorted.flatMap(describeCheck), "", ...blocks, ...ending].join("\n");
 }
 
 function describeCheck({ id, status, message, fix }: Check): string[] {

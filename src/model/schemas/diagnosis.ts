@@ -12,6 +12,7 @@ export const CHECK_IDS = [
   "cluster-label",
   "duplicates",
   "missing-metric",
+  "install",
   "usage-without-owner",
   "owner-without-usage",
 ] as const;
@@ -24,6 +25,7 @@ const checkSchema = z
       .describe("`error` means no advice, or none to trust. `warning` means poorer advice."),
     message: z.string().describe("What was seen, and what it costs."),
     fix: z.string().nullable(),
+    lines: z.string().optional().describe("Configuration to paste, in the format of the install."),
   })
   .meta({ id: "Check" });
 
@@ -48,6 +50,7 @@ export const diagnosisSchema = z
     pods: z
       .object({ withUsage: z.int(), withOwner: z.int(), usageWithoutOwner: z.int(), ownerWithoutUsage: z.int() })
       .nullable(),
+    blindSpots: z.array(z.string()).describe("What a scan cannot see and would need to, such as `limit-ranges`."),
     metrics: z.array(metricSchema),
     checks: z.array(checkSchema),
   })

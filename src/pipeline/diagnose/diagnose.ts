@@ -5,6 +5,7 @@ import { floorTo, STEP, toIso } from "../../lib/time.ts";
 import type { Check, Diagnosis } from "../../model/schemas/diagnosis.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { identifyServer } from "./backend.ts";
+import { recogniseInstall } from "./installs.ts";
 import { judgeMetrics } from "./judge-metrics.ts";
 import { judgePods } from "./judge-pods.ts";
 import {
@@ -13,9 +14,10 @@ import {
   judgeFreshness,
   judgeHistory,
   judgeLayout,
+  judgeNamespaces,
   judgeScrapeInterval,
 } from "./judge-setup.ts";
-import { countUsage, observe } from "./observe.ts";
+import { observe } from "./observe.ts";
 
 export interface DiagnosisRequest {
   at: number;
@@ -43,6 +45,7 @@ export function unreadable(address: string, at: number, { message }: ExplainedEr
     historyDays: null,
     scrapeIntervalSeconds: null,
     pods: null,
+    blindSpots: [],
     metrics: [],
     checks: [{ id: "reachability", status: "error", message, fix: null }],
   };
@@ -53,12 +56,15 @@ async function examine(source: Source, { at, namespaces }: DiagnosisRequest): Pr
   const seen = await observe(reader, { namespaces }, floorTo(at, STEP));
   const server = await identifyServer(source, seen.at);
   const labels = distinct([...seen.usage, ...seen.owners].map(({ cluster }) => cluster)).sort();
-  const clusters = (labels.length > 0 ? labels : [""]).map((label) => ({ label, name: reader.clusterName(label) }));
+  const clusters = (labels.length > 0 ? labels : [""]).map((label) => {
+    const examples = seen.examples.filter((example) => reader.clusterLabelOf(example) === label);
+    return { label, name: reader.clusterName(label), install: recogniseInstall(examples) };
+  });
 
   const labelling = [...judgeLayout(seen), ...judgeClusterLabel(seen, source.clusterLabel)];
   const { pods, checks: podChecks } = judgePods(seen, source.clusterLabel);
-  const { metrics, checks: metricChecks } = judgeMetrics(seen, clusters, namespaces.length === 0);
-  const scopeCheck = await judgeScope(reader, labels.length > 0 ? [] : namespaces, seen.at);
+  const { metrics, blindSpots, checks: metricChecks } = judgeMetrics(seen, clusters, namespaces.length === 0);
+  const scopeCheck = judgeNamespaces(seen);
   // Wrong labels or a wrong namespace make every pod and metric look absent.
   const causeIsKnown = [...labelling, ...scopeCheck].some(({ status }) => status === "error");
   const checks: Check[] = [
@@ -80,13 +86,8 @@ async function examine(source: Source, { at, namespaces }: DiagnosisRequest): Pr
     historyDays: seen.historyDays,
     scrapeIntervalSeconds: seen.scrapeIntervalSeconds,
     pods,
+    blindSpots: causeIsKnown ? [] : blindSpots,
     metrics,
     checks,
   };
-}
-
-async function judgeScope(reader: Reader, emptyNamespaces: readonly string[], at: number): Promise<Check[]> {
-  if (emptyNamespaces.length === 0 || (await countUsage(reader, at)).size === 0) return [];
-  const message = `The server has pods, but none in ${emptyNamespaces.join(" or ")}.`;
-  return [{ id: "namespace", status: "error", message, fix: "Check --namespace." }];
 }

@@ -1,58 +1,132 @@
+import { distinct, groupBy } from "../../lib/collections.ts";
+import { sum } from "../../lib/statistics.ts";
+import { ALLOW_LIST_PROBE, blindSpotsOf, GUARD_SERIES } from "../../model/blind-spots.ts";
 import type { Check, MetricState } from "../../model/schemas/diagnosis.ts";
-import { type Evidence, type Expectation, METRICS, type MetricFacts } from "./metric-catalog.ts";
+import type { Install } from "./installs.ts";
+import {
+  CPU,
+  type Evidence,
+  exporterOf,
+  MEMORY,
+  METRICS,
+  type MetricFacts,
+  OWNER,
+  seriesName,
+} from "./metric-catalog.ts";
 import type { Observations } from "./observe.ts";
 
-const STATUS_IF_MISSING = { required: "error", important: "warning", minor: "info" } as const;
+const STATUS_IF_MISSING = { required: "error", important: "warning", minor: "info", unchecked: "ok" } as const;
+const GUARDED: readonly string[] = Object.values(GUARD_SERIES).flatMap(({ metrics }) => metrics);
+const NO_EXPORTER = {
+  cadvisor:
+    "Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and keep the labels namespace, pod and container.",
+  state:
+    "Run kube-state-metrics 2.0 or later with pods and replicasets in --resources, scrape it, and keep the metric.",
+};
 
 export interface Cluster {
   /** The value of the cluster label. */
   label: string;
   name: string;
+  install: Install;
+}
+
+interface ClusterGaps extends Cluster {
+  missing: MetricFacts[];
+  blindSpots: string[];
+  /** What is missing, and what would be if it had anything to report. */
+  toKeep: MetricFacts[];
 }
 
 export function judgeMetrics(
   seen: Observations,
   clusters: readonly Cluster[],
   wholeCluster: boolean,
-): { metrics: MetricState[]; checks: Check[] } {
-  const evidence = clusters.map(({ label, name }) => ({ name, ...evidenceOf(seen, label, wholeCluster) }));
-  const judged = METRICS.map((metric) => {
-    const lacking = (expectation: Expectation): string[] =>
-      evidence
-        .filter((cluster) => !cluster.has(metric.name) && (metric.expected?.(cluster) ?? "yes") === expectation)
-        .map(({ name }) => name);
-    const series = [...(seen.counts.get(metric.name)?.values() ?? [])].reduce((sum, count) => sum + count, 0);
-    const missingIn = lacking("yes");
-    const state: MetricState["state"] = missingIn.length > 0 ? "missing" : series > 0 ? "present" : "unseen";
-    const where = missingIn.length < clusters.length ? ` in ${missingIn.join(", ")}` : "";
-    const check =
-      state === "missing"
-        ? missing(metric, where)
-        : state === "unseen" && lacking("maybe").length > 0 && unseen(metric);
-    return { row: { name: metric.name, required: metric.need === "required", state, series }, check };
+): { metrics: MetricState[]; blindSpots: string[]; checks: Check[] } {
+  const gaps = clusters.map((cluster) => findGaps(seen, cluster, wholeCluster));
+  const where = (some: readonly Cluster[]): string =>
+    some.length < clusters.length ? ` in ${some.map(({ name }) => name).join(", ")}` : "";
+  const judged = METRICS.map((facts) => {
+    const name = seriesName(facts);
+    const series = sum([...(seen.counts.get(name)?.values() ?? [])], (count) => count);
+    const lacking = gaps.filter(({ missing }) => missing.includes(facts));
+    const state: MetricState["state"] = lacking.length > 0 ? "missing" : series > 0 ? "present" : "unseen";
+    const check = lacking.length > 0 && missingCheck(facts, where(lacking));
+    return { row: { name, required: facts.need === "required", state, series }, check };
   });
   const checks = judged.flatMap(({ check }) => check || []);
   // With an exporter absent, a line for each of its optional metrics would bury the cause.
   const errors = checks.filter(({ status }) => status === "error");
-  return { metrics: judged.map(({ row }) => row), checks: errors.length > 0 ? errors : checks };
-}
-
-function evidenceOf({ counts, owners, cpuLimits }: Observations, cluster: string, wholeCluster: boolean): Evidence {
-  const kinds = new Set(owners.filter((pod) => pod.cluster === cluster).map(({ labels }) => labels.owner_kind));
+  const installs = [...groupBy(gaps, ({ install }) => install)].flatMap(([install, some]) =>
+    installCheck(install, some, where(some)),
+  );
   return {
-    has: (metric) => counts.get(metric)?.has(cluster) ?? false,
-    hasOwnerKind: (kind) => kinds.has(kind),
-    hasCpuLimits: cpuLimits.has(cluster),
-    wholeCluster,
+    metrics: judged.map(({ row }) => row),
+    blindSpots: distinct(gaps.flatMap(({ blindSpots }) => blindSpots)),
+    checks: [...(errors.length > 0 ? errors : checks), ...installs],
   };
 }
 
-function missing({ name, need, cost, fix }: MetricFacts, where: string): Check {
-  const message = `${name} is missing${where}. Without it, ${cost}.`;
+function findGaps(seen: Observations, cluster: Cluster, wholeCluster: boolean): ClusterGaps {
+  const { label, name, install } = cluster;
+  const kept = seen.kept.get(name) ?? {};
+  const evidence: Evidence = {
+    has: (metric) => seen.counts.get(metric)?.has(label) ?? false,
+    shows: (sign) => seen.signs.get(sign)?.has(label) ?? false,
+    hasOwnerKind: (kind) => seen.owners.some((pod) => pod.cluster === label && pod.labels.owner_kind === kind),
+    wholeCluster,
+  };
+  const hidesFilter = install.probe !== undefined && !seen.services.has(label);
+  const spots = blindSpotsOf((metric) => metric in kept && !(hidesFilter && metric === ALLOW_LIST_PROBE));
+  const spotOf = (metric: string): string | undefined =>
+    spots.find((spot) => GUARD_SERIES[spot].metrics.some((guarded) => guarded === metric));
+
+  const absent = METRICS.filter(
+    (facts) => facts.need !== "unchecked" && !evidence.has(seriesName(facts)) && !(facts.name in kept),
+  );
+  const missing = absent.filter(
+    (facts) => (!GUARDED.includes(facts.name) || spotOf(facts.name)) && (facts.expected?.(evidence) ?? true),
+  );
+  const isScraped = { cadvisor: evidence.has(CPU) || evidence.has(MEMORY), state: evidence.has(OWNER) };
+  const filtered = missing.flatMap(({ name, fix }) => (fix || !isScraped[exporterOf(name)] ? [] : exporterOf(name)));
+  return {
+    ...cluster,
+    missing,
+    blindSpots: missing.flatMap((facts) => facts.blinds ?? spotOf(facts.name) ?? []),
+    toKeep: absent.filter(({ name, fix }) => !fix && filtered.includes(exporterOf(name))),
+  };
+}
+
+function missingCheck(facts: MetricFacts, where: string): Check {
+  const { name, need, cost, since } = facts;
+  const message = `${seriesName(facts)} is missing${where}. Without it, ${cost}.`;
+  const version = since ? `Keep it, and run kube-state-metrics ${since} or later.` : null;
+  const fix = facts.fix ?? (need === "required" ? NO_EXPORTER[exporterOf(name)] : version);
   return { id: "missing-metric", status: STATUS_IF_MISSING[need], message, fix };
 }
 
-function unseen({ name, cost, fix }: MetricFacts): Check {
-  const message = `${name} has no series, which is right if there is nothing to report. If it is dropped, ${cost}.`;
-  return { id: "missing-metric", status: "info", message, fix };
+function installCheck(install: Install, gaps: readonly ClusterGaps[], where: string): Check[] {
+  const toKeep = distinct(gaps.flatMap((cluster) => cluster.toKeep));
+  const namesOf = (exporter: string): string[] =>
+    toKeep.flatMap(({ name, isOfPod }) => (!isOfPod && exporterOf(name) === exporter ? name : [])).sort();
+  const state = namesOf("state");
+  if (state.length > 0 && install.probe) state.push(install.probe);
+  const lines = install.lines({
+    state,
+    cadvisor: namesOf("cadvisor"),
+    podCgroups: toKeep.some(({ isOfPod }) => isOfPod),
+  });
+  if (toKeep.length === 0 || lines.length === 0) return [];
+  const needs = gaps
+    .flatMap(({ missing, toKeep }) => missing.filter((facts) => toKeep.includes(facts)))
+    .map(({ need }) => need);
+  return [
+    {
+      id: "install",
+      status: STATUS_IF_MISSING[(["required", "important"] as const).find((need) => needs.includes(need)) ?? "minor"],
+      message: `Metrics are filtered out${where}, or their exporter is too old. The series come from ${install.name}.`,
+      fix: "Apply the lines below. They also name metrics that have series only when something happens.",
+      lines: lines.join("\n"),
+    },
+  ];
 }

@@ -17,6 +17,17 @@ export function judgeBackend({ backend }: Server): Check {
   return ok("backend", `${name}.`);
 }
 
+export function judgeNamespaces({ namespaces }: Observations): Check[] {
+  return [...namespaces].flatMap(([namespace, use]): Check[] => {
+    if (use === "running") return [];
+    const message =
+      use === "idle"
+        ? `No pod in ${namespace} has usage now. A scan fails unless a workload is left there, such as a CronJob.`
+        : `The server has pods, but none in ${namespace}.`;
+    return [{ id: "namespace", status: use === "idle" ? "warning" : "error", message, fix: "Check --namespace." }];
+  });
+}
+
 export function judgeFreshness({ silent }: Observations): Check[] {
   return silent.map(({ metric, lastSeen }) => ({
     id: "freshness",
@@ -28,7 +39,7 @@ export function judgeFreshness({ silent }: Observations): Check[] {
 
 export function judgeHistory({ historyDays: days }: Observations, { retention }: Server): Check {
   const reach = days === 0 ? "less than a day" : `at least ${days === 1 ? "a day" : `${days} days`}`;
-  const seen = `Usage goes back ${reach}${retention ? `, and retention is ${retention}` : ""}.`;
+  const seen = `Usage with known owners goes back ${reach}${retention ? `, and retention is ${retention}` : ""}.`;
   if (days >= 30) return ok("history", seen);
   const fix =
     "Keep rightsizer's store, which gathers 35 days if it runs before the server forgets. Or let the server keep 31 days (Prometheus: --storage.tsdb.retention.time=31d).";

@@ -1,145 +1,206 @@
 import { OF_CONTAINERS } from "../../collector/container-metrics.ts";
 import type { Query } from "../../collector/reader.ts";
+import { HOURLY_SIGNALS, SAMPLED_SIGNALS } from "../../collector/signals.ts";
+import { ALLOW_LIST_PROBE } from "../../model/blind-spots.ts";
+import { joinMatchers, matcher } from "../../prometheus/promql.ts";
 
 export const CPU = "container_cpu_usage_seconds_total";
 export const MEMORY = "container_memory_working_set_bytes";
 export const OWNER = "kube_pod_owner";
 export const PHASE = "kube_pod_status_phase";
 const REQUESTS = "kube_pod_container_resource_requests";
-export const LIMITS = "kube_pod_container_resource_limits";
+const LIMITS = "kube_pod_container_resource_limits";
 const PERIODS = "container_cpu_cfs_periods_total";
+const ENFORCED_LIMIT = "container_spec_memory_limit_bytes";
+const QOS_CLASS = "kube_pod_status_qos_class";
+const STATUS = "kube_pod_container_status";
+const INIT = "kube_pod_init_container";
 const HPA = "horizontalpodautoscaler";
+
+/** Series that are above zero only where some other metric has something to report. */
+export const SIGNS = {
+  cpuLimits: { metric: LIMITS, matchers: matcher("resource", "=", "cpu") },
+  memoryLimits: { metric: ENFORCED_LIMIT, matchers: OF_CONTAINERS },
+  requests: { metric: QOS_CLASS, matchers: matcher("qos_class", "!=", "BestEffort") },
+  guaranteed: { metric: QOS_CLASS, matchers: matcher("qos_class", "=", "Guaranteed") },
+  restarts: { metric: `${STATUS}_restarts_total` },
+  errors: { metric: `${STATUS}_last_terminated_reason`, matchers: matcher("reason", "=", "Error") },
+  initRestarts: { metric: `${INIT}_status_restarts_total` },
+  initErrors: { metric: `${INIT}_status_last_terminated_reason`, matchers: matcher("reason", "=", "Error") },
+};
+
+export type Sign = keyof typeof SIGNS;
 
 /** What else one cluster shows, which tells a metric that is dropped from one that has nothing to report. */
 export interface Evidence {
   has(metric: string): boolean;
+  shows(sign: Sign): boolean;
   hasOwnerKind(kind: string): boolean;
-  hasCpuLimits: boolean;
   wholeCluster: boolean;
 }
 
-/** `maybe`: there is no way to tell whether the cluster has anything for the metric to report. */
-export type Expectation = "yes" | "no" | "maybe";
+type Test = (evidence: Evidence) => boolean;
 
 export interface MetricFacts extends Pick<Query, "matchers" | "subject"> {
   name: string;
-  need: "required" | "important" | "minor";
-  /** Always, unless given. */
-  expected?(evidence: Evidence): Expectation;
+  /** `unchecked` comes from an exporter that few clusters have, so its absence is no news. */
+  need: "required" | "important" | "minor" | "unchecked";
   /** Follows "Without it, ". */
   cost: string;
-  fix: string;
+  /** Whether the cluster has anything for it to report, or for its guard to see. Always, unless given. */
+  expected?: Test;
+  /** What a scan cannot see without it, where `blindSpotsOf` does not judge that. */
+  blinds?: string;
+  /** The first version of kube-state-metrics that has it. */
+  since?: string;
+  /** For a metric that no allow-list brings back. */
+  fix?: string;
   /** Its series belong to no namespace. */
   clusterWide?: true;
+  /** The series of the pods' own cgroups, which are often dropped by their labels. */
+  isOfPod?: true;
 }
 
-function fromKubelet(
-  name: string,
-  need: MetricFacts["need"],
-  cost: string,
-  more: Partial<MetricFacts> = {},
-): MetricFacts {
-  const fix = `Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and let ${name} through that job's metric_relabel_configs and any allow-list.`;
-  return { name, need, cost, fix, matchers: OF_CONTAINERS, ...more };
+export function exporterOf(metric: string): "cadvisor" | "state" {
+  return metric.startsWith("container_") ? "cadvisor" : "state";
 }
 
-function fromState(
-  name: string,
-  resource: string,
-  need: MetricFacts["need"],
-  cost: string,
-  { since = "2.0", ...more }: Partial<MetricFacts> & { since?: string } = {},
-): MetricFacts {
-  const fix = `Run kube-state-metrics ${since} or later with ${resource} in --resources, and let ${name} through --metric-allowlist, --metric-denylist and metric_relabel_configs.`;
-  return { name, need, cost, fix, ...more };
+export function seriesName({ name, isOfPod }: MetricFacts): string {
+  return isOfPod ? `${name}{container=""}` : name;
+}
+
+function metric(name: string, need: MetricFacts["need"], cost: string, more: Partial<MetricFacts> = {}): MetricFacts {
+  return { name, need, cost, ...(exporterOf(name) === "cadvisor" && { matchers: OF_CONTAINERS }), ...more };
 }
 
 const ifOwnedBy =
-  (kind: string, otherwise: Expectation) =>
-  (evidence: Evidence): Expectation =>
-    evidence.hasOwnerKind(kind) ? "yes" : otherwise;
-
+  (kind: string): Test =>
+  (evidence) =>
+    evidence.hasOwnerKind(kind);
 const ifAnyOf =
-  (metrics: string[], otherwise: Expectation) =>
-  (evidence: Evidence): Expectation =>
-    metrics.some(evidence.has) ? "yes" : otherwise;
+  (...metrics: string[]): Test =>
+  (evidence) =>
+    metrics.some(evidence.has);
+const ifShows =
+  (sign: Sign): Test =>
+  (evidence) =>
+    evidence.shows(sign);
+/** Nothing tells whether it would have series. */
+const mayBeEmpty = { expected: () => false };
 
-const maybe = (): Expectation => "maybe";
-const maybeIfJobs = ({ hasOwnerKind }: Evidence): Expectation => (hasOwnerKind("Job") ? "maybe" : "no");
-const ifCpuLimits = ({ hasCpuLimits }: Evidence): Expectation => (hasCpuLimits ? "yes" : "no");
+const hasLimits: Test = ({ has, shows }) => has(PERIODS) || shows("memoryLimits") || shows("guaranteed");
+const hasRequests: Test = (evidence) =>
+  evidence.wholeCluster || evidence.has(LIMITS) || evidence.shows("requests") || hasLimits(evidence);
+const hasJobs: Test = ({ has, hasOwnerKind }) =>
+  hasOwnerKind("Job") || has("kube_cronjob_info") || has("kube_job_owner");
 
-const HPA_METRICS = [`kube_${HPA}_info`, `kube_${HPA}_spec_target_metric`, `kube_${HPA}_spec_max_replicas`] as const;
-const ofAutoscalers = { subject: HPA, expected: ifAnyOf([...HPA_METRICS], "maybe") };
-const KILL_REASON = "kube_pod_container_status_last_terminated_reason";
+const HPA_METRICS = ["info", "spec_target_metric", "spec_min_replicas", "spec_max_replicas"].map(
+  (name) => `kube_${HPA}_${name}`,
+);
+const ofAutoscalers = { subject: HPA, expected: ifAnyOf(...HPA_METRICS) };
+const ofNamedPods = { matchers: joinMatchers(OF_CONTAINERS, matcher("namespace", "!=", ""), matcher("pod", "!=", "")) };
 
 function labelsMetric(object: "pod" | "namespace", cost: string): MetricFacts {
-  const fix = `Start kube-state-metrics with --metric-labels-allowlist=${object}s=[LABEL,…], naming the labels that the config file uses.`;
-  return fromState(`kube_${object}_labels`, `${object}s`, "minor", cost, {
-    fix,
-    ...(object !== "pod" && { subject: object }),
-  });
+  const fix = `If the config file names such labels, start kube-state-metrics with --metric-labels-allowlist=${object}s=[LABEL,…], and keep the metric.`;
+  return metric(`kube_${object}_labels`, "minor", cost, { fix, ...(object !== "pod" && { subject: object }) });
 }
 
 // biome-ignore format: a table reads best with one entry in two lines
-export const METRICS: readonly MetricFacts[] = [
-  fromKubelet(CPU, "required", "there is no CPU usage to advise from"),
-  fromKubelet(MEMORY, "required", "there is no memory usage to advise from"),
-  fromState(OWNER, "pods", "required", "pods cannot be put into workloads"),
-  fromState("kube_replicaset_owner", "replicasets", "required", "pods cannot be traced to their Deployments",
-    { subject: "replicaset", expected: ifOwnedBy("ReplicaSet", "no") }),
-  fromState(REQUESTS, "pods", "required", "today's requests are not known",
-    { expected: (evidence) => (evidence.wholeCluster || evidence.has(LIMITS) ? "yes" : "maybe") }),
-  fromState(LIMITS, "pods", "required", "today's limits are not known", { expected: ifAnyOf([PERIODS], "maybe") }),
+const LISTED: readonly MetricFacts[] = [
+  metric(CPU, "required", "there is no CPU usage to advise from", ofNamedPods),
+  metric(MEMORY, "required", "there is no memory usage to advise from", ofNamedPods),
+  metric(OWNER, "required", "pods cannot be put into workloads"),
+  metric("kube_replicaset_owner", "required", "pods cannot be traced to their Deployments",
+    { subject: "replicaset", expected: ifOwnedBy("ReplicaSet") }),
+  metric(REQUESTS, "required", "today's requests are not known", { expected: hasRequests }),
+  metric(LIMITS, "required", "today's limits are not known", { expected: hasLimits }),
 
-  fromState(KILL_REASON, "pods", "important", "OOM kills go unseen, and a limit that killed may be advised again",
-    { expected: ifAnyOf(["kube_pod_container_status_last_terminated_timestamp"], "maybe") }),
-  fromState("kube_pod_container_status_terminated_reason", "pods", "important", "OOM kills of Jobs go unseen",
-    { expected: maybeIfJobs }),
-  fromState("kube_pod_container_status_restarts_total", "pods", "important", "repeated OOM kills cannot be told apart"),
-  fromKubelet(PERIODS, "important", "CPU throttling goes unseen", { expected: ifCpuLimits }),
-  fromKubelet("container_cpu_cfs_throttled_periods_total", "important", "CPU throttling goes unseen",
-    { expected: ifCpuLimits }),
-  fromKubelet("container_memory_rss", "important", "page cache passes for need, and some limits rise for nothing"),
-  fromState(PHASE, "pods", "important", "pods that have finished cannot be told from running ones"),
-  fromState("kube_pod_container_info", "pods", "important", "Java images are not recognised"),
-  fromState("kube_pod_init_container_info", "pods", "important", "native sidecars pass for init containers",
-    { since: "2.11", expected: ifAnyOf(["kube_pod_init_container_resource_requests"], "no") }),
-  fromState("kube_pod_init_container_resource_requests", "pods", "important",
-    "init containers and native sidecars seem to have no requests",
-    { expected: (evidence) => (evidence.has("kube_pod_init_container_info") ? "maybe" : "no") }),
-  fromState("kube_pod_init_container_resource_limits", "pods", "important",
-    "init containers and native sidecars seem to have no limits",
-    { expected: (evidence) => (evidence.has("kube_pod_init_container_info") ? "maybe" : "no") }),
-  fromState(HPA_METRICS[0], `${HPA}s`, "important", "an autoscaler cannot be linked to its workload",
-    { ...ofAutoscalers, since: "2.3" }),
-  fromState(HPA_METRICS[1], `${HPA}s`, "important", "an autoscaled workload keeps its CPU request", ofAutoscalers),
-  fromState(HPA_METRICS[2], `${HPA}s`, "important", "an autoscaler at its maximum goes unseen", ofAutoscalers),
-  fromState("kube_limitrange", "limitranges", "important", "advice may be refused by a LimitRange",
-    { subject: "limitrange", expected: maybe }),
-  fromState("kube_resourcequota", "resourcequotas", "important", "advice may remove a limit that a quota demands",
-    { subject: "resourcequota", expected: maybe }),
-  fromState("kube_job_owner", "jobs", "important", "a Job is traced to its CronJob by name alone",
-    { subject: "job_name", expected: ifOwnedBy("Job", "no") }),
-  fromState("kube_cronjob_info", "cronjobs", "important", "a CronJob that is idle cannot be told from a deleted one",
-    { subject: "cronjob", expected: maybeIfJobs }),
-  fromState("kube_replicationcontroller_owner", "replicationcontrollers", "important",
-    "each revision of a DeploymentConfig is a workload of its own",
-    { subject: "replicationcontroller", expected: ifOwnedBy("ReplicationController", "no") }),
+  metric(`${STATUS}_restarts_total`, "important", "restarts go unseen, and repeated OOM kills cannot be told apart"),
+  metric(`${STATUS}_last_terminated_reason`, "important", "the memory of a container that restarted is not lowered",
+    { expected: (evidence) => evidence.shows("restarts") || !evidence.has(`${STATUS}_restarts_total`) }),
+  metric(`${STATUS}_last_terminated_exitcode`, "important", "the memory of a container that failed is not lowered",
+    { expected: ifShows("errors"), blinds: "exit-codes" }),
+  metric(`${STATUS}_terminated_reason`, "important", "OOM kills of Jobs go unseen, so their memory is not lowered",
+    { expected: hasJobs }),
+  ...[PERIODS, "container_cpu_cfs_throttled_periods_total"].map((name) =>
+    metric(name, "important", "CPU throttling goes unseen, so CPU is not lowered where it has a limit",
+      { expected: ifShows("cpuLimits") })),
+  metric("kube_pod_status_reason", "important", "evictions go unseen, so a memory request that was exceeded is not lowered"),
+  metric("kube_limitrange", "important", "advice is not checked against LimitRanges, and no limit is safe to remove",
+    { subject: "limitrange" }),
+  metric("kube_resourcequota", "important", "advice is not checked against quotas", { subject: "resourcequota" }),
+  metric(`kube_${HPA}_info`, "important", "an autoscaler cannot be linked to its workload, so those that it may scale are held",
+    { ...ofAutoscalers, blinds: "autoscalers", since: "2.3" }),
+  metric(`kube_${HPA}_spec_target_metric`, "important", "the requests of an autoscaled workload are held",
+    { ...ofAutoscalers, blinds: "autoscalers" }),
+  metric(`kube_${HPA}_spec_max_replicas`, "important", "an autoscaler at its maximum goes unseen", ofAutoscalers),
+  metric("container_memory_rss", "important", "page cache passes for need, and some limits rise for nothing"),
+  metric(PHASE, "important", "pods that have finished cannot be told from running ones"),
+  metric("kube_pod_container_info", "important", "Java images are not recognised"),
+  metric(`${INIT}_info`, "important", "native sidecars pass for init containers",
+    { expected: ifAnyOf(`${INIT}_resource_requests`), since: "2.11" }),
+  metric(`${INIT}_resource_requests`, "important", "init containers and native sidecars seem to have no requests",
+    { expected: ifAnyOf(`${INIT}_resource_limits`) }),
+  metric(`${INIT}_resource_limits`, "important", "init containers and native sidecars seem to have no limits", mayBeEmpty),
+  metric(`${INIT}_status_restarts_total`, "important", "restarts of native sidecars go unseen",
+    { expected: ifAnyOf(`${INIT}_info`) }),
+  metric(`${INIT}_status_last_terminated_reason`, "important", "the memory of a sidecar that restarted is not lowered",
+    { expected: ifShows("initRestarts"), blinds: "restart-reasons" }),
+  metric(`${INIT}_status_last_terminated_exitcode`, "important", "the memory of a sidecar that failed is not lowered",
+    { expected: ifShows("initErrors"), blinds: "exit-codes" }),
+  metric("kube_job_owner", "important", "a Job is traced to its CronJob by name alone",
+    { subject: "job_name", expected: ifOwnedBy("Job") }),
+  metric("kube_cronjob_info", "important", "a CronJob that is idle cannot be told from a deleted one",
+    { subject: "cronjob", ...mayBeEmpty }),
+  metric("kube_replicationcontroller_owner", "important", "each revision of a DeploymentConfig is a workload of its own",
+    { subject: "replicationcontroller", expected: ifOwnedBy("ReplicationController") }),
 
-  fromState("kube_deployment_spec_replicas", "deployments", "minor", "a Deployment scaled to zero is not listed",
-    { subject: "deployment", expected: ifOwnedBy("ReplicaSet", "no") }),
-  fromState("kube_statefulset_replicas", "statefulsets", "minor", "a StatefulSet scaled to zero is not listed",
-    { subject: "statefulset", expected: ifOwnedBy("StatefulSet", "no") }),
-  fromState("kube_daemonset_status_desired_number_scheduled", "daemonsets", "minor",
-    "a DaemonSet with no pod is not listed", { subject: "daemonset", expected: ifOwnedBy("DaemonSet", "no") }),
-  fromState("kube_node_status_allocatable", "nodes", "minor", "a pod that fits no node goes unseen",
-    { subject: "node", clusterWide: true }),
-  fromState("kube_pod_container_status_last_terminated_timestamp", "pods", "minor",
-    "an OOM kill is dated by when it was first seen", { since: "2.12", expected: ifAnyOf([KILL_REASON], "no") }),
-  fromState("kube_pod_created", "pods", "minor", "finding a workload's newest pod takes a larger query"),
-  fromState("kube_pod_status_ready_time", "pods", "minor", "start-up time is not known", { since: "2.8" }),
-  fromState("kube_pod_container_state_started", "pods", "minor", "start-up time is not known"),
-  fromState("kube_pod_status_reason", "pods", "minor", "evictions go unseen in outcomes"),
+  metric(ALLOW_LIST_PROBE, "minor", "start-up time is not known, and absent LimitRanges, quotas and evictions count as filtered out",
+    { since: "2.8" }),
+  metric("kube_pod_container_state_started", "minor", "start-up time is not known"),
+  metric(`${STATUS}_waiting_reason`, "minor", "a crash loop shows only by its restarts", mayBeEmpty),
+  metric(`${INIT}_status_waiting_reason`, "minor", "a sidecar's crash loop shows only by its restarts", mayBeEmpty),
+  metric(`${INIT}_status_terminated_reason`, "minor", "an init container's only OOM kill goes unseen", mayBeEmpty),
+  metric("container_oom_events_total", "minor", "a killed worker goes unseen while its container lives"),
+  metric(ENFORCED_LIMIT, "minor", "a resize that the node refused passes for granted"),
+  ...["container_spec_cpu_quota", "container_spec_cpu_period"].map((name) =>
+    metric(name, "minor", "a change of CPU limit that the node refused passes for granted", { expected: ifShows("cpuLimits") })),
+  metric(QOS_CLASS, "minor", "pod-level resources may go unseen"),
+  metric(`kube_${HPA}_spec_min_replicas`, "minor", "an autoscaler that cannot be linked holds more workloads", ofAutoscalers),
+  metric("kube_state_metrics_build_info", "minor", "an autoscaler's target is assumed to apply to each container", {
+    expected: ofAutoscalers.expected, clusterWide: true,
+    fix: "Scrape the telemetry port of kube-state-metrics (its Helm chart: selfMonitor.enabled), and keep the metric.",
+  }),
+  metric("kube_deployment_spec_replicas", "minor", "a Deployment scaled to zero is not listed",
+    { subject: "deployment", expected: ifOwnedBy("ReplicaSet") }),
+  metric("kube_statefulset_replicas", "minor", "a StatefulSet scaled to zero is not listed",
+    { subject: "statefulset", expected: ifOwnedBy("StatefulSet") }),
+  metric("kube_daemonset_status_desired_number_scheduled", "minor", "a DaemonSet with no pod is not listed",
+    { subject: "daemonset", expected: ifOwnedBy("DaemonSet") }),
+  metric("kube_node_status_allocatable", "minor", "a pod that fits no node goes unseen", { subject: "node", clusterWide: true }),
+  metric(`${STATUS}_last_terminated_timestamp`, "minor", "an OOM kill is dated less exactly",
+    { expected: ifAnyOf(`${STATUS}_last_terminated_reason`), since: "2.12" }),
+  metric(`${INIT}_status_last_terminated_timestamp`, "minor", "a sidecar's OOM kill is dated less exactly", mayBeEmpty),
+  metric("container_start_time_seconds", "minor", "an OOM kill is dated less exactly", mayBeEmpty),
+  metric("kube_pod_completion_time", "minor", "a Job's OOM kill is dated less exactly", mayBeEmpty),
+  metric("kube_pod_start_time", "minor", "the first restarts of a new pod may not be counted"),
+  metric("kube_pod_created", "minor", "finding a workload's newest pod takes a larger query"),
   labelsMetric("pod", "`teams`, `groups` and overrides cannot match pod labels"),
   labelsMetric("namespace", "`teams` cannot match namespace labels"),
+
+  metric("kube_pod_resource_request", "unchecked", "pod-level requests may go unseen"),
+  ...["kube_pod_overhead_cpu_cores", "kube_pod_overhead_memory_bytes"].map((name) =>
+    metric(name, "unchecked", "a runtime's overhead passes for a pod-level request")),
+  ...["jvm_memory_max_bytes", "jvm_memory_bytes_max", "jvm_memory_limit_bytes"].map((name) =>
+    metric(name, "unchecked", "a JVM is recognised by its image or by another jvm_ metric")),
+];
+
+const OF_SIGNALS = [...SAMPLED_SIGNALS, ...HOURLY_SIGNALS.flatMap(({ signals }) => signals)].flatMap(
+  ({ metric: name, cost, matchers, isOfPod }) =>
+    name && cost ? metric(name, "minor", cost, { ...(matchers && { matchers }), ...(isOfPod && { isOfPod }) }) : [],
+);
+
+/** Every metric that a scan reads. */
+export const METRICS: readonly MetricFacts[] = [
+  ...new Map([...LISTED, ...OF_SIGNALS].map((facts) => [seriesName(facts), facts])).values(),
 ];

@@ -1,11 +1,15 @@
 import { OF_CONTAINERS } from "../../collector/container-metrics.ts";
 import { ownLabel, type Query, type Reader } from "../../collector/reader.ts";
 import type { Selection } from "../../collector/selection.ts";
+import { readKeptSeries } from "../../collector/snapshot/kept-series.ts";
+import { type StateQuery, StateReader } from "../../collector/snapshot/state-reader.ts";
+import type { KeptSeries } from "../../collector/snapshot/types.ts";
 import { distinct } from "../../lib/collections.ts";
-import { DAY, floorTo, HOUR, MINUTE, WEEK } from "../../lib/time.ts";
+import { DAY, floorTo, HOUR, MINUTE, STEP, WEEK } from "../../lib/time.ts";
 import { matcher, promql } from "../../prometheus/promql.ts";
 import type { Labels, Sample } from "../../prometheus/types.ts";
-import { CPU, LIMITS, MEMORY, METRICS, OWNER, PHASE } from "./metric-catalog.ts";
+import { SERVICE_PROBE } from "./installs.ts";
+import { CPU, MEMORY, METRICS, OWNER, PHASE, SIGNS, type Sign, seriesName } from "./metric-catalog.ts";
 
 /** Series by the value of the cluster label. */
 export type Counts = ReadonlyMap<string, number>;
@@ -22,9 +26,15 @@ export interface ObservedPod {
 export interface Observations {
   /** Earlier than the time asked for, if an exporter had fallen silent by then. */
   at: number;
+  namespaces: ReadonlyMap<string, NamespaceUse>;
   silent: { metric: string; lastSeen: number }[];
   counts: ReadonlyMap<string, Counts>;
-  cpuLimits: Counts;
+  signs: ReadonlyMap<Sign, Counts>;
+  /** What a scan finds of its guards' series, by cluster name. */
+  kept: ReadonlyMap<string, KeptSeries>;
+  services: Counts;
+  /** One series of each exporter in each cluster. */
+  examples: Labels[];
   /** A row for each container. */
   usage: ObservedPod[];
   owners: ObservedPod[];
@@ -44,9 +54,9 @@ const HISTORY_PROBES_DAYS = [30, 14, 7, 6, 3, 1];
 /** The range in queries/doctor-scrapes.promql. */
 const SCRAPE_WINDOW = 20 * MINUTE;
 
-async function countSeries(reader: Reader, query: Omit<Query, "file">, scope: Selection, at: number): Promise<Counts> {
+async function countSeries(reader: Reader, query: StateQuery, scope: Selection, at: number): Promise<Counts> {
   const counts = new Map<string, number>();
-  for (const { labels, value } of await reader.instant({ ...query, file: "series-count" }, scope, at)) {
+  for (const { labels, value } of await reader.instant({ file: "series-count", ...query }, scope, at)) {
     const cluster = reader.clusterLabelOf(labels);
     counts.set(cluster, (counts.get(cluster) ?? 0) + value);
   }
@@ -58,7 +68,23 @@ export function countUsage(reader: Reader, at: number): Promise<Counts> {
   return countSeries(reader, USAGE, ALL, at);
 }
 
-/** Only instant queries, unless an exporter is silent: `serve` does this several times a day. */
+/** `idle` has had pods in the past week, and none runs now. */
+export type NamespaceUse = "running" | "idle" | "unknown";
+
+/** Empty if the server has no usage at all, which is no fault of the names. */
+async function observeNamespaces(reader: Reader, scope: Selection, at: number): Promise<Map<string, NamespaceUse>> {
+  const found = new Map<string, NamespaceUse>();
+  if (scope.namespaces.length === 0 || (await countUsage(reader, at)).size === 0) return found;
+  for (const namespace of scope.namespaces) {
+    const one = { namespaces: [namespace] };
+    const isRunning = (await countSeries(reader, USAGE, one, at)).size > 0;
+    const past = isRunning ? [] : await reader.list([{ metric: OWNER }], one, { start: at - WEEK, end: at });
+    found.set(namespace, isRunning ? "running" : past.length > 0 ? "idle" : "unknown");
+  }
+  return found;
+}
+
+/** Almost only instant queries: `serve` does this several times a day. */
 export async function observe(reader: Reader, scope: Selection, asked: number): Promise<Observations> {
   const silent = await findSilent(reader, scope, asked);
   const at = Math.min(asked, ...silent.map(({ lastSeen }) => lastSeen));
@@ -67,25 +93,40 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
 
   const owners = await pods({ file: "doctor-pods", metric: OWNER });
   for (const { labels } of owners) reader.noteLayout(labels);
-  const [usage, running, counts, cpuLimits, scrapes, usageExample, historyDays] = await Promise.all([
+  const [usage, running, counts, signs, scrapes, usageExamples, ownerExamples, historyDays] = await Promise.all([
     pods({ file: "doctor-usage", ...USAGE }),
     pods({ file: "doctor-pods", metric: PHASE, matchers: matcher("phase", "=", "Running") }),
     Promise.all(
-      METRICS.map(async ({ name, clusterWide, ...rest }): Promise<[string, Counts]> => {
-        return [name, await countSeries(reader, { ...rest, metric: name }, clusterWide ? ALL : scope, at)];
+      METRICS.map(async (facts): Promise<[string, Counts]> => {
+        const { name, matchers, subject, clusterWide } = facts;
+        return [
+          seriesName(facts),
+          await countSeries(reader, { metric: name, matchers, subject }, clusterWide ? ALL : scope, at),
+        ];
       }),
     ),
-    countSeries(reader, { metric: LIMITS, matchers: matcher("resource", "=", "cpu") }, scope, at),
+    Promise.all(
+      Object.entries(SIGNS).map(async ([sign, query]): Promise<[Sign, Counts]> => {
+        return [sign as Sign, await countSeries(reader, { ...query, file: "doctor-positive" }, scope, at)];
+      }),
+    ),
     reader.instant({ file: "doctor-scrapes", metric: CPU, matchers: OF_CONTAINERS }, scope, at),
-    findExample(reader, scope, at),
+    findExamples(reader, scope, at),
+    reader.instant({ file: "doctor-example", metric: OWNER }, scope, at),
     probeHistory(reader, asked),
   ]);
+  if (owners[0]) await tryOtherEndpoints(reader, owners[0].labels, at);
+  const usageExample = usageExamples[0]?.labels;
   const fewestScrapes = Math.min(...scrapes.map(({ value }) => Math.ceil(value)));
   return {
     at,
+    namespaces: await observeNamespaces(reader, scope, asked),
     silent,
     counts: new Map(counts),
-    cpuLimits,
+    signs: new Map(signs),
+    kept: await observeKept(reader, distinct(owners.map(({ cluster }) => cluster)), at),
+    services: await countSeries(reader, { metric: SERVICE_PROBE }, ALL, at),
+    examples: [...usageExamples, ...ownerExamples].map(({ labels }) => labels),
     usage,
     owners,
     running,
@@ -94,6 +135,20 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
     usageExample,
     otherClusterLabel: await findOtherClusterLabel(reader, usageExample ?? {}, at),
   };
+}
+
+/** A gateway may let instant queries through, and refuse the range queries and series that a scan needs. */
+async function tryOtherEndpoints(reader: Reader, owner: Labels, at: number): Promise<void> {
+  const pod = { namespaces: [ownLabel(owner, "namespace")], podNames: [ownLabel(owner, "pod")] };
+  const range = { start: at - STEP, end: at };
+  await reader.range({ file: "series-count", metric: OWNER }, pod, { ...range, step: STEP });
+  await reader.list([{ metric: OWNER }], pod, range);
+}
+
+async function observeKept(reader: Reader, clusterLabels: string[], at: number): Promise<Observations["kept"]> {
+  const listings = clusterLabels.map((clusterLabel) => ({ clusterLabel, at, pods: [] }));
+  const week = { start: at - WEEK, end: at };
+  return readKeptSeries({ state: new StateReader(reader, clusterLabels, at), listings, listed: [] }, [], week, week);
 }
 
 function toPodRow(reader: Reader, { labels, value }: Sample): ObservedPod {
@@ -115,17 +170,20 @@ async function findSilent(reader: Reader, scope: Selection, at: number): Promise
 }
 
 /** A series with an image is a container's, and shows more than one of a pod or of the node. */
-async function findExample(reader: Reader, scope: Selection, at: number): Promise<Labels | undefined> {
+async function findExamples(reader: Reader, scope: Selection, at: number): Promise<Sample[]> {
   for (const matchers of [matcher("image", "!=", ""), ""]) {
-    const [example] = await reader.instant({ file: "doctor-example", metric: MEMORY, matchers }, scope, at);
-    if (example) return example.labels;
+    const examples = await reader.instant({ file: "doctor-example", metric: MEMORY, matchers }, scope, at);
+    if (examples.length > 0) return examples;
   }
-  return undefined;
+  return [];
 }
 
+/** Usage counts only from when its pods have owners. */
 async function probeHistory(reader: Reader, at: number): Promise<number> {
   for (const days of HISTORY_PROBES_DAYS) {
-    if ((await countUsage(reader, at - days * DAY + 5 * MINUTE)).size > 0) return days;
+    const has = async (query: StateQuery): Promise<boolean> =>
+      (await countSeries(reader, query, ALL, at - days * DAY + 5 * MINUTE)).size > 0;
+    if ((await has(USAGE)) && (await has({ metric: OWNER }))) return days;
   }
   return 0;
 }

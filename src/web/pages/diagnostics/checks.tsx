@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { capitalised } from "../../../lib/text.ts";
 import type { Check } from "../../../model/schemas/diagnosis.ts";
+import { CodeBlock } from "../../components/code-block.tsx";
 import { Icon } from "../../components/icon.tsx";
 import { Prose } from "../../components/prose.tsx";
 
@@ -8,10 +9,12 @@ const WORST_FIRST = ["error", "warning", "info", "ok"];
 const TONES = { error: "critical", warning: "warning", info: "info", ok: "good" } as const;
 
 export function Checks({ checks }: { checks: readonly Check[] }): VNode {
-  const sorted = checks.toSorted((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status));
+  // Lines to paste go above the many checks that they put right.
+  const rank = ({ status, lines }: Check): number => WORST_FIRST.indexOf(status) - (lines ? 0.5 : 0);
+  const sorted = checks.toSorted((a, b) => rank(a) - rank(b));
   return (
     <ul class="checks">
-      {sorted.map(({ id, status, message, fix }, index) => (
+      {sorted.map(({ id, status, message, fix, lines }, index) => (
         <li key={index}>
           <strong class={TONES[status]}>
             <Icon name={TONES[status]} />
@@ -25,6 +28,7 @@ export function Checks({ checks }: { checks: readonly Check[] }): VNode {
                 <b>To fix it:</b> <Prose text={fix} />
               </p>
             )}
+            {lines && <CodeBlock name="lines to add" caption="Lines to add" text={lines} language="yaml" />}
           </div>
         </li>
       ))}
