@@ -23,12 +23,12 @@ import { type Analysis, analysisOf } from "./output.ts";
 import { protectAutoscalers } from "./rules/autoscaler.ts";
 import { admitContainer, meetMinimums, type Refusal } from "./rules/container-admission.ts";
 import { fitCpuLimitToRequest, keepInjectedCpuLimit, keepOrRemoveCpuLimit } from "./rules/cpu-limit.ts";
-import { undoFailedCut } from "./rules/failed-cut.ts";
+import { reportFailedCut, undoFailedCut } from "./rules/failed-cut.ts";
 import { coverGrowth } from "./rules/growth.ts";
 import { keepUnmeasuredCpu, respectShortHistory } from "./rules/history.ts";
 import { holdJvmLimit } from "./rules/jvm.ts";
 import { limitAbovePeak } from "./rules/memory-limit.ts";
-import { coverKills } from "./rules/oom-kill.ts";
+import { coverKills, reportKills } from "./rules/oom-kill.ts";
 import { discountPageCache } from "./rules/page-cache.ts";
 import { admitPod } from "./rules/pod-admission.ts";
 import { keepCpuGuaranteed, keepMemoryEqual } from "./rules/qos.ts";
@@ -60,6 +60,8 @@ const SIZING_RULES: ContainerRule[] = [
 ];
 
 const CONTAINER_CHECKS: ContainerRule[] = [
+  reportKills,
+  reportFailedCut,
   reportStartupSpike,
   reportReplicaSkew,
   reportMissingValues,
@@ -105,7 +107,7 @@ function decide(start: () => PodDraft, refused: Refusals = new Map()): PodDraft 
   // These bound the pod's sums, which rounding would move, so they work on settled values.
   protectAutoscalers(pod);
   protectUnknownAutoscaler(pod);
-  for (const draft of pod.containers.filter(isAdvised)) fitCpuLimitToRequest(draft);
+  for (const draft of pod.containers.filter(isAdvised)) fitCpuLimitToRequest(draft, pod);
 
   const refusals = admit(pod);
   return refusals.length === 0 ? pod : decide(start, new Map([...refused, ...refusals]));

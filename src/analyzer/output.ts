@@ -51,9 +51,7 @@ export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[]): A
     meanReplicas: Number(mean.replicas.toPrecision(6)),
     meanUsage: { cpuCores: Number(mean.cpuCores.toPrecision(6)), memoryBytes: Math.round(mean.memoryBytes) },
     holds,
-    findings: draft.findings
-      .map((finding) => (finding.goBackTo && recommended ? { ...finding, goBackTo: recommended } : finding))
-      .sort((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity)),
+    findings: draft.findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity)),
     rationale: fieldsOf(draft).flatMap((field) => {
       const tidy = isCpu(field.name) ? tidyCores : tidyBytes;
       // The last value is the advice itself, and stays exact.

@@ -1,4 +1,4 @@
-import { whatNeedsLimit } from "../constraints.ts";
+import { boundsOf, whatNeedsLimit } from "../constraints.ts";
 import type { Draft, PodDraft } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 
@@ -30,21 +30,27 @@ export function keepInjectedCpuLimit({ injected, cpu: { request, limit } }: Draf
 }
 
 /** Runs once the request is final. */
-export function fitCpuLimitToRequest({ policy, usage, cpu: { request, limit, tie } }: Draft): void {
+export function fitCpuLimitToRequest(
+  { policy, usage, cpu: { request, limit, tie } }: Draft,
+  { namespace }: PodDraft,
+): void {
   if (tie || request.value === null) return;
   if (typeof policy.cpuLimit === "number" && limit.floor < limit.cap) {
-    const multiple = policy.cpuLimit * request.value;
+    // Past a LimitRange's ratio the request would rise to fit. Where that is then held, both would grow every week.
+    const ratio = boundsOf(namespace, "Container", "cpu").maxLimitRequestRatio?.value ?? Number.POSITIVE_INFINITY;
+    const factor = Math.min(policy.cpuLimit, ratio);
+    const multiple = factor * request.value;
     const need = Math.max(multiple, limit.floor);
     const stays = limit.isStableAt(need) && (limit.current ?? 0) >= request.value;
-    const isExact = policy.cpuLimit === 1 && need === multiple;
+    const isExact = (factor === 1 || limit.rounded(need) > ratio * request.value) && need === multiple;
     const value = stays && !isExact ? limit.current : limit.rounded(need);
     const why: Why = {
       rule: "cpu-limit",
-      text: `The policy sets the CPU limit to ${policy.cpuLimit}x the request: ${limit.describe(multiple)}.`,
-      reason: `${policy.cpuLimit}x the request`,
+      text: `The policy sets the CPU limit to ${factor}x the request${factor === ratio ? ", as far as a LimitRange allows" : ""}: ${limit.describe(multiple)}.`,
+      reason: `${factor}x the request`,
       settings: ["cpuLimit"],
     };
-    limit.set(isExact ? request.value : value, need > multiple ? (limit.floorWhy ?? why) : why);
+    limit.set(isExact ? limit.scale.fitUnder(multiple) : value, need > multiple ? (limit.floorWhy ?? why) : why);
   }
   if (limit.value === null || request.value <= limit.value) return;
   const busiest = (usage.cpu.distribution?.max ?? 0) * (1 + policy.cpuMargin);

@@ -11,19 +11,13 @@ import {
   sizeOf,
 } from "../../model/resources.ts";
 import { whatNeedsLimit } from "../constraints.ts";
-import { type Draft, fieldsOf, type PodDraft } from "../draft.ts";
+import { type Draft, fieldsOf, type PodDraft, valuesOf } from "../draft.ts";
 import type { FieldDraft, Why } from "../field-draft.ts";
 import { hold, notLowered } from "../holds.ts";
 
 /** While trouble after a cut is open, the cut is undone. Afterwards, the fields to blame are not cut again. */
 export function undoFailedCut(draft: Draft, pod: PodDraft): void {
-  const open = goBack(draft, pod);
-  if (open) {
-    const message = `${describeFailure(open)} The recommended values undo that cut: apply them first, then find the cause.${keptLimits(open, pod)}`;
-    const goBackTo = withCutsUndone({ from: open.from, to: draft.current });
-    draft.findings.unshift({ code: "trouble-after-cut", severity: "critical", message, goBackTo });
-    return;
-  }
+  if (goBack(draft, pod)) return;
   for (const cut of draft.history.failedCuts) {
     const floorOf = (field: ResourceField): number =>
       Math.min(sizeOf(field, cut.from[field]), sizeOf(field, draft.current[field]));
@@ -42,8 +36,24 @@ export function undoFailedCut(draft: Draft, pod: PodDraft): void {
   }
 }
 
-/** Raises each field to what it was before any cut with open trouble, and gives the latest such cut. */
-export function goBack(draft: Draft, pod: PodDraft): FailedCut | undefined {
+/** Runs once the values are final, so that the way back is the recommendation. */
+export function reportFailedCut(draft: Draft, pod: PodDraft): void {
+  const open = draft.history.failedCuts.findLast(({ isOpen }) => isOpen);
+  if (!open) return;
+  const goBackTo = draft.withheld ? withCutsUndone({ from: open.from, to: draft.current }) : valuesOf(draft);
+  const action = draft.withheld
+    ? "No advice can be given, so undo that cut by hand, then find the cause."
+    : `The recommended values undo that cut: apply them first, then find the cause.${keptLimits(open, pod)}`;
+  draft.findings.unshift({
+    code: "trouble-after-cut",
+    severity: "critical",
+    message: `${describeFailure(open)} ${action}`,
+    goBackTo,
+  });
+}
+
+/** Raises each field to what it was before any cut with open trouble, and tells whether there is such a cut. */
+export function goBack(draft: Draft, pod: PodDraft): boolean {
   const open = draft.history.failedCuts.filter(({ isOpen }) => isOpen);
   for (const cut of draft.ignoresHolds ? [] : open) {
     const lowered = cutFields(cut.from, cut.to);
@@ -56,7 +66,7 @@ export function goBack(draft: Draft, pod: PodDraft): FailedCut | undefined {
     const release = "Apply the recommended values. The fields that were not to blame are then sized again.";
     hold(draft, { code: "trouble-after-cut", floors: notLowered(draft, RESOURCE_FIELDS), why, release });
   }
-  return open.at(-1);
+  return open.length > 0;
 }
 
 function restoreField(field: FieldDraft, cut: FailedCut, pod: PodDraft): void {

@@ -58,9 +58,7 @@ export function coverKills(draft: Draft): void {
   const floor = killFloor(draft);
   if (floor) limit.holdAbove(floor.bytes, floor.why);
 
-  const recent = rememberedKills(draft).filter((kill) => kill.at > draft.usage.window.start);
-  const last = recent.at(-1);
-  if (!last) return;
+  if (recentKills(draft).length === 0) return;
   hold(draft, {
     code: "oom-killed",
     floors: notLowered(draft, ["memoryRequestBytes"]),
@@ -71,10 +69,23 @@ export function coverKills(draft: Draft): void {
     },
     release: `The hold ends after ${describeDuration(draft.policy.window)} with no kill.`,
   });
+}
+
+function recentKills(draft: Draft): RememberedKill[] {
+  return rememberedKills(draft).filter((kill) => kill.at > draft.usage.window.start);
+}
+
+/** Runs once the values are final, so that it names the limit that is recommended. */
+export function reportKills(draft: Draft): void {
+  const { limit } = draft.memory;
+  const [recent, floor] = [recentKills(draft), killFloor(draft)];
+  const last = recent.at(-1);
+  if (!last) return;
   const isCovered = floor !== undefined && (limit.current ?? 0) >= floor.bytes;
-  const needed = floor ? `a limit of at least ${describeBytes(floor.bytes)}` : "a limit";
-  const remedy =
-    last.limitBytes === null ? `Its node may have run out: give it a request and ${needed}.` : `Give it ${needed}.`;
+  let remedy =
+    limit.value === null ? "Apply the recommended values." : `Give it the recommended limit of ${limit.describe()}.`;
+  if (draft.withheld) remedy = `Give it a limit${floor ? ` of at least ${describeBytes(floor.bytes)}` : ""}.`;
+  if (last.limitBytes === null) remedy = `Its node may have run out. ${remedy}`;
   report(
     draft,
     "oom-killed",
