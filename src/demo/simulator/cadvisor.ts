@@ -4,6 +4,7 @@ import type { Moment, SimulatedContainer, SimulatedLabels } from "./scenario.ts"
 
 const PAGE_BYTES = 4096;
 const CFS_PERIODS_PER_SECOND = 10;
+const CFS_PERIOD_MICROSECONDS = 1e6 / CFS_PERIODS_PER_SECOND;
 const PAUSE_CPU_SECONDS = 0.02;
 const PAUSE_MEMORY_BYTES = 56 * PAGE_BYTES;
 
@@ -83,12 +84,28 @@ export function writeUsage(
   const id = hexDigits(random, 64);
   const own = { container: container.name, id: cgroupOf(id), name: id, image: imageOf(container, pod) };
   const rss = memory.map((bytes) => Math.round(bytes * (container.rss ?? 0.95)));
+  const { cpuLimit, memoryLimit = 0 } = resourcesOf(container, pod);
+  const storeConstant = (name: string, value: number): void =>
+    store(name, own, new Float64Array(timesMs.length).fill(value));
   storeUsage(own, cpu, memory);
   store("container_memory_rss", own, rss);
-  store("container_start_time_seconds", own, new Float64Array(timesMs.length).fill(scraper.unixTime(run.from)));
-  if (resourcesOf(container, pod).cpuLimit) {
+  storeConstant("container_start_time_seconds", scraper.unixTime(run.from));
+  if (cpuLimit) {
     store("container_cpu_cfs_periods_total", own, periods);
     store("container_cpu_cfs_throttled_periods_total", own, throttled);
+  }
+  if (scraper.install.everySeries) {
+    let mark = 0;
+    const marks = memory.map((bytes) => {
+      mark = Math.max(mark, bytes);
+      return mark;
+    });
+    store("container_memory_usage_bytes", own, memory);
+    store("container_memory_max_usage_bytes", own, marks);
+    storeConstant("container_oom_events_total", 0);
+    storeConstant("container_spec_memory_limit_bytes", memoryLimit);
+    storeConstant("container_spec_cpu_period", CFS_PERIOD_MICROSECONDS);
+    if (cpuLimit) storeConstant("container_spec_cpu_quota", cpuLimit * CFS_PERIOD_MICROSECONDS);
   }
 
   // The rows of the whole pod and of its pause container, which a reader must leave out.

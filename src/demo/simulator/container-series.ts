@@ -4,6 +4,8 @@ import { imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.
 import type { Restart, SimulatedContainer, SimulatedLabels, StateSeries } from "./scenario.ts";
 
 const RESTART_DELAY = 10;
+const SIGKILL_EXIT_CODE = 137;
+const UNKNOWN_END = "ContainerStatusUnknown";
 const RESOURCE_SERIES = [
   ["cpuRequest", "requests", "cpu", "core"],
   ["cpuLimit", "limits", "cpu", "core"],
@@ -32,7 +34,7 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   const restarts = (container.restarts ?? []).filter(
     ({ t, replica = 0 }) => replica === pod.replica && t > pod.from && t < pod.until,
   );
-  const starts = [pod.from, ...restarts.map(({ t }) => t + RESTART_DELAY)];
+  const starts = [pod.from, ...restarts.map(({ t, backOff = RESTART_DELAY }) => t + backOff)];
   starts.forEach((from, restartCount) => {
     const until = Math.min(from + (container.seconds ?? Infinity), restarts[restartCount]?.t ?? pod.until);
     const id = writeUsage(simulation, pod, container, { from, until, restartCount });
@@ -48,18 +50,40 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
     if (value !== undefined) state(`resource_${kind}`, { node: pod.node, resource, unit }, value);
   }
 
+  // An eviction reads as a restart, though the container never runs again.
+  const isEvicted = pod.killedFor === "Evicted";
+  const ends = isEvicted ? [...restarts, { t: pod.until, reason: UNKNOWN_END, exitCode: SIGKILL_EXIT_CODE }] : restarts;
+  const countAt = (t: number): number => ends.findLastIndex((end) => end.t <= t) + 1;
+  const latestAt = (t: number): Restart | undefined => ends[countAt(t) - 1];
+  const isBackingOff = (t: number): boolean => t < (latestAt(t)?.t ?? t) + (latestAt(t)?.backOff ?? 0);
   if (pod.listedUntil > pod.until) {
-    state("status_terminated_reason", { reason: pod.killedFor ?? "Completed" }, 1, pod.until);
+    state(
+      "status_terminated_reason",
+      { reason: isEvicted ? UNKNOWN_END : (pod.killedFor ?? "Completed") },
+      1,
+      pod.until,
+    );
   }
-  const countAt = (t: number): number => restarts.findLastIndex((restart) => restart.t <= t) + 1;
-  const latestAt = (t: number): Restart | undefined => restarts[countAt(t) - 1];
-  state("status_restarts_total", {}, countAt);
+  state("status_restarts_total", {}, (t) => countAt(t) - Number(isBackingOff(t)));
   if (!container.type) state("state_started", {}, (t) => scraper.unixTime(starts[countAt(t)] ?? pod.from));
-  for (const reason of new Set(restarts.map((restart) => restart.reason))) {
-    const from = restarts.find((restart) => restart.reason === reason)?.t;
+  if (scraper.install.everySeries) state("status_ready", {}, (t) => Number(t < pod.until && !isBackingOff(t)));
+  if (restarts.some(({ backOff }) => backOff)) {
+    state(
+      "status_waiting_reason",
+      { reason: "CrashLoopBackOff" },
+      (t) => (isBackingOff(t) ? 1 : Number.NaN),
+      ends[0]?.t,
+    );
+  }
+  for (const reason of new Set(ends.map((end) => end.reason))) {
+    const from = ends.find((end) => end.reason === reason)?.t;
     state("status_last_terminated_reason", { reason }, (t) => (latestAt(t)?.reason === reason ? 1 : Number.NaN), from);
   }
-  if (restarts[0] && !container.type) {
-    state("status_last_terminated_timestamp", {}, (t) => scraper.unixTime(latestAt(t)?.t ?? t), restarts[0].t);
+  if (ends[0]) {
+    const exitCodeOf = (end?: Restart): number =>
+      end?.exitCode ?? (end?.reason === "OOMKilled" ? SIGKILL_EXIT_CODE : 1);
+    if (!container.type)
+      state("status_last_terminated_timestamp", {}, (t) => scraper.unixTime(latestAt(t)?.t ?? t), ends[0].t);
+    state("status_last_terminated_exitcode", {}, (t) => exitCodeOf(latestAt(t)), ends[0].t);
   }
 }

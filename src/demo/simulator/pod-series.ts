@@ -1,6 +1,26 @@
+import { type QosClass, qosClassOf } from "../../model/resources.ts";
 import { writeContainer } from "./container-series.ts";
-import type { ScheduledPod, Simulation } from "./pod.ts";
+import { resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
 import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
+
+function qosOf(pod: ScheduledPod): QosClass {
+  return qosClassOf(
+    pod.containers.map((container) => {
+      const {
+        cpuLimit = null,
+        memoryLimit = null,
+        cpuRequest = cpuLimit,
+        memoryRequest = memoryLimit,
+      } = resourcesOf(container, pod);
+      return {
+        cpuRequestCores: cpuRequest,
+        cpuLimitCores: cpuLimit,
+        memoryRequestBytes: memoryRequest,
+        memoryLimitBytes: memoryLimit,
+      };
+    }),
+  );
+}
 
 /** Writes every series about one pod and its containers. */
 export function writePod(
@@ -25,6 +45,11 @@ export function writePod(
   for (const phase of ["Pending", "Succeeded", "Failed", "Unknown"]) {
     state("status_phase", { phase }, finishes && phase === lastPhase ? (t) => Number(t >= pod.until) : 0);
   }
+
+  const isEvicted = pod.killedFor === "Evicted";
+  if (isEvicted || scraper.install.everySeries)
+    state("status_reason", { reason: "Evicted" }, (t) => Number(isEvicted && t >= pod.until));
+  if (scraper.install.everySeries) state("status_qos_class", { qos_class: qosOf(pod) }, 1);
 
   if (workload.labels) {
     const labels = Object.entries(workload.labels).map(([key, value]) => [`label_${key}`, value]);

@@ -27,6 +27,10 @@ export interface Restart {
   t: number;
   /** Such as `OOMKilled` or `Error`. */
   reason: string;
+  /** 137 after an OOM kill and otherwise 1, unless given. */
+  exitCode?: number;
+  /** Seconds in CrashLoopBackOff before the next run. */
+  backOff?: number;
   /** The first, unless given. */
   replica?: number;
 }
@@ -59,7 +63,7 @@ export interface SimulatedPod {
   replica?: number;
   /** A finished pod stays in the API until then. */
   listedUntil?: number;
-  /** Why a finished pod's containers ended; `Completed` unless given. */
+  /** Why a finished pod's containers ended; `Completed` unless given. `Evicted` is said of the pod. */
   killedFor?: string;
 }
 
@@ -110,6 +114,10 @@ export interface Install {
   /** Metric names that are not kept. */
   drop?: RegExp;
   relabel?: (name: string, labels: SimulatedLabels) => SimulatedLabels;
+  /** Also the series that say nothing of a healthy pod, such as readiness. They add half to the samples. */
+  everySeries?: boolean;
+  /** Stands between the scrapes and the storage. */
+  intercept?: (sink: SeriesSink, endUnix: number) => SeriesSink;
   /** Times with no samples at all. */
   outages?: [from: number, until: number][];
   /** More flags for the server. */

@@ -19,7 +19,7 @@ export class Scraper {
 
   constructor(
     private readonly sink: SeriesSink,
-    private readonly install: Install,
+    readonly install: Install,
     /** The first moment with data, relative to the end. */
     readonly start: number,
     private readonly endUnix: number,

@@ -15,7 +15,7 @@ export interface SimulatedCluster {
 /** Turns a scenario into the series that cAdvisor and kube-state-metrics would have reported. */
 export function simulate(scenario: Scenario, sink: SeriesSink): SimulatedCluster {
   const { end = floorTo(systemClock(), STEP), days = 8, seed = 1, workloads, objects = [], install = {} } = scenario;
-  const scraper = new Scraper(sink, install, -days * DAY, end);
+  const scraper = new Scraper(install.intercept?.(sink, end) ?? sink, install, -days * DAY, end);
   const simulation = { scraper, random: seeded(seed) };
 
   const truth = workloads.map((workload) => {

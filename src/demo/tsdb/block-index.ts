@@ -4,7 +4,7 @@ import { ByteWriter } from "./byte-writer.ts";
 const INDEX_MAGIC = 0xbaaad700;
 const SERIES_ALIGNMENT = 16;
 /** Joins label names and values into keys that sort as Prometheus sorts series. */
-export const SEPARATOR = "\0";
+export const SEPARATOR = "\x01";
 
 export interface ChunkPlace {
   firstMs: number;
