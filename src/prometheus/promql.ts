@@ -27,8 +27,8 @@ export function promql(name: string, slots: Record<string, string | number> = {}
 }
 
 export function matcher(label: string, operator: "=" | "!=" | "=~" | "!~", value: string): string {
-  // PromQL strings follow Go's escapes, which include all of JSON's.
-  return `${label}${operator}${JSON.stringify(value)}`;
+  // PromQL strings follow Go's escapes, which include all of JSON's. Its parser refuses a bare U+FFFD.
+  return `${label}${operator}${JSON.stringify(value).replaceAll("\uFFFD", "\\ufffd")}`;
 }
 
 export function escapeRegex(text: string): string {
