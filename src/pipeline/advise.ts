@@ -2,6 +2,7 @@ import { containerTypeOf } from "../analyzer/containers.ts";
 import type { Link } from "../collector/owners.ts";
 import type { Teams } from "../config/sections/teams.ts";
 import { anyGlob } from "../lib/glob.ts";
+import { isBlindTo } from "../model/blind-spots.ts";
 import type { ContainerHistory, WorkloadInput } from "../model/facts.ts";
 import type { RecommendationRow } from "../model/schemas/recommendation.ts";
 import { exportedLabelName, workloadIdOf } from "../model/workload.ts";
@@ -89,6 +90,7 @@ function trackedContainers({ policies }: Engine, input: StoredInput, team: strin
       current: facts.resources,
       unitId: unitIds.get(facts.name) as number,
       history: history.get(facts.name) as ContainerHistory,
+      seesEvictions: !isBlindTo(input.namespace, "evictions"),
     }));
 }
 

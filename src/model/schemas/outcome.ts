@@ -10,7 +10,7 @@ const periodSchema = z
     end: z.iso.datetime(),
     oomKills: z.number(),
     restarts: z.number().describe("Of any cause."),
-    evictions: z.number().describe("Of the workload's pods."),
+    evictions: z.number().nullable().describe("Of the workload's pods; null where evictions are not exported."),
     throttledShare: z.number().nullable().describe("Of CFS periods, from 0 to 1; null without a CPU limit."),
     replicaHours: z.number(),
     meanReplicas: z.number().describe("While any pod ran."),

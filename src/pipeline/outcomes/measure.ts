@@ -11,6 +11,7 @@ import { isWithin, measurePeriod, periodsOf, sliceOf, specOfKill } from "./perio
 export interface TrackedContainer extends UnitId, Pick<Recommendation, "containerType" | "team" | "current"> {
   unitId: number;
   history: ContainerHistory;
+  seesEvictions: boolean;
 }
 
 /** Change `index` of `container`, which is one of `pod`. */
@@ -44,7 +45,7 @@ export function measure(
   const period = (range: TimeRange, spec: number, killRange: TimeRange): Outcome["before"] =>
     measurePeriod(slice(container, range), {
       oomKills: kills.filter((kill) => specOfKill(specs, kill) === spec && isWithin(kill.at, killRange)).length,
-      evictions: evictions.filter((at) => isWithin(at, range)).length,
+      evictions: evictions.filter((at) => isWithin(at, range)).length || (container.seesEvictions ? 0 : null),
     });
 
   const counter = replicaSource(change);

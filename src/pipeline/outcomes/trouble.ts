@@ -43,7 +43,7 @@ const DETECTORS: Record<Trouble["kind"], Detector> = {
   evictions: ({ outcome, history }, until) => {
     const start = fromIso(outcome.changedAt);
     const times = history.evictions.filter((at) => isWithin(at, { start, end: Math.min(until.at, start + WATCH) }));
-    const usual = atSameRate(outcome.before.evictions, outcome.before, (times.at(-1) ?? start) - start);
+    const usual = atSameRate(outcome.before.evictions ?? 0, outcome.before, (times.at(-1) ?? start) - start);
     return times.length >= 1 + WORSE_BY * usual && { times, evidence: counted(times.length, "eviction") };
   },
   restarts: ({ outcome, after }) => {

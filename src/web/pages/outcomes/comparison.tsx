@@ -7,7 +7,7 @@ import { figure } from "../../format.ts";
 const MEASURES: Record<string, (period: Period) => string> = {
   "OOM kills": ({ oomKills }) => figure(oomKills),
   Restarts: ({ restarts }) => figure(restarts),
-  Evictions: ({ evictions }) => figure(evictions),
+  Evictions: ({ evictions }) => (evictions === null ? "not exported" : figure(evictions)),
   Throttled: ({ throttledShare }) => (throttledShare === null ? "–" : describePercent(throttledShare)),
   "Mean replicas": ({ meanReplicas }) => figure(meanReplicas),
 };
