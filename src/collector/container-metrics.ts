@@ -1,3 +1,4 @@
+import { IMPOSSIBLE } from "../model/quantity.ts";
 import type { ResourceField } from "../model/resources.ts";
 import { anyOf, joinMatchers, matcher } from "../prometheus/promql.ts";
 import type { Labels } from "../prometheus/types.ts";
@@ -27,5 +28,5 @@ export const OF_CONTAINERS = joinMatchers(matcher("container", "!=", ""), matche
 
 /** Whether a cgroup enforces another limit than the spec's. It rounds to pages, and gives zero for none. */
 export function isOtherLimit(enforced: number, spec: number): boolean {
-  return enforced > 0 && Math.abs(enforced / spec - 1) > 0.02;
+  return enforced > 0 && enforced <= IMPOSSIBLE.memory && Math.abs(enforced / spec - 1) > 0.02;
 }

@@ -22,6 +22,8 @@ export interface Query {
   matchers?: string;
   /** The label that names the series' object, where that is not a pod. */
   subject?: string;
+  /** It comes from another target, whose labels may be laid out otherwise. */
+  inAnyLayout?: true;
 }
 
 /** The steps in which a pod is of interest. */
@@ -33,6 +35,19 @@ export interface PodSpan extends TimeRange {
 /** Reads a label that Prometheus may have renamed. */
 export function ownLabel(labels: Labels, name: string): string {
   return labels[`exported_${name}`] ?? labels[name] ?? "";
+}
+
+/** Slopes can be negative, and usage that is too high is left for the analyzer to judge and report. */
+const BOUNDS: Record<string, [least: number, most: number]> = {
+  "cpu-slope": [Number.NEGATIVE_INFINITY, Number.POSITIVE_INFINITY],
+  "cpu-at-ready": [Number.NEGATIVE_INFINITY, Number.MAX_SAFE_INTEGER],
+  "cpu-rate": [0, Number.POSITIVE_INFINITY],
+  "memory-peak": [0, Number.POSITIVE_INFINITY],
+};
+
+/** Every other figure is a size, a count or a time. Outside these bounds it is no sample. */
+function boundsOf({ file }: Query): [least: number, most: number] {
+  return BOUNDS[file] ?? [0, Number.MAX_SAFE_INTEGER];
 }
 
 const LISTING_STEP = 6 * HOUR;
@@ -80,15 +95,27 @@ export class Reader {
     return clusterLabel || (this.source.name ?? "default");
   }
 
-  instant(query: Query, selection: Selection, at: number): Promise<Sample[]> {
-    return this.#run(query, selection, (matchers) => this.source.prometheus.query(this.#render(query, matchers), at));
+  async instant(query: Query, selection: Selection, at: number): Promise<Sample[]> {
+    const [least, most] = boundsOf(query);
+    const rows = await this.#run(query, selection, (matchers) =>
+      this.source.prometheus.query(this.#render(query, matchers), at),
+    );
+    return rows.filter(({ value }) => value >= least && value <= most);
   }
 
-  range(query: Query, selection: Selection, grid: Grid): Promise<RangeSeries[]> {
-    if (grid.end <= grid.start) return Promise.resolve([]);
-    return this.#run(query, selection, (matchers) =>
+  async range(query: Query, selection: Selection, grid: Grid): Promise<RangeSeries[]> {
+    if (grid.end <= grid.start) return [];
+    const [least, most] = boundsOf(query);
+    const series = await this.#run(query, selection, (matchers) =>
       this.source.prometheus.queryRange(this.#render(query, matchers, grid.step), grid),
     );
+    for (const { values } of series) {
+      for (let i = 0; i < values.length; i++) {
+        const value = values[i] as number;
+        if (value < least || value > most) values[i] = Number.NaN;
+      }
+    }
+    return series;
   }
 
   /**
@@ -153,7 +180,8 @@ export class Reader {
     const fromExporter = query.metric?.startsWith("kube_") ?? false;
     const unrestricted = selection.namespaces.length === 0 && !selection.halves && !selection.podNames;
     // Owners tell which layouts there are, so they are looked for in all.
-    const known = query.metric === "kube_pod_owner" && !selection.podNames ? ALL_LAYOUTS : this.layouts;
+    const known =
+      query.inAnyLayout || (query.metric === "kube_pod_owner" && !selection.podNames) ? ALL_LAYOUTS : this.layouts;
     const layouts = fromExporter && !unrestricted ? known : [PLAIN_LAYOUT];
     const perLayout = layouts.map(({ namespace, pod }) => {
       const labels = { cluster: this.source.clusterLabel, namespace, subject: query.subject ?? pod };

@@ -46,3 +46,6 @@ export function describeBytes(bytes: number): string {
   if (size >= Mi) return `${Math.round(bytes / Mi)}Mi`;
   return size >= Ki ? `${Math.round(bytes / Ki)}Ki` : memoryQuantity(bytes);
 }
+
+/** More cores and bytes than any machine has. */
+export const IMPOSSIBLE = { cpu: 2048, memory: 32 * 1024 * Gi };

@@ -41,7 +41,10 @@ describe.each(Object.entries(INSTALLS))("with %s", (name, install) => {
 
     const scoped = await scan(await newEngine(), server, { namespaces: ["system"] });
     expect(scoped.items).toEqual(result.items.filter((item) => item.namespace === "system"));
-    expect(scoped.sent.filter((query) => !/namespace="system"|^kube_node/.test(query))).toEqual([]);
+    // Which series are kept is a question about the whole cluster, and is answered by counts or from the index.
+    const ofCluster =
+      /^kube_node|^count by|^kube_pod_(status|container_status_terminated)_reason\{\}$|^kube_pod_owner\{owner_kind="Job"\}$/;
+    expect(scoped.sent.filter((query) => !query.includes('namespace="system"') && !ofCluster.test(query))).toEqual([]);
   });
 });
 

@@ -27,15 +27,18 @@ const doubtUnseenKills: EvidenceCheck = (draft, pod) => {
     floors: notLowered(draft, MEMORY_FIELDS),
   });
   if (isBatch(workload.kind) && isBlindTo(namespace, "job-kills")) {
-    return doubt("Why a Job's containers ended is not exported, so an OOM kill would go unseen", keep("job-kills"));
+    return doubt(
+      "Why a Job's containers ended is not exported, so an OOM kill would go unseen",
+      `${keep("job-kills")} The hold ends once that covers the window.`,
+    );
   }
   if (isBlindTo(namespace, "restarts") && isBlindTo(namespace, "restart-reasons")) {
     const metrics = [...GUARD_SERIES.restarts.metrics, ...GUARD_SERIES["restart-reasons"].metrics];
     return doubt("Restarts are not exported, so an OOM kill would go unseen", describeSeriesToKeep(...metrics));
   }
+  const family = draft.facts.type === "container" ? "kube_pod_container" : "kube_pod_init_container";
   // An OOM kill holds the limit for longer than the window, so the earlier days count too.
   if (sumOf(hours.restartsWithoutReason) > 0 || draft.history.earlierHighs.some((day) => day.restartsWithoutReason)) {
-    const family = draft.facts.type === "container" ? "kube_pod_container" : "kube_pod_init_container";
     return doubt(
       "It restarted for a reason that is not exported, which may have been an OOM kill",
       describeSeriesToKeep(`${family}_status_last_terminated_reason`),
@@ -45,7 +48,7 @@ const doubtUnseenKills: EvidenceCheck = (draft, pod) => {
     sumOf(hours.restartsWithoutExitCode) > 0 &&
     doubt(
       "It ended with an error whose exit code is not exported, which may have been an OOM kill",
-      describeSeriesToKeep("kube_pod_container_status_last_terminated_exitcode"),
+      describeSeriesToKeep(`${family}_status_last_terminated_exitcode`),
     )
   );
 };
@@ -66,7 +69,7 @@ const doubtUnseenEvictions: EvidenceCheck = (draft, { namespace }) =>
   (draft.usage.peakBytes ?? 0) > (draft.current.memoryRequestBytes ?? Number.POSITIVE_INFINITY) && {
     code: "evictions-unseen",
     seen: "It went above its memory request, and evictions are not exported, so one would go unseen",
-    floors: notLowered(draft, ["memoryRequestBytes"]),
+    floors: notLowered(draft, MEMORY_FIELDS),
     release: keep("evictions"),
   };
 

@@ -1,13 +1,12 @@
 import { blocksOf, countOf, Distribution, isSample, maxOf, sum } from "../../lib/statistics.ts";
 import { describeDuration, describePercent } from "../../lib/text.ts";
 import { HOUR, STEP, STEPS_PER_DAY } from "../../lib/time.ts";
-import { describeBytes, describeCores, Mi } from "../../model/quantity.ts";
+import { describeBytes, describeCores, IMPOSSIBLE, Mi } from "../../model/quantity.ts";
 import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import { runsToCompletion } from "../containers.ts";
 import { type Draft, mainContainerOf } from "../draft.ts";
 import { type EvidenceCheck, notBelow, notLowered } from "../holds.ts";
 import { coveredSeconds } from "../rules/history.ts";
-import { IMPOSSIBLE } from "./samples.ts";
 import { doubtStart } from "./start.ts";
 
 // Is the picture whole? What the samples did not show sets a floor, and never a rise.

@@ -77,7 +77,7 @@ function notReadyShare({ type, usage: { window } }: Draft): number {
     return isSample(ready) && valueAt(continuing, Math.min(step, continuing.length - 1)) > 0;
   });
   const notReady = samples.filter((ready) => ready === 0).length;
-  return type === "container" && notReady >= 2 ? notReady / samples.length : 0;
+  return type !== "init" && notReady >= 2 ? notReady / samples.length : 0;
 }
 
 const doubtReadiness: EvidenceCheck = (draft, pod) => {

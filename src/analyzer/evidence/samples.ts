@@ -2,13 +2,11 @@ import { countOf, maxOf, sumOf, valueAt } from "../../lib/statistics.ts";
 import { counted, describePercent } from "../../lib/text.ts";
 import { HOUR, STEP } from "../../lib/time.ts";
 import type { ContainerHistory, NodeSize } from "../../model/facts.ts";
-import { describeBytes, describeCores, Gi, Mi } from "../../model/quantity.ts";
+import { describeBytes, describeCores, IMPOSSIBLE, Mi } from "../../model/quantity.ts";
 import { type ResourceField, type ResourceName, type Resources, sizeOf } from "../../model/resources.ts";
 
 // Are the samples true? This runs before any rule, which then sees only those that can be.
 
-/** More than any machine has. */
-export const IMPOSSIBLE = { cpu: 2048, memory: 32 * 1024 * Gi };
 /** A rate can read a little above the limit that capped it. */
 const LIMIT_SLACK = 1.1;
 /** A larger node may have left the cluster since. */

@@ -11,24 +11,18 @@ import type { DirectoryPod } from "../directory.ts";
 import { maxAcross, sumAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
-import {
-  byUnit,
-  ChunkUpdates,
-  hoursOf,
-  isLasting,
-  type Layer,
-  listCounting,
-  type Piece,
-  type UnitRows,
-} from "./piece.ts";
+import { listCounting, listCountingInEndedPods } from "./counters.ts";
+import { byUnit, ChunkUpdates, hoursOf, isLasting, type Layer, type Piece, type UnitRows } from "./piece.ts";
 
-type HealthSignal = "restarts" | "lastReason" | "lastExitCode" | "crashLoop" | "failed";
+type HealthSignal = "restarts" | "lastReason" | "lastExitCode" | "highestExitCode" | "crashLoop" | "failed";
 
 interface HealthSeries extends RangeSeries {
   signal: HealthSignal;
 }
 
 const SIGKILL_EXIT_CODE = 137;
+/** An eviction, and a reboot of the node, each count as a restart with one of these reasons. */
+const NOT_ITS_DOING = ["ContainerStatusUnknown", "Unknown"];
 
 function healthQueries(family: string): Record<HealthSignal, Query> {
   const status = `${family}_status`;
@@ -36,6 +30,7 @@ function healthQueries(family: string): Record<HealthSignal, Query> {
     restarts: { file: "state-last", metric: `${status}_restarts_total` },
     lastReason: { file: "state-was-true", metric: `${status}_last_terminated_reason` },
     lastExitCode: { file: "state-last", metric: `${status}_last_terminated_exitcode` },
+    highestExitCode: { file: "state-was-true", metric: `${status}_last_terminated_exitcode` },
     crashLoop: {
       file: "state-was-true",
       metric: `${status}_waiting_reason`,
@@ -95,7 +90,11 @@ async function fetchTroubled(
   const queries = healthQueries(family);
   const listed = await Promise.all([
     run.reader.list([queries.lastReason, queries.crashLoop, queries.failed], shard.selection, grid),
-    reasonsAreKept ? [] : listCounting(run, queries.restarts, shard.selection, grid),
+    // An allow-list may keep the reasons of containers, and not those of init containers.
+    reasonsAreKept && family === CONTAINER_FAMILIES[0]
+      ? []
+      : listCounting(run, queries.restarts, shard.selection, grid),
+    reasonsAreKept ? [] : listCountingInEndedPods(run, queries.restarts, shard.workloads, grid),
   ]);
   const pods = distinct(listed.flat().flatMap((labels) => run.directory.podOf(labels) ?? [])).filter(
     ({ workload }) => shard.workloads.has(workload) && isLasting(run, workload),
@@ -152,15 +151,23 @@ function healthOf(series: readonly HealthSeries[], grid: Grid, startedAt = Numbe
     });
   };
 
-  const restarts = risesOf(valuesOf("restarts"));
+  // Only the first, since a container that keeps ending so may be what brings its node down.
+  const excused = risesOf(maxAcross(NOT_ITS_DOING.map((reason) => valuesOf("lastReason", reason))));
+  const restarts = risesOf(valuesOf("restarts")).map((count, i) => Math.max(0, count - (excused[i] as number)));
   const [reason, error, exitCode] = [valuesOf("lastReason"), valuesOf("lastReason", "Error"), valuesOf("lastExitCode")];
   const restartsWhere = (holds: (hour: number) => boolean): Float64Array =>
     restarts.map((count, i) => (holds(i + 1) ? count : 0));
+  const [highestExitCode, oomKilled] = [valuesOf("highestExitCode"), valuesOf("lastReason", "OOMKilled")];
+  const sigkillsIn = (count: number, hour: number): number => {
+    if (Number.isNaN(error[hour])) return 0;
+    if (exitCode[hour] === SIGKILL_EXIT_CODE) return count;
+    // Another ending may have followed it within the hour.
+    const isReplaced = highestExitCode[hour] === SIGKILL_EXIT_CODE && exitCode[hour - 1] !== SIGKILL_EXIT_CODE;
+    return Number(count > 0 && isReplaced && Number.isNaN(oomKilled[hour]));
+  };
   return {
     restarts,
-    restartsAfterSigkill: restartsWhere(
-      (hour) => isSample(error[hour] as number) && exitCode[hour] === SIGKILL_EXIT_CODE,
-    ),
+    restartsAfterSigkill: restarts.map((count, i) => sigkillsIn(count, i + 1)),
     restartsWithoutReason: restartsWhere((hour) => Number.isNaN(reason[hour])),
     restartsWithoutExitCode: restartsWhere((hour) => isSample(error[hour] as number) && Number.isNaN(exitCode[hour])),
     crashLoopingPods: valuesOf("crashLoop")

@@ -1,16 +1,17 @@
 import { batches, distinct, groupBy } from "../../lib/collections.ts";
 import { STEP, type TimeRange } from "../../lib/time.ts";
 import { matcher } from "../../prometheus/promql.ts";
-import type { Grid, RangeSeries } from "../../prometheus/types.ts";
+import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { type KillRow, writeKills } from "../../store/history/events.ts";
 import { CONTAINER_FAMILIES, isOtherLimit, OF_CONTAINERS } from "../container-metrics.ts";
 import { LEAD_STEPS, maxAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Shard } from "../shards.ts";
+import { listCounting, listCountingIn, listCountingInEndedPods, listReplacedPods } from "./counters.ts";
 import { backdate } from "./kill-dates.ts";
 import { findKills, findProcessKills, type KillEvidence } from "./kill-evidence.ts";
-import { byUnit, listCounting, type Write } from "./piece.ts";
+import { byUnit, type Write } from "./piece.ts";
 
 type KillSignal = keyof KillEvidence;
 
@@ -38,7 +39,7 @@ export async function fetchKills(run: Run, range: TimeRange): Promise<Write> {
   const reasons = CONTAINER_FAMILIES.map(signalQueries).flatMap(({ lastKilled, killedNow }) => [lastKilled, killedNow]);
   const [listed, counting] = await Promise.all([
     run.reader.list(reasons, everyone.selection, grid),
-    listCounting(run, OOM_EVENTS, everyone.selection, range),
+    listProcessKills(run, everyone, range),
   ]);
   const kills: KillRow[][] = [];
   for (const family of CONTAINER_FAMILIES) {
@@ -50,6 +51,22 @@ export async function fetchKills(run: Run, range: TimeRange): Promise<Write> {
     }
   }
   return (tx) => writeKills(tx, kills.flat());
+}
+
+/** The counter belongs to one run of a container, and ends with it. */
+async function listProcessKills(run: Run, { selection, workloads }: Shard, range: TimeRange): Promise<Labels[]> {
+  const endings = CONTAINER_FAMILIES.map((family) => signalQueries(family).lastEndedOtherwise);
+  const [restarted, replaced] = await Promise.all([
+    run.reader.list(endings, selection, range),
+    listReplacedPods(run, selection, range),
+  ]);
+  const withSeveralRuns = distinct([...restarted.flatMap((labels) => run.directory.podOf(labels) ?? []), ...replaced]);
+  const found = await Promise.all([
+    listCounting(run, OOM_EVENTS, selection, range),
+    listCountingInEndedPods(run, OOM_EVENTS, workloads, range),
+    listCountingIn(run, OOM_EVENTS, withSeveralRuns, range),
+  ]);
+  return found.flat();
 }
 
 async function readKills(run: Run, shard: Shard, family: string, grid: Grid): Promise<KillRow[]> {

@@ -1,6 +1,5 @@
-import { distinct, getOrAdd } from "../../lib/collections.ts";
+import { getOrAdd } from "../../lib/collections.ts";
 import { DAY, floorTo, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
-import { multiplesIn } from "../../lib/time-ranges.ts";
 import { type HourColumn, STEP_COLUMNS, type StepColumn } from "../../model/timeline.ts";
 import type { Grid, Labels } from "../../prometheus/types.ts";
 import type { Database } from "../../store/database.ts";
@@ -10,9 +9,8 @@ import type { UnitRef } from "../../store/history/units.ts";
 import { writeChunks } from "../../store/history/write-chunks.ts";
 import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
 import { ONE_OFF_KINDS } from "../owners.ts";
-import { ownLabel, type Query } from "../reader.ts";
+import { ownLabel } from "../reader.ts";
 import type { Run } from "../run.ts";
-import type { Selection } from "../selection.ts";
 import type { Shard } from "../shards.ts";
 
 /** One shard over one UTC day, or several for hourly series: what is fetched, folded and stored at once. */
@@ -119,18 +117,4 @@ export const HOURLY_SPAN = 4 * DAY;
 /** A bare pod or one-off Job that has finished can never be advised. */
 export function isLasting(run: Run, workload: DirectoryWorkload): boolean {
   return !ONE_OFF_KINDS.includes(workload.kind) || run.running.has(workload);
-}
-
-/** The series whose counter is above zero at the end of any day of the range, or of the range itself. */
-export async function listCounting(
-  run: Run,
-  query: Omit<Query, "file">,
-  selection: Selection,
-  range: TimeRange,
-): Promise<Labels[]> {
-  const times = distinct([...multiplesIn(range, DAY), range.end]);
-  const replies = await Promise.all(
-    times.map((at) => run.reader.instant({ ...query, file: "state-true" }, selection, at)),
-  );
-  return replies.flat().map(({ labels }) => labels);
 }

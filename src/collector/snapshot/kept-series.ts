@@ -1,5 +1,6 @@
-import { HOUR, type TimeRange } from "../../lib/time.ts";
-import { ALLOW_LIST_PROBE, GUARD_SERIES } from "../../model/blind-spots.ts";
+import { DAY, HOUR, type TimeRange } from "../../lib/time.ts";
+import { ALLOW_LIST_PROBE, type BlindSpot, blindSpotsOf, GUARD_SERIES } from "../../model/blind-spots.ts";
+import { matcher } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
 import { ENFORCEMENT_METRICS } from "./enforcement.ts";
 import type { ListedState } from "./listed-workloads.ts";
@@ -14,6 +15,17 @@ const METRICS = [
   ...Object.values(GUARD_SERIES).flatMap(({ metrics }) => metrics),
   ...ENFORCEMENT_METRICS,
 ];
+
+const [JOB_ENDINGS] = GUARD_SERIES["job-kills"].metrics;
+/** Entries that say what the window's first day had: Jobs' endings, or else at least their pods. */
+const EARLY_ENDINGS = "early-job-endings";
+const EARLY_JOBS = "early-jobs";
+
+/** Kills are rare, so a series that was let through yesterday does not yet speak for the window. */
+export function blindSpotsIn(kept: KeptSeries): BlindSpot[] {
+  const isRecent = EARLY_JOBS in kept && !(EARLY_ENDINGS in kept);
+  return blindSpotsOf((metric) => metric in kept && !(metric === JOB_ENDINGS && isRecent));
+}
 
 /** By cluster name. It asks about all namespaces, since one may have a series that another has no use for. */
 export async function readKeptSeries(
@@ -53,5 +65,17 @@ export async function readKeptSeries(
       note(metric, await state.reader.list([{ metric }], everywhere, isFirstLook ? window : fetched));
     }),
   );
+
+  const isUnsure = ([, kept]: [string, KeptSeries]): boolean => JOB_ENDINGS in kept && !(EARLY_ENDINGS in kept);
+  for (const [cluster, kept] of [...clusters].filter(isUnsure)) {
+    if (known.get(cluster)?.[EARLY_ENDINGS]) kept[EARLY_ENDINGS] = state.at;
+  }
+  const firstDay = { start: window.start, end: Math.min(window.start + DAY, window.end) };
+  for (const [entry, query] of [
+    [EARLY_ENDINGS, { metric: JOB_ENDINGS }],
+    [EARLY_JOBS, { metric: "kube_pod_owner", matchers: matcher("owner_kind", "=", "Job") }],
+  ] as const) {
+    if ([...clusters].some(isUnsure)) note(entry, await state.reader.list([query], everywhere, firstDay));
+  }
   return clusters;
 }

@@ -11,7 +11,7 @@ import type { WorkloadSnapshot } from "./types.ts";
 /** As in queries/cpu-at-ready.promql. */
 const MEASURED_AFTER = 6 * MINUTE;
 
-type Startup = Pick<WorkloadSnapshot, "startupSeconds" | "start" | "startPod">;
+type Startup = Pick<WorkloadSnapshot, "startupSeconds" | "start" | "startId">;
 
 /** Advice lowers a CPU limit only in a Guaranteed pod, or where the policy derives it from the request. */
 export function mayLowerCpuLimit({ containers }: Pick<WorkloadFacts, "containers">, { cpuLimit }: Policy): boolean {
@@ -30,7 +30,6 @@ export async function readStartups(
     const selected = { ...workload, podLabels: spec.labels };
     const needsCpu =
       !isBatch(workload.kind) &&
-      known?.startPod !== pod &&
       spec.containers.some(({ name }) => mayLowerCpuLimit(spec, policies.for(selected, name)));
     const isKnown = known?.pod === pod && known.startupSeconds !== null;
     return isKnown && !needsCpu ? [] : [{ workload, namespace: workload.namespace, pod, needsCpu, known }];
@@ -41,6 +40,9 @@ export async function readStartups(
     const ready = readiness.get(objectKey(workload, pod));
     if (!ready) return [];
     const startup: Startup = { startupSeconds: ready.seconds };
+    // A restart keeps the pod's name, and so does a StatefulSet's next pod.
+    const startId = `${pod}/${ready.at - ready.seconds}`;
+    if (needsCpu && known?.startId === startId) return [];
     if (needsCpu && ready.at + MEASURED_AFTER <= state.at) {
       const selection = { cluster: workload.clusterLabel, namespaces: [workload.namespace], podNames: [pod] };
       const rows = await state.reader.instant({ file: "cpu-at-ready" }, selection, ready.at + MEASURED_AFTER);
@@ -49,7 +51,7 @@ export async function readStartups(
         .map(({ labels, value }) => [labels.container, Math.max(0, value)]);
       startup.start =
         rows.length > 0 ? { seconds: ready.seconds, cpuSeconds: Object.fromEntries(byContainer) } : known?.start;
-      startup.startPod = pod;
+      startup.startId = startId;
     }
     return [[workloadKey(workload), startup]];
   });

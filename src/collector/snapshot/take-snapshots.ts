@@ -2,7 +2,6 @@ import type { Policies } from "../../config/policies.ts";
 import type { GroupRule } from "../../config/sections/groups.ts";
 import { groupBy } from "../../lib/collections.ts";
 import type { TimeRange } from "../../lib/time.ts";
-import { blindSpotsOf } from "../../model/blind-spots.ts";
 import { workloadKey } from "../../model/workload.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Listing } from "../listing.ts";
@@ -12,6 +11,7 @@ import { linkAutoscalers, readAutoscalers } from "./autoscalers.ts";
 import { readEnforcement } from "./enforcement.ts";
 import { readIdleWorkloads } from "./idle-workloads.ts";
 import { readJvmContainers } from "./jvm.ts";
+import { blindSpotsIn } from "./kept-series.ts";
 import type { ListedState } from "./listed-workloads.ts";
 import { readNamespaceFacts } from "./namespace-facts.ts";
 import { readStartups } from "./startup.ts";
@@ -46,7 +46,7 @@ export async function takeSnapshots(
     readAutoscalers(state, fetch),
     readNamespaceFacts(state, fetch),
     readStartups(state, listed, previous, policies),
-    readEnforcement(state, running, (metric) => [...kept.values()].some((series) => metric in series)),
+    readEnforcement(state, running, kept),
   ]);
   const existing = [...running, ...idle.map((entry) => ({ ...entry, replicas: 0, podSet: "" }))];
   const autoscalers = linkAutoscalers(
@@ -82,7 +82,7 @@ export async function takeSnapshots(
       jvmSeenAt: jvm ? state.at : (stillJvm?.jvmSeenAt ?? null),
       startupSeconds: known?.startupSeconds ?? null,
       start: known?.start,
-      startPod: known?.startPod,
+      startId: known?.startId,
       ...startups.get(key),
       autoscalers: autoscalers.get(key) ?? [],
     };
@@ -98,7 +98,7 @@ export async function takeSnapshots(
       keptSeries,
       namespace: {
         ...namespaceFacts({ cluster, namespace }),
-        blindSpots: blindSpotsOf((metric) => metric in keptSeries),
+        blindSpots: blindSpotsIn(keptSeries),
       },
       workloads: members,
       clusterMatcher: clusterLabel || severalClusters ? matcher(reader.source.clusterLabel, "=", clusterLabel) : "",

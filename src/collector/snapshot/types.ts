@@ -11,8 +11,8 @@ export interface WorkloadSnapshot extends WorkloadFacts {
   /** A fingerprint of the pods that it has, which is empty when it has none. */
   podSet: string;
   jvmSeenAt: number | null;
-  /** The pod whose start was looked for last. */
-  startPod?: string | undefined;
+  /** The start that was looked for last. */
+  startId?: string | undefined;
 }
 
 /** Stored as JSON. */

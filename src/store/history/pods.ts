@@ -55,6 +55,19 @@ export async function findLastPods(
   return new Map(rows.map(({ id, pod, start, end, isTimed }) => [id, { pod, seen: { start, end }, isTimed }]));
 }
 
+/** The pods whose last sample is in the range, but not in its last step. */
+export async function findEndedPods(
+  db: Database,
+  sourceId: number,
+  range: TimeRange,
+): Promise<Pick<PodRow, "namespace" | "pod" | "lastSeen">[]> {
+  const { rows } = await sql<PodRow>`
+    select p.namespace, pod, last_seen as "lastSeen" from pods p join workloads w on w.id = workload_id
+    where source_id = ${sourceId} and is_timed and last_seen > ${range.start} and last_seen < ${range.end}
+    order by p.namespace, pod`.execute(db);
+  return rows;
+}
+
 export interface PodNames {
   /** The first and last in byte order, whose common prefix is that of all. */
   first: string;
