@@ -22,6 +22,8 @@ export interface Query {
   matchers?: string;
   /** The label that names the series' object, where that is not a pod. */
   subject?: string;
+  /** For the slots that only this file has. */
+  slots?: Record<string, number>;
   /** It comes from another target, whose labels may be laid out otherwise. */
   inAnyLayout?: true;
 }
@@ -193,7 +195,13 @@ export class Reader {
 
   #render(query: Query, matchers: string, stepSeconds = 0): string {
     const { clusterLabel } = this.source;
-    return promql(query.file, { metric: query.metric ?? "", matchers, clusterLabel, step: `${stepSeconds / 60}m` });
+    return promql(query.file, {
+      ...query.slots,
+      metric: query.metric ?? "",
+      matchers,
+      clusterLabel,
+      step: `${stepSeconds / 60}m`,
+    });
   }
 }
 

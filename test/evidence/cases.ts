@@ -400,6 +400,12 @@ export const PICTURE: Record<string, Case> = {
     check: gives("cpuLimitCores", 0.9, 1.8),
   },
   "slow-start-with-no-limit": { rollouts: [-2 * DAY], readyAfter: 250, app: slowStart(ROOMY) },
+  "light-start-with-no-probe": {
+    rollouts: [-2 * DAY],
+    readyAfter: 0,
+    app: LIGHT_START,
+    check: gives("cpuLimitCores", 0.2, 0.5),
+  },
   "light-start": {
     rollouts: [-2 * DAY],
     app: LIGHT_START,

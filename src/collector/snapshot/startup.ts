@@ -8,8 +8,9 @@ import type { ListedWorkload } from "./listed-workloads.ts";
 import { objectKey, type StateReader } from "./state-reader.ts";
 import type { WorkloadSnapshot } from "./types.ts";
 
-/** As in queries/cpu-at-ready.promql. */
 const MEASURED_AFTER = 6 * MINUTE;
+/** A pod that is ready this soon has no readiness probe, so its start goes on after that, and must be over first. */
+const UNPROBED = { readyWithin: 5, measuredAfter: 11 * MINUTE };
 
 type Startup = Pick<WorkloadSnapshot, "startupSeconds" | "start" | "startId">;
 
@@ -43,9 +44,14 @@ export async function readStartups(
     // A restart keeps the pod's name, and so does a StatefulSet's next pod.
     const startId = `${pod}/${ready.at - ready.seconds}`;
     if (needsCpu && known?.startId === startId) return [];
-    if (needsCpu && ready.at + MEASURED_AFTER <= state.at) {
+    const secondsAgo = ready.seconds < UNPROBED.readyWithin ? UNPROBED.measuredAfter : MEASURED_AFTER;
+    if (needsCpu && ready.at + secondsAgo <= state.at) {
       const selection = { cluster: workload.clusterLabel, namespaces: [workload.namespace], podNames: [pod] };
-      const rows = await state.reader.instant({ file: "cpu-at-ready" }, selection, ready.at + MEASURED_AFTER);
+      const rows = await state.reader.instant(
+        { file: "cpu-at-ready", slots: { secondsAgo } },
+        selection,
+        ready.at + secondsAgo,
+      );
       const byContainer = rows
         .toSorted((a, b) => a.value - b.value)
         .map(({ labels, value }) => [labels.container, Math.max(0, value)]);
