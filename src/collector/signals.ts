@@ -48,12 +48,7 @@ export const SAMPLED_SIGNALS: readonly (Signal & { beforeWindow?: true })[] = [
     metric: "kube_pod_container_status_ready",
     cost: "a container that is never ready passes for a healthy one",
   },
-  {
-    column: "anyReady",
-    file: "sample",
-    metric: "kube_pod_init_container_status_ready",
-    cost: "a native sidecar that is never ready passes for a healthy one",
-  },
+  { column: "anyReady", file: "sample", metric: "kube_pod_init_container_status_ready" },
   { ...HIGH_WATER_MARK, file: "sample", matchers: OF_CONTAINERS },
   { ...MEMORY_WITH_CACHE, file: "sample", matchers: OF_CONTAINERS },
   {

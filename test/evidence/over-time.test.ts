@@ -35,7 +35,7 @@ test("a start is measured anew when a pod takes the name of one that was measure
 
 test.each([
   ["zero where none happened", /^$/, 0],
-  ["unknown where they are filtered out", /status_reason|state_started/, null],
+  ["unknown where they are filtered out", /status_reason|ready_time/, null],
 ])("the evictions after a cut are %s", async (_, drop, evictions) => {
   const cut: Case = {
     rollouts: [-3 * DAY],

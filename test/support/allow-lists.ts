@@ -19,7 +19,7 @@ export const ALLOW_LISTS = {
     "kube_pod_(start_time|status_reason|container_info|container_status_last_terminated_timestamp)",
   ),
   aks: keeping(
-    "kube_pod_container_(info|status_ready)",
+    "kube_pod_container_(info|state_started|status_ready)",
     "kube_pod_init_container_(resource_.*|status_(ready|restarts_total))",
   ),
   openshift: keeping("kube_(cronjob_info|job_owner|pod_resource_.*)"),

@@ -160,6 +160,7 @@ const LISTED: readonly MetricFacts[] = [
   metric("kube_pod_container_state_started", "minor", "start-up time is not known"),
   metric(`${STATUS}_waiting_reason`, "minor", "a crash loop shows only by its restarts", mayBeEmpty),
   metric(`${INIT}_status_waiting_reason`, "minor", "a sidecar's crash loop shows only by its restarts", mayBeEmpty),
+  metric(`${INIT}_status_ready`, "minor", "a sidecar that is never ready passes for a healthy one", mayBeEmpty),
   metric(`${INIT}_status_terminated_reason`, "minor", "an init container's only OOM kill goes unseen", mayBeEmpty),
   metric("container_oom_events_total", "minor", "a killed worker goes unseen while its container lives"),
   metric(ENFORCED_LIMIT, "minor", "a resize that the node refused passes for granted"),
