@@ -3,7 +3,7 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { sql } from "kysely";
 import { defaultConfig } from "../src/config/config.ts";
-import { resolveOptions } from "../src/config/resolve.ts";
+import { resolveOptions } from "../src/config/option.ts";
 import { serveScenario } from "../src/demo/prometheus-server.ts";
 import { DAY, HOUR, MINUTE } from "../src/lib/time.ts";
 import { serveOptions } from "../src/service/options.ts";

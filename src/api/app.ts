@@ -3,13 +3,11 @@ import express, { type Express, type RequestHandler } from "express";
 import type { Logger } from "pino";
 import { groupBy } from "../lib/collections.ts";
 import { packagePath } from "../lib/package-root.ts";
-import type { ApiContext } from "./context.ts";
 import { type AccessSettings, authorise } from "./http/access.ts";
-import { answerWithProblem } from "./http/errors.ts";
+import { answerWithProblem, Problem } from "./http/errors.ts";
 import { guard, handler, ReplyCache } from "./http/handler.ts";
-import { Problem } from "./problem.ts";
-import { referenceRoutes } from "./routes/reference.ts";
-import { ROUTES } from "./routes.ts";
+import type { ApiContext } from "./route.ts";
+import { ROUTES, referenceRoutes } from "./routes.ts";
 
 const SECURITY_HEADERS = new Map([
   [

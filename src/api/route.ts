@@ -1,9 +1,33 @@
 import type { z } from "zod";
-import type { ApiContext } from "./context.ts";
+import type { Config } from "../config/config.ts";
+import type { Clock } from "../lib/time.ts";
+import type { Database } from "../store/database.ts";
+import type { LiveAdvice } from "./catalog/live-advice.ts";
 import type { Role } from "./http/access.ts";
+import type { SourceStatus } from "./schemas/replies.ts";
+
+export interface ApiContext {
+  db: Database;
+  config: Config;
+  clock: Clock;
+  advice: LiveAdvice;
+  service: ServiceState;
+}
+
+/** What the API may know and ask of the service around it. */
+export interface ServiceState {
+  embedded: boolean;
+  storeAnswers(): boolean;
+  /** As last read from the store, so it also answers while the store is down. */
+  sources(): SourceStatus[];
+  /** Resolves to the seconds to wait if the last request was too recent, else to 0. */
+  requestCollection(): Promise<number>;
+  /** The process's own metrics, in Prometheus's text format. */
+  metrics(): Promise<string>;
+}
 
 /** `read` needs either token, `admin` the admin token, and `open` none. */
-export type Access = "open" | Role;
+type Access = "open" | Role;
 
 /** A body that is sent as it is: text of another type, or JSON that is already serialised. */
 export class Raw {
@@ -18,7 +42,7 @@ export class Raw {
   }
 }
 
-export interface ApiRequest<Params, Query, Body> {
+interface ApiRequest<Params, Query, Body> {
   params: Params;
   query: Query;
   body: Body;

@@ -1,15 +1,15 @@
-import type { Route } from "./route.ts";
-import { requestCollection } from "./routes/collections.ts";
-import { getDiagnostics } from "./routes/diagnostics.ts";
-import { getHistory } from "./routes/history.ts";
-import { getMetrics } from "./routes/metrics.ts";
+import { z } from "zod";
+import { JSON_TYPE } from "./http/input.ts";
+import { openApiDocument } from "./openapi/document.ts";
+import { referencePage } from "./openapi/page.ts";
+import { defineRoute, Raw, type Route } from "./route.ts";
 import { listOutcomes } from "./routes/outcomes.ts";
-import { getPatch } from "./routes/patch.ts";
 import { getWorkload, listRecommendations } from "./routes/recommendations.ts";
 import { getReport, listDeliveries, listReports } from "./routes/reports.ts";
+import { getDiagnostics, getMetrics, requestCollection } from "./routes/service.ts";
 import { deleteSnooze, listSnoozes, snoozeWorkload } from "./routes/snoozes.ts";
 import { getSummary } from "./routes/summary.ts";
-import { getUsage } from "./routes/usage.ts";
+import { getHistory, getPatch, getUsage } from "./routes/workload.ts";
 
 /** In the order of the reference page. */
 export const ROUTES: Route[] = [
@@ -30,3 +30,31 @@ export const ROUTES: Route[] = [
   requestCollection,
   getMetrics,
 ];
+
+/** The routes that describe `described`, and themselves. */
+export function referenceRoutes(described: readonly Route[]): Route[] {
+  const routes: Route[] = [
+    defineRoute({
+      id: "getOpenApi",
+      method: "get",
+      path: "/openapi.json",
+      access: "read",
+      summary: "Get this API's OpenAPI 3.1 description",
+      reply: z.looseObject({ openapi: z.string() }),
+      cached: true,
+      handle: async () => new Raw(JSON_TYPE, JSON.stringify(openApiDocument([...described, ...routes]))),
+    }),
+    defineRoute({
+      id: "getReference",
+      method: "get",
+      path: "/docs",
+      // A browser cannot send a token with a link, and the page is the same for every install.
+      access: "open",
+      summary: "Get this reference as a page",
+      otherTypes: ["text/html"],
+      cached: true,
+      handle: async () => new Raw("text/html", referencePage(openApiDocument([...described, ...routes]))),
+    }),
+  ];
+  return routes;
+}

@@ -1,8 +1,7 @@
 // Imports no library, so that `--help` stays quick. main.ts loads the code of the command that is named.
-import { scopeOptions } from "../config/common-options.ts";
+import { scanOptions, scopeOptions } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
 import type { OptionTable, OptionValues } from "../config/option.ts";
-import { scanOptions } from "../config/scan-options.ts";
 import { sourceOptions } from "../config/source-options.ts";
 import { duration, oneOf, text, toggle } from "../config/value-types.ts";
 import { adviceOptions, editOptions, patchOptions } from "../manifests/options.ts";

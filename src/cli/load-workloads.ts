@@ -1,5 +1,5 @@
+import type { ScanOptions } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
-import type { ScanOptions } from "../config/scan-options.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { fromIso, toIso } from "../lib/time.ts";
 import {

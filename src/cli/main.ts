@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { globalOptions } from "../config/common-options.ts";
 import type { ConfigFile } from "../config/load.ts";
-import { resolveOptions } from "../config/resolve.ts";
+import { resolveOptions } from "../config/option.ts";
 import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
 import { note } from "../lib/terminal.ts";
 import { COMMANDS, type Command, type CommandName, type Invocation } from "./commands.ts";

@@ -9,7 +9,7 @@ import { packageVersion } from "../lib/package-root.ts";
 import { outputWidth, wrap } from "../lib/terminal.ts";
 import type { Command } from "./commands.ts";
 
-export interface CommandLine {
+interface CommandLine {
   command: Command;
   args: string[];
   /** The text of each use of a flag, by option. */
@@ -139,7 +139,7 @@ export const OPTION_GROUPS: Record<string, OptionTable> = {
 /** The heading of the options that a command declares for itself. */
 export const OWN_GROUP = "Options";
 
-export const GROUP_TITLES = [OWN_GROUP, ...Object.keys(OPTION_GROUPS)];
+const GROUP_TITLES = [OWN_GROUP, ...Object.keys(OPTION_GROUPS)];
 
 export function groupOf(option: Option): string {
   return Object.entries(OPTION_GROUPS).find(([, table]) => Object.values(table).includes(option))?.[0] ?? OWN_GROUP;

@@ -1,7 +1,8 @@
 // Light on imports, so that the embedded store starts while the rest loads.
+
+import type { ScanOptions } from "../config/common-options.ts";
+import { windowEnd } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
-import type { ScanOptions } from "../config/scan-options.ts";
-import { windowEnd } from "../config/scan-options.ts";
 import type { Scan, ScanSettings } from "../pipeline/scan.ts";
 import { openStore, type Store } from "../store/open.ts";
 import { ProgressBar } from "./progress.ts";

@@ -2,10 +2,40 @@ import { z } from "zod";
 import { groupsSection } from "./sections/groups.ts";
 import { manifestsSection } from "./sections/manifests.ts";
 import { excludeSection, overridesSection } from "./sections/overrides.ts";
-import { pricesSection } from "./sections/prices.ts";
 import { reportsSection } from "./sections/reports.ts";
 import { sourcesSection } from "./sections/sources.ts";
-import { teamsSection } from "./sections/teams.ts";
+
+const price = z.number().nonnegative();
+
+const pricesSection = z
+  .strictObject({
+    currency: z
+      .string()
+      .regex(/^[A-Za-z]{3}$/, "use a three-letter code, such as EUR")
+      .toUpperCase()
+      .default("USD"),
+    cpuCoreHour: price.default(0.0295),
+    memoryGibHour: price.default(0.0053),
+    clusters: z
+      .record(z.string(), z.strictObject({ cpuCoreHour: price.optional(), memoryGibHour: price.optional() }))
+      .default({})
+      .describe("Other prices, by cluster name."),
+  })
+  .prefault({})
+  .describe("What reserved capacity costs.");
+
+const teamsSection = z
+  .strictObject({
+    label: z.string().min(1).default("team").describe("The pod or namespace label that names the team."),
+    namespaces: z
+      .record(z.string().min(1), z.array(z.string().min(1)))
+      .default({})
+      .describe("Namespace globs by team, for workloads with no such label."),
+  })
+  .prefault({})
+  .describe("Who owns each workload.");
+
+export type Teams = z.output<typeof teamsSection>;
 
 /** What only the config file can hold. Any option may stand beside these keys. */
 export const sectionsSchema = z.strictObject({

@@ -18,7 +18,7 @@ import { ExplainedError } from "../lib/errors.ts";
 export const MAX_DEPTH = 20;
 export const TOO_DEEP = `this is nested more than ${MAX_DEPTH} levels deep.`;
 
-export interface ParsedYaml {
+interface ParsedYaml {
   root: Node | null;
   /** What each alias stands for. */
   targets: Map<Alias, Node | undefined>;

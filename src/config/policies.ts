@@ -2,9 +2,10 @@ import { getOrAdd } from "../lib/collections.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { anyGlob } from "../lib/glob.ts";
 import { ceilTo, DAY, floorTo, HOUR } from "../lib/time.ts";
+import type { WorkloadFacts } from "../model/facts.ts";
+import { exportedLabelName } from "../model/workload.ts";
 import { type PolicySettings, SETTING_NAMES, type SettingName } from "./policy-options.ts";
 import type { Override, Selector } from "./sections/overrides.ts";
-import { compileSelector, type Selected } from "./selectors.ts";
 
 export interface Policy extends PolicySettings {
   /** The override that gave a setting its value, as the rationale names it. */
@@ -100,4 +101,23 @@ function checkRanges(policy: Policy): void {
 function sampleSecondsFor(policies: readonly Policy[]): number {
   const trusted = Math.min(...policies.map(({ trustedHistory, window }) => Math.min(trustedHistory, window)));
   return Math.max(HOUR, Math.min(floorTo(trusted / 6, HOUR), DAY) - HOUR);
+}
+
+export type Selected = Pick<WorkloadFacts, "cluster" | "namespace" | "kind" | "name" | "podLabels">;
+type Matcher = (workload: Selected, container: string) => boolean;
+
+function compileSelector(selector: Selector): Matcher {
+  const tests: Matcher[] = [];
+  const add = (globs: string[] | undefined, read: (workload: Selected, container: string) => string | undefined) => {
+    if (!globs) return;
+    const matches = anyGlob(globs);
+    tests.push((workload, container) => matches(read(workload, container)));
+  };
+  for (const part of ["namespace", "name", "kind", "cluster"] as const) add(selector[part], (each) => each[part]);
+  add(selector.container, (_, container) => container);
+  for (const [label, globs] of Object.entries(selector.labels ?? {})) {
+    const exported = exportedLabelName(label);
+    add(globs, (workload) => workload.podLabels[exported]);
+  }
+  return (workload, container) => tests.every((test) => test(workload, container));
 }

@@ -1,6 +1,6 @@
 import { Mi, parseQuantity } from "../model/quantity.ts";
 import type { OptionTable, OptionValues, ValueType } from "./option.ts";
-import { resolveOptions } from "./resolve.ts";
+import { resolveOptions } from "./option.ts";
 import { duration, integer, oneOf, percent, toggle, valueType } from "./value-types.ts";
 
 const percentile = valueType("percentile", "a percentile from 50 to 100, such as 95", (value) => {

@@ -12,7 +12,7 @@ const MAX_VALUES = 500_000;
 
 export type KeyPath = readonly PropertyKey[];
 
-export interface YamlData {
+interface YamlData {
   data: unknown;
   /** An error that names the file, and the line of the value or of the nearest thing around it. */
   errorAt(path: KeyPath, problem: string): ExplainedError;

@@ -2,14 +2,13 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { type Config, sectionsSchema } from "../config/config.ts";
-import { resolveOptions } from "../config/resolve.ts";
+import { resolveOptions } from "../config/option.ts";
 import { note, print } from "../lib/terminal.ts";
 import { DAY, toIso } from "../lib/time.ts";
 import { type ServeOptions, serveOptions } from "../service/options.ts";
 import { type Service, startService } from "../service/service.ts";
 import { obtainProgram } from "./programs/obtain-program.ts";
-import { PROMETHEUS } from "./programs/prometheus.ts";
-import { type SimulatedServer, serveScenario } from "./prometheus-server.ts";
+import { PROMETHEUS, type SimulatedServer, serveScenario } from "./prometheus-server.ts";
 import { sampleCluster } from "./sample-cluster.ts";
 
 const REPLAYED_DAYS = 7;

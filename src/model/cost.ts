@@ -4,7 +4,7 @@ import { Gi } from "./quantity.ts";
 import type { Resources } from "./resources.ts";
 import type { Recommendation } from "./schemas/recommendation.ts";
 
-export interface UnitPrices {
+interface UnitPrices {
   cpuCoreHour: number;
   memoryGibHour: number;
 }
@@ -30,7 +30,7 @@ export function monthlyCost({ cpuCores, memoryBytes }: Capacity, cluster: string
 }
 
 /** One container of a pod, with the values that are to be priced. */
-export interface Reservation extends Pick<Recommendation, "containerType" | "meanReplicas"> {
+interface Reservation extends Pick<Recommendation, "containerType" | "meanReplicas"> {
   resources: Resources;
 }
 
@@ -107,6 +107,6 @@ function changesOf(pod: readonly UnpricedRecommendation[], before: Priced[], aft
   return changes.map((change) => change && change * (1 - Math.min(saved, added) / (change < 0 ? saved : added)));
 }
 
-export function tidyMoney(amount: number): number {
+function tidyMoney(amount: number): number {
   return Number(amount.toFixed(4));
 }

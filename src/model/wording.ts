@@ -23,7 +23,7 @@ export function describeWayBack(from: Resources, to: Resources): string {
     .join(", ");
 }
 
-export interface ObservedFigure {
+interface ObservedFigure {
   name: string;
   value: string;
   query: string;

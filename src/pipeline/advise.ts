@@ -1,6 +1,6 @@
 import { containerTypeOf } from "../analyzer/containers.ts";
 import type { Link } from "../collector/owners.ts";
-import type { Teams } from "../config/sections/teams.ts";
+import type { Teams } from "../config/config.ts";
 import { anyGlob } from "../lib/glob.ts";
 import { isBlindTo } from "../model/blind-spots.ts";
 import type { ContainerHistory, WorkloadInput } from "../model/facts.ts";
@@ -23,7 +23,7 @@ export interface AdvisedUnit extends RecommendationRow {
   storedSnooze: StoredSnooze | undefined;
 }
 
-export interface AdviseOptions {
+interface AdviseOptions {
   /** Decides which snoozes are in force. */
   now: number;
   only?: WorkloadFilter | undefined;

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { sourceKey } from "../collector/identity.ts";
+import type { ScanOptions } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
 import { createPolicies } from "../config/policies.ts";
-import type { ScanOptions } from "../config/scan-options.ts";
 import { EmptyScopeError, ExplainedError } from "../lib/errors.ts";
 import { MINUTE, systemClock, type TimeRange, toIso } from "../lib/time.ts";
 import { dataAtOf, describeSilence } from "../model/data-age.ts";
@@ -49,7 +49,7 @@ export interface ScanSettings {
 }
 
 /** How a scan tells a person what it is doing. */
-export interface ScanProgress {
+interface ScanProgress {
   update(source: string, done: number, total: number): void;
   note(text: string): void;
   clear(): void;

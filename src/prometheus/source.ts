@@ -1,6 +1,5 @@
 import type { Config } from "../config/config.ts";
-import { flagOf } from "../config/option.ts";
-import { resolveOptions } from "../config/resolve.ts";
+import { flagOf, resolveOptions } from "../config/option.ts";
 import { accessOptions, entryKeyOf, type SourceSettings, sourceOptions } from "../config/source-options.ts";
 import { ExplainedError, messageOf } from "../lib/errors.ts";
 import { cloudOf, parseAddress } from "./address.ts";

@@ -1,9 +1,9 @@
 import { distinct } from "../lib/collections.ts";
 import { isRisk } from "../model/findings.ts";
 import { takesCapacityBack } from "../model/outcome.ts";
-import type { Baseline, Issue, ReportedState } from "../model/report/baseline.ts";
 import type { Outcome } from "../model/schemas/outcome.ts";
 import type { Recommendation, RecommendationRow } from "../model/schemas/recommendation.ts";
+import type { Baseline, Issue, ReportedState } from "../model/schemas/report.ts";
 import type { RecentOutcomes } from "../pipeline/outcomes/track.ts";
 import type { Database } from "../store/database.ts";
 import { readOutcomes } from "../store/reports/outcomes.ts";

@@ -5,7 +5,7 @@ import { type AddressInfo, BlockList } from "node:net";
 import { answerMalformedRequest } from "../api/http/errors.ts";
 import { codeOf, ExplainedError } from "../lib/errors.ts";
 
-export interface Listener {
+interface Listener {
   url: string;
   /** Lets requests under way finish, for a few seconds at most. */
   close(): Promise<void>;

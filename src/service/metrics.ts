@@ -1,8 +1,8 @@
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import type { ServiceState } from "../api/context.ts";
+import type { ServiceState } from "../api/route.ts";
 import type { SourceStatus } from "../api/schemas/replies.ts";
 import { fromIso } from "../lib/time.ts";
-import { addReportMetrics, type ReportState } from "./report-metrics.ts";
+import type { ReportState } from "./store-watch.ts";
 
 export interface Metrics {
   countRun(source: string, result: "success" | "failure"): void;
@@ -77,4 +77,30 @@ export function createMetrics(
     countQuery: (source, outcome) => queries.inc({ source, outcome }),
     text: () => registry.metrics(),
   };
+}
+
+function addReportMetrics(registry: Registry, state: () => ReportState): void {
+  new Gauge({
+    name: "rightsizer_open_troubles",
+    help: "1 for each kind of trouble after a cut, until the values change again.",
+    labelNames: ["cluster", "namespace", "kind", "name", "container", "trouble"],
+    registers: [registry],
+    collect(): void {
+      this.reset();
+      for (const { outcome, kind: trouble } of state().troubles) {
+        const { cluster, namespace, kind, name, container } = outcome;
+        this.set({ cluster, namespace, kind, name, container, trouble }, 1);
+      }
+    },
+  });
+  new Gauge({
+    name: "rightsizer_report_deliveries",
+    help: "Deliveries of the latest reports.",
+    labelNames: ["channel", "status"],
+    registers: [registry],
+    collect(): void {
+      this.reset();
+      for (const { channel, status, count } of state().deliveries) this.set({ channel, status }, count);
+    },
+  });
 }

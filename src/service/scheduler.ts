@@ -11,7 +11,7 @@ import type { StoreWatch } from "./store-watch.ts";
 import type { TaskResult } from "./worker/protocol.ts";
 import { WorkerThread } from "./worker/thread.ts";
 
-export interface SchedulerParts {
+interface SchedulerParts {
   settings: Settings;
   store: Store;
   watch: StoreWatch;

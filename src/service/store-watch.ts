@@ -1,12 +1,15 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { LiveAdvice } from "../api/catalog/live-advice.ts";
+import { openTrouble } from "../model/outcome.ts";
 import type { Diagnosis } from "../model/schemas/diagnosis.ts";
+import type { Outcome, Trouble } from "../model/schemas/outcome.ts";
 import { type RunState, readRuns } from "../store/advice/runs.ts";
 import { readDiagnoses } from "../store/checks/diagnoses.ts";
 import type { Database } from "../store/database.ts";
 import { StoreUnavailableError } from "../store/failures.ts";
-import { type ReportState, readReportState } from "./report-metrics.ts";
+import { countDeliveries } from "../store/reports/deliveries.ts";
+import { readOpenOutcomes } from "../store/reports/outcomes.ts";
 
 const ANSWER_WITHIN_MS = 15_000;
 
@@ -57,4 +60,17 @@ function inTime<Result>(query: Promise<Result>): Promise<Result> {
     const deadline = setTimeout(late, ANSWER_WITHIN_MS);
     query.then(resolve, reject).finally(() => clearTimeout(deadline));
   });
+}
+
+export interface ReportState {
+  troubles: { outcome: Outcome; kind: Trouble["kind"] }[];
+  deliveries: Awaited<ReturnType<typeof countDeliveries>>;
+}
+
+async function readReportState(db: Database): Promise<ReportState> {
+  const outcomes = await readOpenOutcomes(db);
+  return {
+    troubles: outcomes.flatMap((outcome) => openTrouble(outcome).map(({ kind }) => ({ outcome, kind }))),
+    deliveries: await countDeliveries(db),
+  };
 }

@@ -5,7 +5,7 @@ import type { StoreConnection } from "./database.ts";
 import { ROLE, SQLSTATE } from "./embedded/protocol.ts";
 import { explainFailure } from "./failures.ts";
 
-export type Locked<T> = { acquired: true; value: T } | { acquired: false };
+type Locked<T> = { acquired: true; value: T } | { acquired: false };
 
 const HEARTBEAT_MS = 10_000;
 

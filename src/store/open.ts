@@ -13,7 +13,7 @@ export interface StoreLocation {
   dataDir?: string | undefined;
 }
 
-export interface OpenOptions {
+interface OpenOptions {
   /** For `serve`: hold the embedded store's folder, never be a guest in it, and close without waiting for guests. */
   exclusive?: boolean;
 }

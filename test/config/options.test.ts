@@ -2,10 +2,9 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { generatedFiles } from "../../scripts/config-reference.ts";
 import { COMMANDS } from "../../src/cli/commands.ts";
-import { globalOptions } from "../../src/config/common-options.ts";
+import { globalOptions, scanOptions } from "../../src/config/common-options.ts";
 import { sectionsSchema } from "../../src/config/config.ts";
-import { resolveOptions } from "../../src/config/resolve.ts";
-import { scanOptions } from "../../src/config/scan-options.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { serviceOptions } from "../../src/service/options.ts";
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse } from "yaml";
 import { defaultConfig } from "../../src/config/config.ts";
-import { resolveOptions } from "../../src/config/resolve.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import type { SimulatedContainer, SimulatedResources, SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
 import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, fromIso, HOUR, MINUTE, toIso } from "../../src/lib/time.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { defaultConfig, sectionsSchema } from "../../src/config/config.ts";
-import { resolveOptions } from "../../src/config/resolve.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import { sourceOptions } from "../../src/config/source-options.ts";
 import { cloudOf, isNear, parseAddress } from "../../src/prometheus/address.ts";
 import { openSource, resolveSources } from "../../src/prometheus/source.ts";

@@ -2,7 +2,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { sectionsSchema } from "../../src/config/config.ts";
-import { resolveOptions } from "../../src/config/resolve.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import type { Scenario, SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
 import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, fromIso, HOUR, MINUTE, toIso, WEEK } from "../../src/lib/time.ts";

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer, request } from "node:http";
 import type { AddressInfo } from "node:net";
 import { type Config, defaultConfig } from "../../src/config/config.ts";
-import { resolveOptions } from "../../src/config/resolve.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import type { Clock } from "../../src/lib/time.ts";
 import { type ServeOptions, serveOptions } from "../../src/service/options.ts";
 import { startService } from "../../src/service/service.ts";

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import type { TestProject } from "vitest/node";
 import { obtainProgram } from "../../src/demo/programs/obtain-program.ts";
-import { PROMETHEUS } from "../../src/demo/programs/prometheus.ts";
+import { PROMETHEUS } from "../../src/demo/prometheus-server.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { chromiumPath } from "./chromium.ts";
 import { launchPostgres } from "./postgres-server.ts";

@@ -1,8 +1,8 @@
 import { beforeAll, expect, test } from "vitest";
 import { defaultConfig } from "../../src/config/config.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import { createPolicies } from "../../src/config/policies.ts";
 import { policyOptions } from "../../src/config/policy-options.ts";
-import { resolveOptions } from "../../src/config/resolve.ts";
 import type { Install } from "../../src/demo/simulator/scenario.ts";
 import { flat } from "../../src/demo/simulator/shapes.ts";
 import { DAY, toIso } from "../../src/lib/time.ts";

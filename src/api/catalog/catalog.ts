@@ -6,7 +6,7 @@ import { dataAtOf } from "../../model/data-age.ts";
 import type { Window } from "../../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../../model/workload.ts";
 import type { Generation } from "../../store/advice/generations.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../http/errors.ts";
 import { EXACT_FILTERS, type ExactFilter, type Filters, testsOf } from "./filters.ts";
 import type { IndexedRecommendation } from "./indexed.ts";
 import { itemOf } from "./indexed.ts";

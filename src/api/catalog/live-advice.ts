@@ -10,7 +10,7 @@ import type { Database } from "../../store/database.ts";
 import { Catalog } from "./catalog.ts";
 import { type IndexedRecommendation, indexRows, itemOf } from "./indexed.ts";
 
-export interface PublishedWorkload {
+interface PublishedWorkload {
   window: TimeRange;
   containers: RecommendationRow[];
 }

@@ -1,8 +1,10 @@
+import { z } from "zod";
 import { isRisk } from "../../model/findings.ts";
 import { netSaving } from "../../model/totals.ts";
+import { Problem } from "../http/errors.ts";
 import type { IndexedRecommendation } from "./indexed.ts";
 
-export type SortValue = number | string;
+type SortValue = number | string;
 
 const SEVERITY_WEIGHTS = { info: 1, warning: 100, critical: 1_000_000 };
 const RISK_WEIGHT = 10_000;
@@ -46,7 +48,7 @@ export interface SortOrder {
 }
 
 /** An entry's place in an order. It keeps its meaning when that entry is gone. */
-export interface Position {
+interface Position {
   value: SortValue;
   key: string;
 }
@@ -81,4 +83,37 @@ export function indexAfter(entries: readonly IndexedRecommendation[], position: 
     else low = middle + 1;
   }
   return low;
+}
+
+/** Where a page ended: in which generations, so that the next page is of the same advice, and after which item. */
+interface ListCursor extends Position {
+  generations: number[];
+}
+
+const cursorSchema = z.tuple([
+  z.string(),
+  z.boolean(),
+  z.union([z.number(), z.string()]),
+  z.string(),
+  z.array(z.int()),
+]);
+
+export function encodeCursor({ generations, value, key }: ListCursor, { sort, descending }: SortOrder): string {
+  return Buffer.from(JSON.stringify([sort, descending, value, key, generations])).toString("base64url");
+}
+
+export function decodeCursor(text: string, order: SortOrder): ListCursor {
+  const [sort, descending, value, key, generations] = parse(text);
+  if (sort !== order.sort || descending !== order.descending) {
+    throw new Problem(400, "cursor: belongs to another sort or order. Repeat the first page's parameters.");
+  }
+  return { generations, value, key };
+}
+
+function parse(text: string): z.output<typeof cursorSchema> {
+  try {
+    return cursorSchema.parse(JSON.parse(Buffer.from(text, "base64url").toString()));
+  } catch {
+    throw new Problem(400, "cursor: must be the nextCursor of an earlier page.");
+  }
 }

@@ -1,7 +1,7 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Request } from "express";
-import { Problem } from "../problem.ts";
+import { Problem } from "./errors.ts";
 
 export interface Tokens {
   read: string | undefined;

@@ -2,10 +2,21 @@ import { STATUS_CODES } from "node:http";
 import type { Duplex } from "node:stream";
 import type { ErrorRequestHandler } from "express";
 import type { Logger } from "pino";
-import { codeOf } from "../../lib/errors.ts";
+import { codeOf, ExplainedError } from "../../lib/errors.ts";
 import { StoreUnavailableError } from "../../store/failures.ts";
-import { Problem } from "../problem.ts";
 import type { ProblemReply } from "../schemas/replies.ts";
+
+/** Thrown by a route to answer with an RFC 9457 problem document. The message is its `detail`. */
+export class Problem extends ExplainedError {
+  readonly status: number;
+  readonly headers: Record<string, string>;
+
+  constructor(status: number, detail: string, headers: Record<string, string> = {}) {
+    super(detail);
+    this.status = status;
+    this.headers = headers;
+  }
+}
 
 export const PROBLEM_TYPE = "application/problem+json";
 

@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import type { Request, RequestHandler, Response } from "express";
 import { LRUCache } from "lru-cache";
 import type { Catalog } from "../catalog/catalog.ts";
-import type { ApiContext } from "../context.ts";
-import { Problem } from "../problem.ts";
+import type { ApiContext } from "../route.ts";
 import { Raw, type Route } from "../route.ts";
 import { type AccessSettings, authorise } from "./access.ts";
+import { Problem } from "./errors.ts";
 import { chooseType, inputReader, JSON_TYPE, typesOf } from "./input.ts";
 
 interface Prepared {

@@ -1,13 +1,13 @@
 import type { Request } from "express";
 import { z } from "zod";
 import { asSentence, describeIssue } from "../../config/describe-issue.ts";
-import { Problem } from "../problem.ts";
 import type { Route } from "../route.ts";
+import { Problem } from "./errors.ts";
 
 export const JSON_TYPE = "application/json";
 export const CSV_TYPE = "text/csv";
 
-export interface Input {
+interface Input {
   params: Record<string, unknown>;
   query: Record<string, unknown>;
   body: unknown;

@@ -2,8 +2,7 @@ import { z } from "zod";
 import { ADOPTIONS, outcomeListSchema } from "../../model/schemas/outcome.ts";
 import { listOutcomes as readOutcomePage } from "../../store/reports/outcomes.ts";
 import { defineRoute } from "../route.ts";
-import { pagingShape } from "../schemas/paging.ts";
-import { booleanParameter, listParameter, textParameter } from "../schemas/parameters.ts";
+import { booleanParameter, listParameter, pagingShape, textParameter } from "../schemas/parameters.ts";
 
 const texts = listParameter(textParameter);
 

@@ -4,10 +4,9 @@ import { REPORT_FORMATS } from "../../reports/render/formats.ts";
 import type { Database } from "../../store/database.ts";
 import { readDeliveries } from "../../store/reports/deliveries.ts";
 import { findReport, listReports as readReportPage } from "../../store/reports/reports.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../http/errors.ts";
 import { defineRoute, Raw } from "../route.ts";
-import { idParameters, pagingShape } from "../schemas/paging.ts";
-import { listParameter, textParameter } from "../schemas/parameters.ts";
+import { idParameters, listParameter, pagingShape, textParameter } from "../schemas/parameters.ts";
 
 const OTHER_FORMATS = [REPORT_FORMATS.html, REPORT_FORMATS.markdown, REPORT_FORMATS.csv];
 const HEADERS = { "Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'self'" };

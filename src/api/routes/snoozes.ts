@@ -3,10 +3,9 @@ import { DAY, fromIso } from "../../lib/time.ts";
 import { snoozeListSchema, snoozeRequestSchema } from "../../model/schemas/snooze.ts";
 import { criticalCodes } from "../../pipeline/snoozes.ts";
 import { endSnooze, listSnoozes as readSnoozeList, writeSnoozes } from "../../store/reports/snoozes.ts";
-import { Problem } from "../problem.ts";
+import { Problem } from "../http/errors.ts";
 import { defineRoute } from "../route.ts";
-import { idParameters } from "../schemas/paging.ts";
-import { WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
+import { idParameters, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
 
 const LONGEST_DAYS = 366;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { parseCursor } from "../../store/reports/page.ts";
 
 /** Text that Postgres can hold, of a length above any Kubernetes name. */
 export const textParameter = z
@@ -34,3 +35,15 @@ export const booleanParameter: z.ZodType<boolean> = z.preprocess(
   (value) => (value === "true" || value === "false" ? value === "true" : value),
   z.boolean("must be true or false"),
 );
+
+export const idParameters = z.object({ id: integerParameter(1, 2 ** 31 - 1) });
+
+/** For the lists that are read from the store, newest first. */
+export const pagingShape = {
+  limit: integerParameter(1, 500).default(50),
+  cursor: z
+    .string()
+    .refine((text) => parseCursor(text) !== undefined, "must be a `nextCursor` of this list")
+    .transform(parseCursor)
+    .optional(),
+};

@@ -1,4 +1,4 @@
-import { windowEnd } from "../../config/scan-options.ts";
+import { windowEnd } from "../../config/common-options.ts";
 import type { SourceSettings } from "../../config/source-options.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { outputWidth, print, printable, printableJson, printableLines, wrap } from "../../lib/terminal.ts";

@@ -4,8 +4,7 @@ import { note, print, printableJson, printableLines } from "../../lib/terminal.t
 import { systemClock } from "../../lib/time.ts";
 import { type EditPlan, planEdit } from "../../manifests/plan/plan.ts";
 import { unifiedDiff } from "../../manifests/report/diff.ts";
-import { githubAnnotations } from "../../manifests/report/github.ts";
-import { markdownReport } from "../../manifests/report/markdown.ts";
+import { githubAnnotations, markdownReport } from "../../manifests/report/github.ts";
 import { skipLines, summaryLines } from "../../manifests/report/text.ts";
 import { writeFiles } from "../../manifests/repository/write.ts";
 import type { Invocation } from "../commands.ts";

@@ -8,7 +8,7 @@ export type ScanFacts = Pick<Scan, "window" | "dataAt" | "notices" | "failures">
 export type Batches = AsyncIterable<Recommendation[]> | Iterable<Recommendation[]>;
 
 /** Turns batches into pieces of text. */
-export type OutputFormat = (facts: ScanFacts, batches: Batches) => AsyncGenerator<string>;
+type OutputFormat = (facts: ScanFacts, batches: Batches) => AsyncGenerator<string>;
 
 /** Prints nothing unless all of it can be printed. The wait is spent compressed, so a large fleet stays small. */
 export async function printWhole(pieces: AsyncIterable<string>): Promise<void> {

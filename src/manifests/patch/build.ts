@@ -4,9 +4,8 @@ import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from 
 import { isBelow } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
 import { type AdvisedWorkload, hasFinding, isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
-import { injectedAdvice } from "./injected.ts";
 import { inLikelyOrder, jsonPatch } from "./json-patch.ts";
-import { patchedResources, resourcesBlock, toYaml } from "./resources.ts";
+import { injectedAdvice, patchedResources, resourcesBlock, toYaml } from "./resources.ts";
 
 type Forms = Pick<WorkloadPatch, "type" | "patch" | "yaml" | "kubectl" | "kustomize" | "notes">;
 

@@ -1,5 +1,5 @@
 import type { ManifestSettings } from "../../config/sections/manifests.ts";
-import { compareText, distinctValues } from "../../lib/collections.ts";
+import { compareText, distinct, distinctValues } from "../../lib/collections.ts";
 import { type ResourceField, sameValue } from "../../model/resources.ts";
 import type { WorkloadId } from "../../model/workload.ts";
 import { type AdvisedWorkload, isOwnChange } from "../advice/workloads.ts";
@@ -10,12 +10,12 @@ import { findValuesPods } from "../pods/values.ts";
 import { Repository } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
-import { editedFiles, reasonOf } from "./documents.ts";
+import { type EditedDocuments, editDocuments, editedFiles, reasonOf } from "./documents.ts";
+import type { Exception } from "./goals.ts";
 import { type GoalSettings, isInScope, setGoals, valueBefore } from "./goals.ts";
-import { type ContainerResource, type PlannedPod, readPods, resourcesOf } from "./model.ts";
-import { solve } from "./solve.ts";
-import { sharingNote, type Thresholds } from "./validate.ts";
-import type { FieldWrite } from "./writes.ts";
+import { type ContainerResource, type PlannedPod, readPods, resourcesOf, type SkipReason } from "./model.ts";
+import { faultOf, ownSkipReason, sharingNote, type Thresholds } from "./validate.ts";
+import { type FieldWrite, planWrites } from "./writes.ts";
 
 export interface EditSettings extends GoalSettings {
   manifests: ManifestSettings;
@@ -121,4 +121,42 @@ function changeOf(resource: ContainerResource, write: FieldWrite | undefined): F
       where: write.slot.where,
     },
   ];
+}
+
+interface Solution extends Pick<EditedDocuments, "edited"> {
+  writes: Map<ContainerResource, FieldWrite>;
+}
+
+/**
+ * Skips pods until the remaining writes harm none. A skipped pod wants the values that it has, which can
+ * undo the cuts of those that share them, so each skip means planning again.
+ */
+function solve(pods: PlannedPod[], thresholds: Thresholds, include: readonly Exception[]): Solution {
+  for (;;) {
+    const writes = planWrites(pods);
+    const skips = pods.map((pod) => !pod.skip && ownSkipReason(pod, writes, thresholds, include));
+    if (skips.some(Boolean)) {
+      for (const [index, pod] of pods.entries()) pod.skip ??= skips[index] || undefined;
+      continue;
+    }
+
+    const faulty = new Map<FieldWrite, string>();
+    for (const pod of pods) {
+      const fault = faultOf(pod, writes);
+      if (!fault) continue;
+      const reason = `in ${pod.template.title}, ${fault}. Give the workloads that share values their own`;
+      for (const write of resourcesOf(pod).map((resource) => writes.get(resource)))
+        if (write?.changes) faulty.set(write, reason);
+    }
+    if (skipRequesters(faulty, "shared")) continue;
+
+    const changes = distinct(writes.values()).filter((write) => write.changes);
+    const { edited, failures } = editDocuments(changes, writes, pods.flatMap(resourcesOf));
+    if (!skipRequesters(failures, "uncertain")) return { writes, edited };
+  }
+}
+
+function skipRequesters(reasons: Map<FieldWrite, string>, cause: SkipReason["cause"]): boolean {
+  for (const [write, reason] of reasons) for (const pod of write.requestedBy) pod.skip ??= { cause, reason };
+  return reasons.size > 0;
 }

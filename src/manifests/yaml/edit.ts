@@ -1,10 +1,11 @@
+import type { ParsedNode } from "yaml";
 import { isCollection, isScalar } from "yaml";
-import { type Reason, writeComments } from "./comments.ts";
-import { type MapNode, type Path, pathKey, YamlDocument, type YamlPair, YamlProblem } from "./document.ts";
+import { commentFor, type Reason, splitComment, writeComments } from "./comments.ts";
+import type { YamlPair } from "./document.ts";
+import { type MapNode, type Path, pathKey, YamlDocument, YamlProblem } from "./document.ts";
 import { locate, pathsSharing, textAt } from "./locate.ts";
-import { removeKey } from "./remove-keys.ts";
 import { setValues } from "./set-values.ts";
-import { applySplices, type Splice } from "./text.ts";
+import { applySplices, lineEnd, type Splice } from "./text.ts";
 
 export interface Edit extends Reason {
   path: Path;
@@ -75,4 +76,33 @@ function leavesOf(document: YamlDocument): Map<string, string> {
     else if (isCollection(node) && node.items.length === 0) leaves.set(pathKey(path), "empty");
   });
   return leaves;
+}
+
+/** Splices that take a pair out of its mapping. In block style its line is left with the comments and the reason. */
+function removeKey(text: string, { map, pair }: YamlPair, { label, reason }: Reason): Splice[] {
+  const [start, end] = [pair.key.range[0], (pair.value as ParsedNode).range[1]];
+  const inner = /#[^\r\n]*/.exec(text.slice(pair.key.range[1], end))?.[0];
+  if (!map.flow) {
+    const { before, after } = splitComment(text.slice(end, lineEnd(text, end)));
+    // A mapping with no pair left would be null, which in a patch or a values file removes more.
+    const parts = [
+      map.items.length === 1 && "{}",
+      inner,
+      before.trim(),
+      commentFor(`${label}: ${reason}`),
+      after.trim(),
+    ];
+    return [{ start, end: lineEnd(text, end), text: parts.filter(Boolean).join("  ") }];
+  }
+
+  const index = map.items.indexOf(pair);
+  const [previous, next] = [map.items[index - 1], map.items[index + 1]];
+  const cut = (from: number, to: number): Splice => ({ start: from, end: to, text: "" });
+  const hasNoComment = (from: number, to: number): boolean => !text.slice(from, to).includes("#");
+  if (next && hasNoComment(end, next.key.range[0])) return [cut(start, next.key.range[0])];
+  const previousEnd = (previous?.value ?? previous?.key)?.range[1];
+  if (!next && previousEnd && hasNoComment(previousEnd, map.range[1])) return [cut(previousEnd, end)];
+  const comma = /(?:\s|#[^\n]*\n)*,/y;
+  comma.lastIndex = end;
+  return comma.test(text) ? [cut(start, end), cut(comma.lastIndex - 1, comma.lastIndex)] : [cut(start, end)];
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { FindingCode } from "../findings.ts";
 import { freedSchema, outcomeSchema } from "./outcome.ts";
 import { findingSchema, resourcesSchema, unitSchema, windowSchema } from "./recommendation.ts";
 import { heldBackSchema, totalsSchema } from "./totals.ts";
@@ -75,4 +76,20 @@ export type Delivery = z.infer<typeof deliverySchema>;
 export interface Section<Row> {
   total: number;
   rows: Row[];
+}
+
+/** What a report asks somebody to act on. */
+export type Issue = FindingCode | "resize";
+
+/** What a report reported of one unit. */
+export interface ReportedState {
+  issues: Issue[];
+  /** The time of the last change whose figures were in. */
+  changedAt: string | undefined;
+}
+
+/** The last report, by unit id. A unit with nothing to tell is left out. */
+export interface Baseline {
+  at: number;
+  reported: ReadonlyMap<number, ReportedState>;
 }

@@ -34,7 +34,7 @@ export interface TrialTotals {
   memoryLimitBytes: number;
 }
 
-export function byContender<T>(make: (contender: Contender) => T): Record<Contender, T> {
+function byContender<T>(make: (contender: Contender) => T): Record<Contender, T> {
   return Object.fromEntries(CONTENDERS.map((contender) => [contender, make(contender)])) as Record<Contender, T>;
 }
 

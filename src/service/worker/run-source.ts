@@ -1,8 +1,16 @@
+import type { Logger } from "pino";
 import { ExplainedError } from "../../lib/errors.ts";
 import { sum } from "../../lib/statistics.ts";
-import { type Collection, collectSource, lastCollection } from "../../pipeline/engine.ts";
+import type { Clock } from "../../lib/time.ts";
+import { fromIso, HOUR } from "../../lib/time.ts";
+import { diagnose, unreadable } from "../../pipeline/diagnose/diagnose.ts";
+import type { Collection, Engine } from "../../pipeline/engine.ts";
+import { collectSource, lastCollection } from "../../pipeline/engine.ts";
 import { publishAdvice } from "../../pipeline/publish.ts";
-import { openSource, type Source } from "../../prometheus/source.ts";
+import { verifyShare } from "../../pipeline/verify/rotation.ts";
+import type { Source } from "../../prometheus/source.ts";
+import { openSource } from "../../prometheus/source.ts";
+import { PrometheusError } from "../../prometheus/types.ts";
 import {
   finishRun,
   type RunState,
@@ -11,16 +19,34 @@ import {
   saveSettingsHash,
   startRun,
 } from "../../store/advice/runs.ts";
-import type { RunProgress } from "../../store/advice/tables.ts";
+import { readDiagnoses, saveDiagnosis } from "../../store/checks/diagnoses.ts";
 import { pruneQueryAnswers } from "../../store/checks/query-answers.ts";
-import type { Database } from "../../store/database.ts";
+import type { Store } from "../../store/connect.ts";
+import type { Database, RunProgress } from "../../store/database.ts";
 import { StoreUnavailableError } from "../../store/failures.ts";
 import { withSourceLock } from "../../store/locks.ts";
 import { pruneAdvice, pruneHistory, pruneReports } from "../../store/prune.ts";
 import { isDue } from "../schedule.ts";
-import { renewDiagnosis, updateDiagnosis, verifyDue } from "./check-source.ts";
-import type { SourceRun, TaskContext } from "./context.ts";
+import type { Settings } from "../settings.ts";
 import type { SourceTask, TaskResult } from "./protocol.ts";
+
+export interface TaskContext {
+  settings: Settings;
+  store: Store;
+  engine: Engine;
+  clock: Clock;
+  log: Logger;
+  onQuery(source: string, outcome: string): void;
+}
+
+interface SourceRun extends TaskContext {
+  key: string;
+  /** The end of the window, before rounding. */
+  at: number;
+  /** Aborts if the source's lock is lost. */
+  lost: AbortSignal;
+  reportProgress(progress: RunProgress): void;
+}
 
 /** One run of one source, if it is still due now that its lock is held. */
 export async function runSource(
@@ -139,4 +165,32 @@ async function publishSource(run: SourceRun, collection: Collection): Promise<vo
   });
   await saveSettingsHash(engine.db, run.key, settings.hash);
   log.info({ generation, containers }, "Published advice");
+}
+
+/** Before publishing, so that the advice rests on whatever this repairs. */
+async function verifyDue(run: SourceRun, source: Source, collection: Collection): Promise<void> {
+  const { engine, clock, settings, log } = run;
+  const counts = await verifyShare({ engine, source, collection }, clock(), settings.options.collectEvery);
+  if (counts.repaired || counts.differs) log.warn(counts, "Stored history differed from the 7-day queries");
+  else log.debug(counts, "Ran the 7-day queries that were due");
+}
+
+/** A diagnosis costs Prometheus about as much as the rest of an hourly run, and a healthy set-up changes seldom. */
+const DIAGNOSE_EVERY = 6 * HOUR;
+
+async function renewDiagnosis(run: SourceRun, source: Source, isAskedFor: boolean): Promise<void> {
+  const last = (await readDiagnoses(run.store.db)).get(run.key);
+  const isFresh = last && last.status !== "error" && Math.abs(run.at - fromIso(last.at)) < DIAGNOSE_EVERY;
+  if (isAskedFor || !isFresh) await updateDiagnosis(run, source);
+}
+
+/** `failure` is what ended the collection, if anything did. A server that was just given up on is not asked again. */
+async function updateDiagnosis(run: SourceRun, source: Source, failure?: unknown): Promise<void> {
+  const { at, key, settings, store } = run;
+  const gaveUp =
+    failure instanceof PrometheusError && ["unreachable", "unauthorized", "partial"].includes(failure.kind);
+  const diagnosis = gaveUp
+    ? unreadable(source.prometheus.address, at, failure)
+    : await diagnose(source, { at, namespaces: settings.options.namespace });
+  await saveDiagnosis(store.db, key, diagnosis);
 }

@@ -10,13 +10,13 @@ import { given } from "../history/rows.ts";
 /** The totals of the items that agree in every dimension. */
 export interface TotalsCell extends Totals, Record<Dimension, string | null> {}
 
-export interface DailyTotals extends Totals {
+interface DailyTotals extends Totals {
   /** Days since 1970, in UTC. */
   day: number;
   key: string | null;
 }
 
-export interface TrendQuery {
+interface TrendQuery {
   firstDay: number;
   lastDay: number;
   /** Allowed values; "" stands for no team. */

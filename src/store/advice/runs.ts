@@ -1,6 +1,5 @@
 import { sql } from "kysely";
-import type { Database } from "../database.ts";
-import type { RunProgress } from "./tables.ts";
+import type { Database, RunProgress } from "../database.ts";
 
 /** The state of a source's collection, which all replicas share. */
 export interface RunState {
@@ -53,7 +52,7 @@ export async function saveSettingsHash(db: Database, key: string, hash: string):
   await db.updateTable("runs").set({ settings_hash: hash }).where("source_key", "=", key).execute();
 }
 
-export interface RunEnd {
+interface RunEnd {
   at: number;
   durationSeconds: number | null;
   error: string | null;

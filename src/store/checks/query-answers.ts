@@ -7,7 +7,7 @@ import { given, isAnyOf } from "../history/rows.ts";
 
 const KEEP_DAYS = 400;
 
-export type UnitAnswer = Omit<QueryAnswer, "at"> & { unitId: number };
+type UnitAnswer = Omit<QueryAnswer, "at"> & { unitId: number };
 
 export async function saveQueryAnswers(db: Database, at: number, answers: readonly UnitAnswer[]): Promise<void> {
   const rows = given(answers, {

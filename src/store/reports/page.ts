@@ -1,5 +1,5 @@
 /** The last row of the page before. */
-export interface PageCursor {
+interface PageCursor {
   at: number;
   id: number;
 }

@@ -1,6 +1,5 @@
 import { sql } from "kysely";
-import type { Baseline } from "../../model/report/baseline.ts";
-import type { Delivery, Report, ReportHead } from "../../model/schemas/report.ts";
+import type { Baseline, Delivery, Report, ReportHead } from "../../model/schemas/report.ts";
 import type { Database } from "../database.ts";
 import { type Page, type PageQuery, pageOf } from "./page.ts";
 

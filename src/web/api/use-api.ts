@@ -1,7 +1,6 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { SharedValue, useShared } from "../shared-value.ts";
-import { type ApiError, getJson } from "./client.ts";
-import { token } from "./token.ts";
+import { type ApiError, getJson, token } from "./client.ts";
 
 export interface Loadable<Reply> {
   /** While a new path loads, this is still the reply to the one before. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import { download } from "../api/client.ts";
-import { useAction } from "../api/use-action.ts";
+import { useAction } from "../api/write.ts";
 import { Icon } from "./icon.tsx";
 
 export function ActionButton({ work, children }: { work(): Promise<unknown>; children: ComponentChildren }): VNode {

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { ResourceField, Resources } from "../../model/resources.ts";
 import { quantityOf } from "../../model/wording.ts";
+import { useService } from "../shell/service.ts";
 
 interface ChangeProps {
   field: ResourceField;
@@ -19,4 +20,11 @@ export function Change({ field, from, to }: ChangeProps): VNode {
       <span class={rises ? "to rises" : "to"}>{quantityOf(to, field)}</span>
     </span>
   );
+}
+
+/** A negative amount is a needed increase, and says so in a word, since a sign could be read either way. */
+export function Saving({ amount }: { amount: number }): VNode {
+  const { money } = useService();
+  if (Math.abs(amount) < 0.005) return <span class="faint">–</span>;
+  return amount > 0 ? <span class="saving">{money(amount)}</span> : <span class="increase">adds {money(-amount)}</span>;
 }

@@ -1,6 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
 import { type Loadable, refresh } from "../api/use-api.ts";
-import { Empty } from "./empty.tsx";
 
 interface LoadedProps<Reply> {
   from: Loadable<Reply>;
@@ -27,6 +26,15 @@ export function Loaded<Reply>({ from: { data, error, loading }, children }: Load
           </button>
         )}
       </Empty>
+    </div>
+  );
+}
+
+export function Empty({ title, children }: { title: string; children?: ComponentChildren }): VNode {
+  return (
+    <div class="empty">
+      <strong>{title}</strong>
+      {children && <div class="muted">{children}</div>}
     </div>
   );
 }

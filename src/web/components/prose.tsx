@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { capitalised } from "../../lib/text.ts";
 
 const LITERALS = /(`[^`\n]+`|(?<![\w-])--[a-z](?:[\w.-]*\w)?)/;
 
@@ -6,4 +7,15 @@ const LITERALS = /(`[^`\n]+`|(?<![\w-])--[a-z](?:[\w.-]*\w)?)/;
 export function Prose({ text }: { text: string }): VNode {
   const parts = text.split(LITERALS);
   return <>{parts.map((part, index) => (index % 2 ? <code key={index}>{part.replaceAll("`", "")}</code> : part))}</>;
+}
+
+/** Short texts in a row, which breaks between them rather than inside one. */
+export function Phrases({ of, class: className = "" }: { of: readonly string[]; class?: string }): VNode {
+  return (
+    <div class={`phrases ${className}`}>
+      {of.map((phrase, index) => (
+        <span key={index}>{capitalised(phrase)}</span>
+      ))}
+    </div>
+  );
 }

@@ -1,4 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
+import { capitalised } from "../../lib/text.ts";
+import { findingLabel, SEVERITIES } from "../../model/findings.ts";
+import type { Finding, Recommendation } from "../../model/schemas/recommendation.ts";
 
 export type Tone = "plain" | "good" | "info" | "warning" | "critical";
 
@@ -7,5 +10,28 @@ export function Tag({ tone, title, children }: { tone: Tone; title?: string; chi
     <span class={`tag ${tone}`} title={title}>
       {children}
     </span>
+  );
+}
+
+const TONES = { resize: "info", keep: "good", withheld: "plain" } as const;
+
+export function StatusTag({ item: { status, snooze } }: { item: Recommendation }): VNode {
+  return snooze ? <Tag tone="info">Snoozed</Tag> : <Tag tone={TONES[status]}>{capitalised(status)}</Tag>;
+}
+
+export function worstFirst(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
+}
+
+export function FindingTags({ findings }: { findings: readonly Finding[] }): VNode {
+  const kinds = worstFirst(findings).filter(({ code }, i, all) => all.findIndex((other) => other.code === code) === i);
+  return (
+    <>
+      {kinds.map(({ code, severity, message }) => (
+        <Tag key={code} tone={severity === "info" ? "plain" : severity} title={message}>
+          {findingLabel(code)}
+        </Tag>
+      ))}
+    </>
   );
 }

@@ -6,11 +6,10 @@ import { wroteJustNow } from "../api/write.ts";
 import { Loaded } from "../components/loaded.tsx";
 import { Notice } from "../components/notice.tsx";
 import { formatOf } from "../format.ts";
-import { AdminDialog } from "./admin-dialog.tsx";
 import { CurrentPage } from "./current-page.tsx";
+import { StaleNotice } from "./freshness.tsx";
 import { ServiceContext } from "./service.ts";
-import { SignIn } from "./sign-in.tsx";
-import { StaleNotice } from "./stale-notice.tsx";
+import { AdminDialog, SignIn } from "./sign-in.tsx";
 import { TopBar } from "./top-bar.tsx";
 
 const BUSY_POLL_MS = 1500;

@@ -1,7 +1,7 @@
 import { Fragment, type VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useRef } from "preact/hooks";
-import { Empty } from "../components/empty.tsx";
-import { Page } from "../components/page.tsx";
+import { Page } from "../components/layout.tsx";
+import { Empty } from "../components/loaded.tsx";
 import { DiagnosticsPage } from "../pages/diagnostics/diagnostics-page.tsx";
 import { FirstRun } from "../pages/diagnostics/first-run.tsx";
 import { ListPage } from "../pages/list/list-page.tsx";

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { Notice } from "../components/notice.tsx";
 import type { Tone } from "../components/tag.tsx";
 import { type ServiceView, useService } from "./service.ts";
 
@@ -17,5 +18,19 @@ export function Freshness(): VNode {
       <span class={`dot ${tone}`} />
       {text}
     </a>
+  );
+}
+
+export function StaleNotice(): VNode | null {
+  const { diagnostics, ago } = useService();
+  const stale = diagnostics.sources.flatMap(({ source, advice }) =>
+    advice?.stale ? [`${source} (${ago(advice.dataAt)})`] : [],
+  );
+  if (stale.length === 0) return null;
+  return (
+    <Notice tone="warning" title="The data is stale">
+      The advice may not fit what runs now. Last heard from: {stale.join(", ")}.{" "}
+      <a href="#/diagnostics">See the diagnostics</a>
+    </Notice>
   );
 }

@@ -1,6 +1,10 @@
-import type { VNode } from "preact";
-import { Brand } from "./brand.tsx";
-import { TokenForm } from "./token-form.tsx";
+import type { ComponentChildren, VNode } from "preact";
+import type { DiagnosticsReply } from "../../api/schemas/replies.ts";
+import { getJson, keepToken } from "../api/client.ts";
+import { adminQuestion, useAction } from "../api/write.ts";
+import { Dialog, DialogButtons, Form } from "../components/dialog.tsx";
+import { useShared } from "../shared-value.ts";
+import { Brand } from "./top-bar.tsx";
 
 export function SignIn(): VNode {
   return (
@@ -20,4 +24,56 @@ export function SignIn(): VNode {
       </div>
     </main>
   );
+}
+
+export function AdminDialog(): VNode | null {
+  const answer = useShared(adminQuestion);
+  if (!answer) return null;
+  return (
+    <Dialog title="This needs the admin token" onClose={() => answer(false)}>
+      <p class="muted">
+        Changes need the token given as <code>--admin-token</code>. It is kept until you close this tab.
+      </p>
+      <TokenForm needs="admin" onAccepted={() => answer(true)}>
+        <DialogButtons confirm="Continue" />
+      </TokenForm>
+    </Dialog>
+  );
+}
+
+interface TokenFormProps {
+  needs: DiagnosticsReply["access"];
+  onAccepted?(): void;
+  /** The buttons. */
+  children: ComponentChildren;
+}
+
+/** Keeps a token only once the server has accepted it. */
+function TokenForm({ needs, onAccepted, children }: TokenFormProps): VNode {
+  const action = useAction();
+  const submit = async (form: FormData): Promise<void> => {
+    const token = String(form.get("token")).trim();
+    if (!/^[!-~]+$/.test(token)) throw new Error("The token is not valid: it has a space or a special character.");
+    const { access } = await getJson<DiagnosticsReply>("diagnostics", { token });
+    if (needs === "admin" && access !== "admin") throw new Error("This is not the admin token.");
+    keepToken(token, form.has("lasting"));
+    onAccepted?.();
+  };
+  return (
+    <Form action={action} onSubmit={submit} buttons={children}>
+      <label class="field">
+        {needs === "admin" ? "Admin token" : "API token"}
+        <input name="token" type="password" autocomplete="current-password" required ref={focusOnce} />
+      </label>
+      {needs === "read" && (
+        <label class="check">
+          <input name="lasting" type="checkbox" /> Remember it in this browser
+        </label>
+      )}
+    </Form>
+  );
+}
+
+function focusOnce(input: HTMLInputElement | null): void {
+  input?.focus();
 }

@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
-import { forgetToken, token } from "../api/token.ts";
+import { forgetToken, token } from "../api/client.ts";
 import { Icon } from "../components/icon.tsx";
+import logo from "../logo.svg";
 import { route } from "../routing/route.ts";
 import { useShared } from "../shared-value.ts";
-import { Brand } from "./brand.tsx";
 import { Freshness } from "./freshness.tsx";
 import type { ServiceView } from "./service.ts";
 import { switchTheme, theme } from "./theme.ts";
@@ -47,5 +47,14 @@ export function TopBar({ service }: { service: ServiceView | undefined }): VNode
         </div>
       </div>
     </header>
+  );
+}
+
+export function Brand(): VNode {
+  return (
+    <span class="brand">
+      <img src={logo} alt="" width="24" height="24" />
+      rightsizer
+    </span>
   );
 }

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
-import { Facts } from "../../components/facts.tsx";
+import { Facts, Page } from "../../components/layout.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { Page } from "../../components/page.tsx";
 import { useService } from "../../shell/service.ts";
 import { CollectNow } from "./collect-now.tsx";
 import { SourceCard } from "./source-card.tsx";

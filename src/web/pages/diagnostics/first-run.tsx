@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { Page } from "../../components/page.tsx";
+import { Page } from "../../components/layout.tsx";
 import { useService } from "../../shell/service.ts";
 import { CollectNow } from "./collect-now.tsx";
 import { SourceCard } from "./source-card.tsx";

@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { SourceStatus } from "../../../api/schemas/replies.ts";
 import { counted } from "../../../lib/text.ts";
-import { Card } from "../../components/card.tsx";
-import { Facts } from "../../components/facts.tsx";
+import { Card, Facts } from "../../components/layout.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Prose } from "../../components/prose.tsx";
 import { Tag } from "../../components/tag.tsx";

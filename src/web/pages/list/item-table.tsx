@@ -3,10 +3,8 @@ import { fieldTitle, RESOURCE_FIELDS } from "../../../model/resources.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { netSaving } from "../../../model/totals.ts";
 import { unitKey } from "../../../model/workload.ts";
-import { Change } from "../../components/change.tsx";
-import { FindingTags } from "../../components/finding-tags.tsx";
-import { Saving } from "../../components/saving.tsx";
-import { StatusTag } from "../../components/status-tag.tsx";
+import { Change, Saving } from "../../components/change.tsx";
+import { FindingTags, StatusTag } from "../../components/tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
 import { SortHeader, type Sorting } from "./sorting.tsx";
 

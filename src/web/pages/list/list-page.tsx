@@ -1,17 +1,20 @@
 import type { VNode } from "preact";
 import type { ListReply } from "../../../api/schemas/replies.ts";
 import { counted } from "../../../lib/text.ts";
+import type { FindingCode } from "../../../model/findings.ts";
+import { findingLabel } from "../../../model/findings.ts";
 import { DIMENSIONS } from "../../../model/totals.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DownloadButton } from "../../components/action-button.tsx";
-import { Empty } from "../../components/empty.tsx";
-import { Loaded } from "../../components/loaded.tsx";
-import { Page } from "../../components/page.tsx";
+import { Page } from "../../components/layout.tsx";
+import { Empty, Loaded } from "../../components/loaded.tsx";
 import { Pager, pageParameters } from "../../components/pager.tsx";
+import { DimensionFilter, FilterSelect, ViewChoice } from "../../components/query-filters.tsx";
 import { changedQuery, pickQuery, withQuery } from "../../routing/links.ts";
-import { Filters } from "./filters.tsx";
+import { useService } from "../../shell/service.ts";
 import { ItemTable } from "./item-table.tsx";
-import { sortingOf } from "./sorting.tsx";
+import { SearchBox } from "./search-box.tsx";
+import { type Sorting, SortSelect, sortingOf } from "./sorting.tsx";
 
 const FILTERS = [...DIMENSIONS, "q", "name", "container", "status", "finding", "hold", "severity", "atRisk", "snoozed"];
 
@@ -47,5 +50,45 @@ export function ListPage({ query }: { query: URLSearchParams }): VNode {
         </Loaded>
       </div>
     </Page>
+  );
+}
+
+const VIEWS = {
+  All: {},
+  "At risk": { atRisk: "true" },
+  Resize: { status: "resize", snoozed: "false" },
+  Keep: { status: "keep" },
+  Withheld: { status: "withheld" },
+  Snoozed: { snoozed: "true" },
+};
+
+export function Filters({ query, sorting }: { query: URLSearchParams; sorting: Sorting }): VNode {
+  const { fleet } = useService();
+  return (
+    <div class="filters">
+      <div class="tools">
+        <SearchBox text={query.get("q") ?? ""} />
+        <ViewChoice views={VIEWS} query={query} />
+      </div>
+      <div class="tools">
+        {DIMENSIONS.map((name) => (
+          <DimensionFilter key={name} name={name} query={query} />
+        ))}
+        <FilterSelect
+          name="finding"
+          query={query}
+          values={Object.keys(fleet.findings).sort()}
+          titleOf={(code) => findingLabel(code as FindingCode)}
+        />
+        <FilterSelect
+          name="hold"
+          query={query}
+          values={fleet.heldBack.map(({ code }) => code)}
+          titleOf={(code) => findingLabel(code as FindingCode)}
+        />
+        <span class="spacer roomy-only" />
+        <SortSelect sorting={sorting} />
+      </div>
+    </div>
   );
 }

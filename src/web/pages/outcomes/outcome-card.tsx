@@ -3,7 +3,7 @@ import { describeTroubleState, openTrouble } from "../../../model/outcome.ts";
 import { changedFields, fieldTitle } from "../../../model/resources.ts";
 import type { Outcome } from "../../../model/schemas/outcome.ts";
 import { Change } from "../../components/change.tsx";
-import { Facts } from "../../components/facts.tsx";
+import { Facts } from "../../components/layout.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Tag } from "../../components/tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";

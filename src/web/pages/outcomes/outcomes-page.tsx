@@ -4,12 +4,10 @@ import type { outcomeListSchema } from "../../../model/schemas/outcome.ts";
 import { DIMENSIONS } from "../../../model/totals.ts";
 import { unitKey } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
-import { DimensionFilter } from "../../components/dimension-filter.tsx";
-import { Empty } from "../../components/empty.tsx";
-import { Loaded } from "../../components/loaded.tsx";
-import { Page } from "../../components/page.tsx";
+import { Page } from "../../components/layout.tsx";
+import { Empty, Loaded } from "../../components/loaded.tsx";
 import { Pager, pageParameters } from "../../components/pager.tsx";
-import { ViewChoice } from "../../components/view-choice.tsx";
+import { DimensionFilter, ViewChoice } from "../../components/query-filters.tsx";
 import { pickQuery, withQuery } from "../../routing/links.ts";
 import { OutcomeCard } from "./outcome-card.tsx";
 

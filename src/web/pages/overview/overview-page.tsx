@@ -1,19 +1,18 @@
 import type { VNode } from "preact";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
-import { counted } from "../../../lib/text.ts";
+import { counted, describePercent } from "../../../lib/text.ts";
+import type { Totals } from "../../../model/schemas/totals.ts";
 import { DIMENSIONS } from "../../../model/totals.ts";
 import { useApi } from "../../api/use-api.ts";
 import { CapacityBars } from "../../components/capacity-bars.tsx";
-import { Card } from "../../components/card.tsx";
-import { DimensionFilter } from "../../components/dimension-filter.tsx";
+import { Card, Page, Stat, Stats } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { Page } from "../../components/page.tsx";
-import { pickQuery, withQuery } from "../../routing/links.ts";
+import { DimensionFilter } from "../../components/query-filters.tsx";
+import { figure } from "../../format.ts";
+import { pickQuery, type QueryChanges, withQuery } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
 import { Breakdown } from "./breakdown.tsx";
-import { FindingCounts } from "./finding-counts.tsx";
-import { Headline } from "./headline.tsx";
-import { HeldBackCard } from "./held-back.tsx";
+import { FindingCounts, HeldBackCard } from "./findings.tsx";
 import { AtRisk, BiggestSavings } from "./shortlists.tsx";
 import { Trend } from "./trend.tsx";
 
@@ -57,5 +56,40 @@ export function OverviewPage({ query }: { query: URLSearchParams }): VNode {
         )}
       </Loaded>
     </Page>
+  );
+}
+
+function Headline({ totals, scope }: { totals: Totals; scope: URLSearchParams }): VNode {
+  const { money } = useService();
+  const { savingsMonthly, increasesMonthly, currentMonthly, atRisk, resize, keep, withheld, snoozed } = totals;
+  const list = (filters: QueryChanges): string => withQuery("#/workloads", filters, scope);
+  const others = Object.entries({ "to keep": keep, withheld, snoozed }).filter(([, count]) => count > 0);
+  return (
+    <Stats>
+      <Stat label="Possible saving" value={money(savingsMonthly)} unit="a month" tone="good" href={list({})}>
+        {describePercent(savingsMonthly / (currentMonthly || 1))} of {money(currentMonthly)} in reserved capacity
+        {totals.heldBackMonthly >= 0.5 && `. ${money(totals.heldBackMonthly)} more is held back`}
+      </Stat>
+      <Stat label="Needed increases" value={money(increasesMonthly)} unit="a month" href={list({ order: "asc" })}>
+        For containers that ask for too little
+      </Stat>
+      <Stat
+        label="At risk"
+        value={figure(atRisk)}
+        unit={atRisk === 1 ? "container" : "containers"}
+        tone={atRisk > 0 ? "critical" : "plain"}
+        href={list({ atRisk: "true", sort: "risk" })}
+      >
+        Killed, failing, throttled or growing
+      </Stat>
+      <Stat
+        label="To resize"
+        value={figure(resize)}
+        unit={`of ${figure(totals.containers)}`}
+        href={list({ status: "resize", snoozed: "false" })}
+      >
+        {others.map(([state, count]) => `${figure(count)} ${state}`).join(", ")}
+      </Stat>
+    </Stats>
   );
 }

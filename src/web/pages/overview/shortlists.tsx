@@ -7,13 +7,11 @@ import { netSaving } from "../../../model/totals.ts";
 import { describeNoSaving } from "../../../model/wording.ts";
 import { unitKey } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
-import { Card } from "../../components/card.tsx";
-import { Change } from "../../components/change.tsx";
-import { Empty } from "../../components/empty.tsx";
-import { FindingTags } from "../../components/finding-tags.tsx";
-import { Loaded } from "../../components/loaded.tsx";
+import { Change, Saving } from "../../components/change.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Empty, Loaded } from "../../components/loaded.tsx";
 import { Prose } from "../../components/prose.tsx";
-import { Saving } from "../../components/saving.tsx";
+import { FindingTags } from "../../components/tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
 import { type QueryChanges, withQuery } from "../../routing/links.ts";
 

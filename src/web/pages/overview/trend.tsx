@@ -5,9 +5,9 @@ import { fromIso } from "../../../lib/time.ts";
 import { Chart } from "../../charts/chart.tsx";
 import type { Plot, PlotLine } from "../../charts/plot.ts";
 import { CAPACITIES, CAPACITY_BARS } from "../../components/capacity-bars.tsx";
-import { Card } from "../../components/card.tsx";
 import { Choice } from "../../components/choice.tsx";
-import { Empty } from "../../components/empty.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Empty } from "../../components/loaded.tsx";
 import { useService } from "../../shell/service.ts";
 
 type Days = NonNullable<SummaryReply["trend"]>;

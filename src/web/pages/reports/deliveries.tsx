@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { capitalised, counted } from "../../../lib/text.ts";
 import type { Delivery } from "../../../model/schemas/report.ts";
 import { useApi } from "../../api/use-api.ts";
-import { Card } from "../../components/card.tsx";
+import { Card } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Tag } from "../../components/tag.tsx";
 import { useService } from "../../shell/service.ts";

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
-import { outlineOf } from "../../../model/report/outline.ts";
+import { capitalised } from "../../../lib/text.ts";
+import { moreOf, outlineOf, type ReportPart } from "../../../model/report/outline.ts";
 import type { Report } from "../../../model/schemas/report.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DownloadButton } from "../../components/action-button.tsx";
+import { Card, Page, Stat, Stats } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { Page } from "../../components/page.tsx";
-import { Stat, Stats } from "../../components/stats.tsx";
+import { Phrases } from "../../components/prose.tsx";
+import { Tag } from "../../components/tag.tsx";
 import { Deliveries } from "./deliveries.tsx";
-import { PartCard, TONES } from "./report-part.tsx";
 
 const FORMATS = ["HTML", "Markdown", "CSV"] as const;
 
@@ -51,5 +52,36 @@ export function ReportPage({ id }: { id: string }): VNode {
         )}
       </Loaded>
     </Page>
+  );
+}
+
+export const TONES = { bad: "critical", good: "good", plain: "plain" } as const;
+
+function routeOf(url: string | undefined): string | undefined {
+  return url && new URL(url).hash;
+}
+
+function PartCard({ part }: { part: ReportPart }): VNode {
+  const more = moreOf(part);
+  return (
+    <Card title={part.title} about={part.intro} tools={more && <a href={routeOf(part.url)}>{more}</a>}>
+      <ul class="rows report-lines">
+        {part.lines.map(({ name, place, url, badge, tone, values, note }, index) => (
+          <li key={index}>
+            <div>
+              <a class="row-link" href={routeOf(url)}>
+                {name}
+              </a>
+              <div class="small muted">{place}</div>
+            </div>
+            <div class="report-detail">
+              <Phrases of={values} />
+              {note && <p class="small muted">{note}</p>}
+            </div>
+            <Tag tone={TONES[tone]}>{capitalised(badge)}</Tag>
+          </li>
+        ))}
+      </ul>
+    </Card>
   );
 }

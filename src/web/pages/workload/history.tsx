@@ -1,11 +1,16 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import type { HistoryReply } from "../../../api/schemas/replies.ts";
+import { compareText } from "../../../lib/collections.ts";
+import { findingLabel } from "../../../model/findings.ts";
+import { describeBytes } from "../../../model/quantity.ts";
+import { describeChange } from "../../../model/wording.ts";
 import type { Loadable } from "../../api/use-api.ts";
-import { Card } from "../../components/card.tsx";
+import { Card } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
-import { Phrases } from "../../components/phrases.tsx";
+import { Phrases } from "../../components/prose.tsx";
+import type { Tone } from "../../components/tag.tsx";
 import { useService } from "../../shell/service.ts";
-import { eventsOf, type Past } from "./events.ts";
 
 const FIRST_EVENTS = 4;
 const FURTHER_EVENTS = 50;
@@ -43,4 +48,36 @@ export function History({ loading, past }: { loading: Loadable<unknown>; past: P
       </Loaded>
     </Card>
   );
+}
+
+export type Past = HistoryReply["containers"][number];
+
+interface PastEvent {
+  at: string;
+  tone: Tone;
+  title: string;
+  details: string[];
+}
+
+const VERDICTS = { resize: "Advised to resize", keep: "Advised to keep the values", withheld: "Advice withheld" };
+
+function adviceEvent({ at, status, current, recommended, findings }: Past["advice"][number]): PastEvent {
+  const changes = recommended ? describeChange(current, recommended) : [];
+  const tone = status === "keep" ? "good" : "plain";
+  return { at, tone, title: VERDICTS[status], details: [...changes, ...findings.map(findingLabel)] };
+}
+
+function killEvent({ at, pod, memoryLimitBytes: limit }: Past["kills"][number]): PastEvent {
+  const title = limit === null ? "OOM killed" : `OOM killed at a limit of ${describeBytes(limit)}`;
+  return { at, tone: "critical", title, details: [`Pod ${pod}`] };
+}
+
+/** Newest first. */
+function eventsOf({ advice, specChanges, kills }: Past): PastEvent[] {
+  // The first entry is the spec as it was first seen, which is no change.
+  const changes = specChanges.flatMap(({ at, resources }, index): PastEvent[] => {
+    const before = specChanges[index - 1]?.resources;
+    return before ? [{ at, tone: "info", title: "Resources changed", details: describeChange(before, resources) }] : [];
+  });
+  return [...advice.map(adviceEvent), ...changes, ...kills.map(killEvent)].sort((a, b) => compareText(b.at, a.at));
 }

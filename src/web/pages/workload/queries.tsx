@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import type { QueryAnswer } from "../../../model/schemas/query-answer.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { observedFigures } from "../../../model/wording.ts";
-import { Card } from "../../components/card.tsx";
 import { CodeBlock } from "../../components/code-block.tsx";
+import { Card } from "../../components/layout.tsx";
 import { Tag, type Tone } from "../../components/tag.tsx";
 import { useService } from "../../shell/service.ts";
-import type { Past } from "./events.ts";
+import type { Past } from "./history.tsx";
 
 const VERDICTS: Record<QueryAnswer["outcome"], [Tone, string]> = {
   agrees: ["good", "Prometheus agreed"],

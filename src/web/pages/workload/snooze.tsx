@@ -1,12 +1,14 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
+import { DAY, fromIso, toIso } from "../../../lib/time.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
-import { write } from "../../api/write.ts";
+import { useAction, write } from "../../api/write.ts";
 import { ActionButton } from "../../components/action-button.tsx";
+import { Dialog, DialogButtons, Form } from "../../components/dialog.tsx";
 import { Icon } from "../../components/icon.tsx";
 import { Notice } from "../../components/notice.tsx";
+import { workloadPath } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
-import { SnoozeDialog } from "./snooze-dialog.tsx";
 
 export function SnoozeButton({ item, alone }: { item: Recommendation; alone: boolean }): VNode {
   const [open, setOpen] = useState(false);
@@ -33,5 +35,55 @@ export function SnoozeNotice({ item: { snooze } }: { item: Recommendation }): VN
     >
       {snooze.reason}
     </Notice>
+  );
+}
+
+interface SnoozeDialogProps {
+  item: Recommendation;
+  /** The workload has no other container. */
+  alone: boolean;
+  onClose(): void;
+}
+
+function SnoozeDialog({ item, alone, onClose }: SnoozeDialogProps): VNode {
+  const { now } = useService().diagnostics;
+  const action = useAction();
+  const localDayIn = (days: number): string =>
+    toIso(fromIso(now) + days * DAY - new Date(now).getTimezoneOffset() * 60).slice(0, 10);
+
+  const submit = async (form: FormData): Promise<void> => {
+    const body = {
+      container: form.has("all") ? undefined : item.container,
+      reason: form.get("reason"),
+      until: new Date(`${form.get("until")}T00:00`).toISOString(),
+    };
+    if (await write(`${workloadPath(item)}/snoozes`, { method: "POST", body })) onClose();
+  };
+  return (
+    <Dialog title={`Snooze ${alone ? item.name : `${item.name} / ${item.container}`}`} onClose={onClose}>
+      <p class="muted">Its advice leaves the reports and totals until the date, or until a new critical finding.</p>
+      <Form action={action} onSubmit={submit} buttons={<DialogButtons confirm="Snooze" />}>
+        <label class="field">
+          Reason
+          <input name="reason" required pattern=".*\S.*" maxlength={1000} placeholder="Sized for next month's launch" />
+        </label>
+        <label class="field">
+          Until
+          <input
+            name="until"
+            type="date"
+            required
+            min={localDayIn(1)}
+            max={localDayIn(365)}
+            defaultValue={localDayIn(30)}
+          />
+        </label>
+        {!alone && (
+          <label class="check">
+            <input name="all" type="checkbox" /> The workload's other containers too
+          </label>
+        )}
+      </Form>
+    </Dialog>
   );
 }

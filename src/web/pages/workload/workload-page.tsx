@@ -2,24 +2,24 @@ import type { VNode } from "preact";
 import type { HistoryReply, WorkloadReply } from "../../../api/schemas/replies.ts";
 import { findingLabel } from "../../../model/findings.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
+import { totalsOf } from "../../../model/totals.ts";
 import type { WorkloadId } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Choice } from "../../components/choice.tsx";
-import { worstFirst } from "../../components/finding-tags.tsx";
+import { Facts, Page } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
-import { Page } from "../../components/page.tsx";
 import { Prose } from "../../components/prose.tsx";
+import { StatusTag, worstFirst } from "../../components/tag.tsx";
 import { withQuery, workloadPath } from "../../routing/links.ts";
 import { changeQuery } from "../../routing/route.ts";
+import { useService } from "../../shell/service.ts";
 import { Apply } from "./apply.tsx";
 import { History } from "./history.tsx";
 import { Queries } from "./queries.tsx";
-import { Rationale } from "./rationale.tsx";
 import { SnoozeButton, SnoozeNotice } from "./snooze.tsx";
 import { Usage } from "./usage.tsx";
-import { Values } from "./values.tsx";
-import { WorkloadFacts } from "./workload-facts.tsx";
+import { Rationale, Values } from "./values.tsx";
 
 function isAuxiliary({ injected, containerType }: Recommendation): boolean {
   return injected || containerType !== "container";
@@ -96,5 +96,27 @@ function ContainerChoice({ items, chosen }: { items: readonly Recommendation[]; 
         onChange={(container) => changeQuery({ container }, "replaceState")}
       />
     </div>
+  );
+}
+
+/** `item` is the container on show, and `items` are all of the pod's. */
+export function WorkloadFacts({ item, items }: { item: Recommendation; items: readonly Recommendation[] }): VNode {
+  const { money } = useService();
+  const { kind, cluster, team, replicas, qos } = item;
+  const totals = totalsOf(items);
+  const [current, recommended] = [money(totals.currentMonthly), money(totals.recommendedMonthly)];
+  return (
+    <Facts
+      of={{
+        Advice: <StatusTag item={item} />,
+        Kind: kind,
+        Cluster: cluster,
+        Team: team && <a href={withQuery("#/workloads", { team })}>{team}</a>,
+        Container: items.length === 1 && item.container !== item.name && item.container,
+        Pods: replicas,
+        QoS: qos.current === qos.recommended ? `${qos.current}, unchanged` : `${qos.current} → ${qos.recommended}`,
+        "Reserved a month": current === recommended ? current : `${current} → ${recommended}`,
+      }}
+    />
   );
 }

@@ -1,11 +1,31 @@
 import type { VNode } from "preact";
+import type { SummaryReply } from "../../../api/schemas/replies.ts";
 import { capitalised, counted } from "../../../lib/text.ts";
-import { heldBecause } from "../../../model/findings.ts";
+import type { FindingCode } from "../../../model/findings.ts";
+import { findingLabel, heldBecause } from "../../../model/findings.ts";
 import type { HeldBack } from "../../../model/schemas/totals.ts";
-import { Card } from "../../components/card.tsx";
+import { Card } from "../../components/layout.tsx";
+import { Empty } from "../../components/loaded.tsx";
 import { Prose } from "../../components/prose.tsx";
+import { figure } from "../../format.ts";
 import { withQuery } from "../../routing/links.ts";
 import { useService } from "../../shell/service.ts";
+
+export function FindingCounts({ counts, scope }: { counts: SummaryReply["findings"]; scope: URLSearchParams }): VNode {
+  const rows = (Object.entries(counts) as [FindingCode, number][]).sort(([, a], [, b]) => b - a);
+  return (
+    <Card title="Findings" about="The number of containers with each">
+      {rows.length === 0 && <Empty title="No findings" />}
+      <div class="finding-counts">
+        {rows.map(([finding, count]) => (
+          <a key={finding} href={withQuery("#/workloads", { finding, snoozed: "false" }, scope)}>
+            {findingLabel(finding)} <span class="number muted">{figure(count)}</span>
+          </a>
+        ))}
+      </div>
+    </Card>
+  );
+}
 
 export function HeldBackCard({ causes, scope }: { causes: readonly HeldBack[]; scope: URLSearchParams }): VNode | null {
   const { money } = useService();
