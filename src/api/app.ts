@@ -5,9 +5,9 @@ import { groupBy } from "../lib/collections.ts";
 import { packagePath } from "../lib/package-root.ts";
 import { type AccessSettings, authorise } from "./http/access.ts";
 import { answerWithProblem, Problem } from "./http/errors.ts";
-import { guard, handler, ReplyCache } from "./http/handler.ts";
+import { guard, handler } from "./http/handler.ts";
 import type { ApiContext } from "./route.ts";
-import { ROUTES, referenceRoutes } from "./routes.ts";
+import { ALL_ROUTES } from "./routes.ts";
 
 const SECURITY_HEADERS = new Map([
   [
@@ -28,16 +28,11 @@ export function createApp(started: Promise<ApiContext>, access: AccessSettings, 
     next();
   });
 
-  const cache = new ReplyCache();
   const readBody = express.json({ limit: "64kb" });
-  for (const [path, routes] of groupBy([...ROUTES, ...referenceRoutes(ROUTES)], (route) => route.path)) {
+  for (const [path, routes] of groupBy(ALL_ROUTES, (route) => route.path)) {
     const resource = app.route(path.replace(/\{(\w+)\}/g, ":$1"));
     for (const route of routes) {
-      resource[route.method](
-        guard(route, access),
-        ...(route.body ? [readBody] : []),
-        handler(route, started, access, cache),
-      );
+      resource[route.method](guard(route, access), ...(route.body ? [readBody] : []), handler(route, started, access));
     }
     const allowed = routes.map(({ method }) => (method === "get" ? "GET, HEAD" : method.toUpperCase())).join(", ");
     resource.all((request) => {

@@ -26,20 +26,13 @@ export interface ServiceState {
   metrics(): Promise<string>;
 }
 
-/** `read` needs either token, `admin` the admin token, and `open` none. */
-type Access = "open" | Role;
-
 /** A body that is sent as it is: text of another type, or JSON that is already serialised. */
 export class Raw {
-  readonly type: string;
-  readonly body: string | Buffer;
-  readonly headers: Record<string, string>;
-
-  constructor(type: string, body: string | Buffer, headers: Record<string, string> = {}) {
-    this.type = type;
-    this.body = body;
-    this.headers = headers;
-  }
+  constructor(
+    readonly type: string,
+    readonly body: string | Buffer,
+    readonly headers: Record<string, string> = {},
+  ) {}
 }
 
 interface ApiRequest<Params, Query, Body> {
@@ -65,7 +58,8 @@ export interface Route<
   method: "get" | "post" | "put" | "delete";
   /** In OpenAPI's notation: `/api/v1/reports/{id}`. */
   path: string;
-  access: Access;
+  /** `read` needs either token, `admin` the admin token, and `open` none. */
+  access: "open" | Role;
   summary: string;
   params?: Params;
   /** Values arrive as text, and as a list when repeated. Unknown parameters are refused. */

@@ -31,30 +31,28 @@ export const ROUTES: Route[] = [
   getMetrics,
 ];
 
-/** The routes that describe `described`, and themselves. */
-export function referenceRoutes(described: readonly Route[]): Route[] {
-  const routes: Route[] = [
-    defineRoute({
-      id: "getOpenApi",
-      method: "get",
-      path: "/openapi.json",
-      access: "read",
-      summary: "Get this API's OpenAPI 3.1 description",
-      reply: z.looseObject({ openapi: z.string() }),
-      cached: true,
-      handle: async () => new Raw(JSON_TYPE, JSON.stringify(openApiDocument([...described, ...routes]))),
-    }),
-    defineRoute({
-      id: "getReference",
-      method: "get",
-      path: "/docs",
-      // A browser cannot send a token with a link, and the page is the same for every install.
-      access: "open",
-      summary: "Get this reference as a page",
-      otherTypes: ["text/html"],
-      cached: true,
-      handle: async () => new Raw("text/html", referencePage(openApiDocument([...described, ...routes]))),
-    }),
-  ];
-  return routes;
-}
+/** `ROUTES`, and the two that describe them all. */
+export const ALL_ROUTES: Route[] = [
+  ...ROUTES,
+  defineRoute({
+    id: "getOpenApi",
+    method: "get",
+    path: "/openapi.json",
+    access: "read",
+    summary: "Get this API's OpenAPI 3.1 description",
+    reply: z.looseObject({ openapi: z.string() }),
+    cached: true,
+    handle: async () => new Raw(JSON_TYPE, JSON.stringify(openApiDocument(ALL_ROUTES))),
+  }),
+  defineRoute({
+    id: "getReference",
+    method: "get",
+    path: "/docs",
+    // A browser cannot send a token with a link, and the page is the same for every install.
+    access: "open",
+    summary: "Get this reference as a page",
+    otherTypes: ["text/html"],
+    cached: true,
+    handle: async () => new Raw("text/html", referencePage(openApiDocument(ALL_ROUTES))),
+  }),
+];

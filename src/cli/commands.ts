@@ -86,7 +86,7 @@ export const COMMANDS = [
     name: "backtest",
     summary: "Score last week's advice on the usage since, beside KRR's and VPA's formulas",
     options: {
-      output: { type: oneOf("table", "json"), default: "table", help: "Format of the results" },
+      output: checkOutput,
       holdout: {
         type: duration("1d", "14d"),
         default: "7d",

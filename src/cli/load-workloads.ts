@@ -2,16 +2,12 @@ import type { ScanOptions } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
 import { ExplainedError } from "../lib/errors.ts";
 import { fromIso, toIso } from "../lib/time.ts";
-import {
-  type AdvisedWorkload,
-  describeWorkload,
-  groupWorkloads,
-  type LoadedRecommendation,
-} from "../manifests/advice/workloads.ts";
+import type { LoadedRecommendation } from "../manifests/advice/reply.ts";
+import { type AdvisedWorkload, describeWorkload, groupWorkloads } from "../manifests/advice/workloads.ts";
 import type { AdviceOptions } from "../manifests/options.ts";
 import { unitKey } from "../model/workload.ts";
 
-interface AdviceRequest {
+interface LoadRequest {
   options: AdviceOptions & ScanOptions;
   config: Config;
   now: number;
@@ -20,8 +16,8 @@ interface AdviceRequest {
 }
 
 /** Advice from a saved scan, a service or a scan made now. Stale workloads are set aside, and it fails if all are. */
-export async function loadWorkloads(request: AdviceRequest): Promise<AdvisedWorkload[]> {
-  const items = await loadAdvice(request);
+export async function loadWorkloads(request: LoadRequest): Promise<AdvisedWorkload[]> {
+  const items = await loadRecommendations(request);
   const endOf = ({ items: [first] }: AdvisedWorkload): number => fromIso(first?.dataAt ?? "");
   const seen = new Set<string>();
   const repeated = items.find((item) => seen.size === seen.add(unitKey(item)).size);
@@ -43,7 +39,7 @@ export async function loadWorkloads(request: AdviceRequest): Promise<AdvisedWork
   return workloads;
 }
 
-async function loadAdvice(request: AdviceRequest): Promise<LoadedRecommendation[]> {
+async function loadRecommendations(request: LoadRequest): Promise<LoadedRecommendation[]> {
   const { options, onlyNamespace } = request;
   const { from } = options;
   if (from === undefined) return scanNow(request);
@@ -58,7 +54,7 @@ async function loadAdvice(request: AdviceRequest): Promise<LoadedRecommendation[
   return fetchAdvice({ url: from, token, namespace: onlyNamespace });
 }
 
-async function scanNow({ options, config, onlyNamespace }: AdviceRequest): Promise<LoadedRecommendation[]> {
+async function scanNow({ options, config, onlyNamespace }: LoadRequest): Promise<LoadedRecommendation[]> {
   if (options.prometheusUrl === undefined && config.sources.length === 0) {
     throw new ExplainedError(
       "Say where the advice comes from: --from with a saved scan or a service's URL, or --prometheus-url.",

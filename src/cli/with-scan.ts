@@ -4,10 +4,9 @@ import type { ScanOptions } from "../config/common-options.ts";
 import { windowEnd } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
 import type { Scan, ScanSettings } from "../pipeline/scan.ts";
-import { openStore, type Store } from "../store/open.ts";
+import type { Store } from "../store/connect.ts";
+import { openStore } from "../store/open.ts";
 import { ProgressBar } from "./progress.ts";
-
-export type { Scan, ScanSettings };
 
 /** Opens the store, collects every source and calls `use`, which must print nothing until its advice is complete. */
 export async function withScan<T>(

@@ -33,19 +33,17 @@ export function parseReference(text: string, namespaces: readonly string[]): Wor
 }
 
 /** The one workload that is meant. Fails with the names that come close, or with those to choose from. */
-export function findWorkload(
-  workloads: readonly WorkloadId[],
+export function findWorkload<Workload extends WorkloadId>(
+  workloads: readonly Workload[],
   reference: WorkloadReference,
   cluster?: string,
-): WorkloadId {
+): Workload {
   const { namespace, name } = reference;
   const neighbours = workloads.filter((workload) => workload.namespace === namespace);
   const named = neighbours.filter((workload) => workload.name === name);
   if (named.length === 0) {
-    const near = nearest(
-      name,
-      neighbours.map((workload) => workload.name),
-    ).slice(0, 3);
+    const names = neighbours.map((workload) => workload.name);
+    const near = nearest(name, names).slice(0, 3);
     const hint =
       near.length > 0
         ? `Did you mean ${near.map((other) => `${namespace}/${other}`).join(" or ")}?`

@@ -1,6 +1,5 @@
 import { Mi, parseQuantity } from "../model/quantity.ts";
 import type { OptionTable, OptionValues, ValueType } from "./option.ts";
-import { resolveOptions } from "./option.ts";
 import { duration, integer, oneOf, percent, toggle, valueType } from "./value-types.ts";
 
 const percentile = valueType("percentile", "a percentile from 50 to 100, such as 95", (value) => {
@@ -140,7 +139,3 @@ export type PolicySettings = OptionValues<typeof policyOptions>;
 export type SettingName = keyof PolicySettings;
 
 export const SETTING_NAMES = Object.keys(policyOptions) as SettingName[];
-
-export function defaultPolicySettings(): PolicySettings {
-  return resolveOptions(policyOptions);
-}

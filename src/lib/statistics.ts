@@ -25,14 +25,12 @@ export function sum<T>(items: readonly T[], read: (item: T) => number): number {
 
 /** The samples of a column. Percentiles are found by selection, which takes a fraction of a sort's time. */
 export class Distribution {
-  readonly max: number;
-  private readonly samples: Float32Array;
   private readonly known = new Map<number, number>();
 
-  private constructor(samples: Float32Array, max: number) {
-    this.samples = samples;
-    this.max = max;
-  }
+  private constructor(
+    private readonly samples: Float32Array,
+    readonly max: number,
+  ) {}
 
   static of(values: Float32Array | readonly number[]): Distribution | null {
     const samples = new Float32Array(values);

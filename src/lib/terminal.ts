@@ -1,3 +1,5 @@
+import { batches } from "./collections.ts";
+
 // Results go to stdout through `print`, and everything else to stderr through `note`.
 
 /** Resolves once the text is written, so output keeps to the reader's pace. Fails with EPIPE if the reader has gone. */
@@ -33,11 +35,5 @@ export function outputWidth(): number {
 
 /** Breaks text at spaces. A word longer than a line is left whole. */
 export function wrap(text: string, width: number): string[] {
-  const lines: string[] = [];
-  for (const word of text.split(" ")) {
-    const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= width) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push(word);
-  }
-  return lines;
+  return batches(text.split(" "), width + 1, (word) => word.length + 1).map((words) => words.join(" "));
 }

@@ -1,8 +1,8 @@
 import { counted } from "../lib/text.ts";
-import { heldBecause } from "./findings.ts";
+import { heldBecause, SEVERITIES } from "./findings.ts";
 import { describeBytes, describeCores } from "./quantity.ts";
 import { changedFields, FIELD_TITLES, quantityText, type ResourceField, type Resources } from "./resources.ts";
-import type { Hold, Recommendation } from "./schemas/recommendation.ts";
+import type { Finding, Hold, Recommendation } from "./schemas/recommendation.ts";
 import type { HeldBack } from "./schemas/totals.ts";
 
 export function quantityOf(resources: Resources, field: ResourceField): string {
@@ -67,4 +67,8 @@ export function describeHold({ code, fields, monthly, release }: Hold, money: (a
   const titles = new Intl.ListFormat("en-GB").format(fields.map((field) => FIELD_TITLES[field]));
   const price = monthly !== null && monthly >= 0.005 ? ` That holds back ${money(monthly)} a month.` : "";
   return `The ${titles} ${fields.length > 1 ? "are" : "is"} held because ${heldBecause(code)}.${price} ${release}`;
+}
+
+export function worstFirst(findings: readonly Finding[]): Finding[] {
+  return findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
 }

@@ -9,8 +9,8 @@ import { dataAtOf, describeSilence } from "../model/data-age.ts";
 import type { Recommendation } from "../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../model/workload.ts";
 import { openSource, resolveSources, type Source } from "../prometheus/source.ts";
+import type { Store } from "../store/connect.ts";
 import { withSourceLock } from "../store/locks.ts";
-import type { Store } from "../store/open.ts";
 import { type AdvisedUnit, advise } from "./advise.ts";
 import { type Collection, collectSource, type Engine } from "./engine.ts";
 import type { WorkloadFilter } from "./inputs.ts";
@@ -21,7 +21,6 @@ export interface CollectedSource {
 }
 
 export interface Scan {
-  store: Store;
   engine: Engine;
   window: TimeRange;
   /** The oldest of the sources' data times. */
@@ -134,7 +133,7 @@ export async function runScan<T>(request: ScanRequest, use: (scan: Scan) => Prom
   }
   const { window } = first.collection;
   const dataAt = Math.min(...sources.map(({ collection }) => dataAtOf(collection)));
-  const scan = { store, engine, window, dataAt, sources, failures, notices, workloads, advise: adviseAll, items };
+  const scan = { engine, window, dataAt, sources, failures, notices, workloads, advise: adviseAll, items };
   const value = await use(scan).catch((error) => {
     // What was not found may be in the source that failed.
     throw failures.length > 0 && error instanceof ExplainedError

@@ -2,13 +2,13 @@ import { isDeepStrictEqual } from "node:util";
 import { distinct, groupBy } from "../lib/collections.ts";
 import { type Prices, pricePod } from "../model/cost.ts";
 import type { FindingCode } from "../model/findings.ts";
-import type { Recommendation, SnoozeNote } from "../model/schemas/recommendation.ts";
+import type { Finding, Recommendation, SnoozeNote } from "../model/schemas/recommendation.ts";
 import { readPublishedSnoozes } from "../store/advice/generations.ts";
 import { revisePublished } from "../store/advice/publish.ts";
 import type { Database } from "../store/database.ts";
 import { endSnooze, readActiveSnoozes, type StoredSnooze, writeKnownCritical } from "../store/reports/snoozes.ts";
 
-type WithFindings = Pick<Recommendation, "findings">;
+type WithFindings = { findings: Pick<Finding, "code" | "severity">[] };
 
 export function criticalCodes({ findings }: WithFindings): FindingCode[] {
   return distinct(findings.filter(({ severity }) => severity === "critical").map(({ code }) => code));

@@ -1,5 +1,6 @@
 import type { Config } from "../config/config.ts";
 import { compareText } from "../lib/collections.ts";
+import { sum } from "../lib/statistics.ts";
 import { describeDuration } from "../lib/text.ts";
 import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../lib/time.ts";
 import { type DataTimes, dataAtOf } from "../model/data-age.ts";
@@ -11,7 +12,8 @@ import type { Finding } from "../model/schemas/recommendation.ts";
 import type { Baseline, Issue } from "../model/schemas/report.ts";
 import { type Report, type ReportRow, SECTION_ROWS, type Section, TOP_SAVINGS } from "../model/schemas/report.ts";
 import { heldBackOf, netSaving, totalsOf } from "../model/totals.ts";
-import { unitKey } from "../model/workload.ts";
+import { worstFirst } from "../model/wording.ts";
+import { unitIdOf, unitKey } from "../model/workload.ts";
 import { issuesOf, type ReportSubject } from "./subjects.ts";
 
 const LATE_NEWS = 4 * WEEK;
@@ -98,19 +100,15 @@ function byImportance(a: ReportRow, b: ReportRow): number {
   );
 }
 
-function gravest(findings: Finding[]): Finding | undefined {
-  return findings.toSorted((a, b) => severityOf(b) - severityOf(a))[0];
-}
-
 function riskOf(findings: Finding[]): Finding | undefined {
-  return gravest(findings.filter(isRisk));
+  return worstFirst(findings).find(isRisk);
 }
 
 function rowOf({ item }: ReportSubject, finding: Finding | null = null): ReportRow {
-  const { cluster, namespace, kind, name, container, team, current, recommended } = item;
+  const { team, current, recommended } = item;
   const savingMonthly = netSaving(item);
   const reason = finding?.message ?? reasonOf(item);
-  return { cluster, namespace, kind, name, container, team, current, recommended, savingMonthly, finding, reason };
+  return { ...unitIdOf(item), team, current, recommended, savingMonthly, finding, reason };
 }
 
 /** What decided the requests, or if they stay, the limits. */
@@ -132,7 +130,8 @@ function withheldRow(subject: ReportSubject): ReportRow | undefined {
   const causes: FindingCode[] = [...holds.map(({ code }) => code), "limit-range", "quota"];
   if (status !== "withheld") return undefined;
   // A risk has a row of its own, and is rarely why advice is withheld.
-  return rowOf(subject, gravest(findings.filter(({ code }) => causes.includes(code))) ?? gravest(findings));
+  const sorted = worstFirst(findings);
+  return rowOf(subject, sorted.find(({ code }) => causes.includes(code)) ?? sorted[0]);
 }
 
 function newRow(subject: ReportSubject, known: Issue[]): ReportRow | undefined {
@@ -161,8 +160,8 @@ function standing(outcomes: Outcome[]): Outcome[] {
 }
 
 function sumFreed(outcomes: Outcome[]): Freed {
-  const sum = (field: keyof Freed): number => outcomes.reduce((total, { freed }) => total + (freed?.[field] ?? 0), 0);
-  return { cpuCores: sum("cpuCores"), memoryBytes: sum("memoryBytes"), monthly: sum("monthly") };
+  const total = (field: keyof Freed): number => sum(outcomes, ({ freed }) => freed?.[field] ?? 0);
+  return { cpuCores: total("cpuCores"), memoryBytes: total("memoryBytes"), monthly: total("monthly") };
 }
 
 /** Empty if the source's data is fresh. `times` are undefined if it has none. */

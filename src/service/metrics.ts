@@ -1,7 +1,9 @@
-import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
+import { Counter, type CounterConfiguration, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { ServiceState } from "../api/route.ts";
 import type { SourceStatus } from "../api/schemas/replies.ts";
 import { fromIso } from "../lib/time.ts";
+import { openTrouble } from "../model/outcome.ts";
+import { unitIdOf } from "../model/workload.ts";
 import type { ReportState } from "./store-watch.ts";
 
 export interface Metrics {
@@ -9,6 +11,8 @@ export interface Metrics {
   countQuery(source: string, outcome: string): void;
   text(): Promise<string>;
 }
+
+type GaugeSample = [labels: Record<string, string>, value: number | null | undefined];
 
 const SOURCE_GAUGES: [name: string, help: string, read: (status: SourceStatus) => number | null | undefined][] = [
   [
@@ -32,41 +36,46 @@ export function createMetrics(
   reports: () => ReportState,
 ): Metrics {
   const registry = new Registry();
-  const named = (name: string, help: string): { name: string; help: string; registers: Registry[] } => ({
+  const named = (name: string, help: string, labelNames: string[]): Omit<CounterConfiguration<string>, "collect"> => ({
     name: `rightsizer_${name}`,
     help,
+    labelNames,
     registers: [registry],
   });
-  collectDefaultMetrics({ register: registry });
-  addReportMetrics(registry, reports);
-
-  for (const [name, help, read] of SOURCE_GAUGES) {
+  const gauge = (name: string, help: string, labelNames: string[], samples: () => GaugeSample[]): void => {
     new Gauge({
-      ...named(name, help),
-      labelNames: ["source"],
+      ...named(name, help, labelNames),
       collect(): void {
         this.reset();
-        for (const status of state.sources()) {
-          const value = read(status);
-          if (typeof value === "number") this.set({ source: status.source }, value);
-        }
+        for (const [labels, value] of samples()) if (typeof value === "number") this.set(labels, value);
       },
     });
+  };
+
+  collectDefaultMetrics({ register: registry });
+  gauge(
+    "open_troubles",
+    "1 for each kind of trouble after a cut, until the values change again.",
+    ["cluster", "namespace", "kind", "name", "container", "trouble"],
+    () =>
+      reports().troubled.flatMap((outcome) =>
+        openTrouble(outcome).map(({ kind }) => [{ ...unitIdOf(outcome), trouble: kind }, 1]),
+      ),
+  );
+  gauge("report_deliveries", "Deliveries of the latest reports.", ["channel", "status"], () =>
+    reports().deliveries.map(({ channel, status, count }) => [{ channel, status }, count]),
+  );
+  for (const [name, help, read] of SOURCE_GAUGES) {
+    gauge(name, help, ["source"], () => state.sources().map((status) => [{ source: status.source }, read(status)]));
   }
-  new Gauge({
-    ...named("store_up", "1 if the store answers."),
-    collect(): void {
-      this.set(Number(state.storeAnswers()));
-    },
-  });
-  const runs = new Counter({
-    ...named("collections_total", "Collections by this process."),
-    labelNames: ["source", "result"],
-  });
-  const queries = new Counter({
-    ...named("prometheus_queries_total", "Requests to the source by this process, retries included."),
-    labelNames: ["source", "outcome"],
-  });
+  gauge("store_up", "1 if the store answers.", [], () => [[{}, Number(state.storeAnswers())]]);
+  const runs = new Counter(named("collections_total", "Collections by this process.", ["source", "result"]));
+  const queries = new Counter(
+    named("prometheus_queries_total", "Requests to the source by this process, retries included.", [
+      "source",
+      "outcome",
+    ]),
+  );
   // A counter that first appears at 1 shows no increase.
   for (const source of keys) {
     for (const result of ["success", "failure"]) runs.inc({ source, result }, 0);
@@ -77,30 +86,4 @@ export function createMetrics(
     countQuery: (source, outcome) => queries.inc({ source, outcome }),
     text: () => registry.metrics(),
   };
-}
-
-function addReportMetrics(registry: Registry, state: () => ReportState): void {
-  new Gauge({
-    name: "rightsizer_open_troubles",
-    help: "1 for each kind of trouble after a cut, until the values change again.",
-    labelNames: ["cluster", "namespace", "kind", "name", "container", "trouble"],
-    registers: [registry],
-    collect(): void {
-      this.reset();
-      for (const { outcome, kind: trouble } of state().troubles) {
-        const { cluster, namespace, kind, name, container } = outcome;
-        this.set({ cluster, namespace, kind, name, container, trouble }, 1);
-      }
-    },
-  });
-  new Gauge({
-    name: "rightsizer_report_deliveries",
-    help: "Deliveries of the latest reports.",
-    labelNames: ["channel", "status"],
-    registers: [registry],
-    collect(): void {
-      this.reset();
-      for (const { channel, status, count } of state().deliveries) this.set({ channel, status }, count);
-    },
-  });
 }

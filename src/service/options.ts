@@ -1,7 +1,5 @@
-import { scopeOptions, storeOptions } from "../config/common-options.ts";
+import { scanOptions } from "../config/common-options.ts";
 import type { OptionTable, OptionValues } from "../config/option.ts";
-import { policyOptions } from "../config/policy-options.ts";
-import { sourceOptions } from "../config/source-options.ts";
 import { duration, integer, oneOf, text, toggle, valueType } from "../config/value-types.ts";
 
 const hostName = valueType("name", "a host name with no scheme or port, such as rightsizer.example.com", (value) =>
@@ -22,12 +20,6 @@ export const serviceOptions = {
   logLevel: { type: oneOf("debug", "info", "warn", "error", "silent"), default: "info", help: "Least level to log" },
 } as const satisfies OptionTable;
 
-export const serveOptions = {
-  ...serviceOptions,
-  ...scopeOptions,
-  ...sourceOptions,
-  ...storeOptions,
-  ...policyOptions,
-} as const satisfies OptionTable;
+export const serveOptions = { ...serviceOptions, ...scanOptions } as const satisfies OptionTable;
 
 export type ServeOptions = OptionValues<typeof serveOptions>;

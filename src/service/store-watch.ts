@@ -1,9 +1,8 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
 import type { LiveAdvice } from "../api/catalog/live-advice.ts";
-import { openTrouble } from "../model/outcome.ts";
 import type { Diagnosis } from "../model/schemas/diagnosis.ts";
-import type { Outcome, Trouble } from "../model/schemas/outcome.ts";
+import type { Outcome } from "../model/schemas/outcome.ts";
 import { type RunState, readRuns } from "../store/advice/runs.ts";
 import { readDiagnoses } from "../store/checks/diagnoses.ts";
 import type { Database } from "../store/database.ts";
@@ -16,7 +15,7 @@ const ANSWER_WITHIN_MS = 15_000;
 /** Keeps this replica's view of the store up to date, and keeps the last view while the store is down. */
 export class StoreWatch {
   runs: ReadonlyMap<string, RunState> = new Map();
-  reports: ReportState = { troubles: [], deliveries: [] };
+  reports: ReportState = { troubled: [], deliveries: [] };
   diagnoses: ReadonlyMap<string, Diagnosis> = new Map();
   answers = true;
   readonly #inTurn = pLimit(1);
@@ -63,14 +62,10 @@ function inTime<Result>(query: Promise<Result>): Promise<Result> {
 }
 
 export interface ReportState {
-  troubles: { outcome: Outcome; kind: Trouble["kind"] }[];
+  troubled: Outcome[];
   deliveries: Awaited<ReturnType<typeof countDeliveries>>;
 }
 
 async function readReportState(db: Database): Promise<ReportState> {
-  const outcomes = await readOpenOutcomes(db);
-  return {
-    troubles: outcomes.flatMap((outcome) => openTrouble(outcome).map(({ kind }) => ({ outcome, kind }))),
-    deliveries: await countDeliveries(db),
-  };
+  return { troubled: await readOpenOutcomes(db), deliveries: await countDeliveries(db) };
 }

@@ -5,8 +5,6 @@ import type { Store } from "./connect.ts";
 import type { StoreConnection } from "./database.ts";
 import { attachToFolder } from "./embedded/attach.ts";
 
-export type { Store, StoreConnection };
-
 export interface StoreLocation {
   databaseUrl?: string | undefined;
   /** Not used when there is a `databaseUrl`. */

@@ -1,19 +1,16 @@
 import { sql } from "kysely";
 import { DAY, floorTo } from "../lib/time.ts";
 import { pruneAdviceHistory } from "./advice/advice-history.ts";
-import { pruneDailyTotals } from "./advice/daily-totals.ts";
 import type { Database } from "./database.ts";
 
 export const ADVICE_RETENTION_DAYS = 400;
 
+/** Past recommendations, and the totals, checks, reports, outcomes and snoozes that go with them. */
 export async function pruneAdvice(db: Database, now: number): Promise<void> {
-  const before = now - ADVICE_RETENTION_DAYS * DAY;
-  await pruneAdviceHistory(db, before);
-  await pruneDailyTotals(db, before);
-}
-
-export async function pruneReports(db: Database, now: number): Promise<void> {
   const before = Math.floor(now - ADVICE_RETENTION_DAYS * DAY);
+  await pruneAdviceHistory(db, before);
+  await sql`delete from daily_totals where day < ${Math.floor(before / DAY)}`.execute(db);
+  await db.deleteFrom("query_answers").where("at", "<", before).execute();
   await db.deleteFrom("report_runs").where("made_at", "<", before).execute();
   await db.deleteFrom("outcomes").where("changed_at", "<", before).execute();
   await db.deleteFrom("snoozes").where("until", "<", before).execute();

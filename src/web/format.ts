@@ -3,6 +3,7 @@ import { type Locale, localeOf } from "../lib/locale.ts";
 import { DAY, fromIso, HOUR, MINUTE } from "../lib/time.ts";
 import { describeBytes, describeCores, Gi } from "../model/quantity.ts";
 import type { ResourceField } from "../model/resources.ts";
+import { isCpu } from "../model/resources.ts";
 
 export interface Formatters extends Locale {
   /** `3 hours ago`, by the server's clock. */
@@ -45,5 +46,5 @@ export function totalBytes(bytes: number): string {
 }
 
 export function measured(field: ResourceField, value: number): string {
-  return field.startsWith("cpu") ? describeCores(value) : describeBytes(value);
+  return isCpu(field) ? describeCores(value) : describeBytes(value);
 }

@@ -1,8 +1,9 @@
 // Builds the analyzer's input from usage curves, with no Prometheus in between.
 import { analyze } from "../../src/analyzer/analyze.ts";
 import { sectionsSchema } from "../../src/config/config.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import { createPolicies } from "../../src/config/policies.ts";
-import { defaultPolicySettings } from "../../src/config/policy-options.ts";
+import { policyOptions } from "../../src/config/policy-options.ts";
 import { DAY, HOUR, STEP } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { HOUR_COLUMNS, STEP_COLUMNS } from "../../src/model/timeline.ts";
@@ -111,7 +112,7 @@ export function inputOf({
 }
 
 export function policiesOf(settings = {}, config = {}) {
-  return createPolicies({ ...defaultPolicySettings(), ...settings }, sectionsSchema.parse(config));
+  return createPolicies({ ...resolveOptions(policyOptions), ...settings }, sectionsSchema.parse(config));
 }
 
 const DEFAULTS = policiesOf();

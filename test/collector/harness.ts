@@ -1,8 +1,9 @@
 import { expect } from "vitest";
 import type { CollectRequest } from "../../src/collector/collect.ts";
 import { sectionsSchema } from "../../src/config/config.ts";
+import { resolveOptions } from "../../src/config/option.ts";
 import { createPolicies } from "../../src/config/policies.ts";
-import { defaultPolicySettings } from "../../src/config/policy-options.ts";
+import { policyOptions } from "../../src/config/policy-options.ts";
 import type { SourceSettings } from "../../src/config/source-options.ts";
 import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
 import { advise } from "../../src/pipeline/advise.ts";
@@ -15,7 +16,11 @@ import { openTestStore, type StoreKind } from "../support/stores.ts";
 
 export async function newEngine(sections: object = {}, kind?: StoreKind): Promise<Engine> {
   const config = sectionsSchema.parse(sections);
-  return { db: (await openTestStore(kind)).db, config, policies: createPolicies(defaultPolicySettings(), config) };
+  return {
+    db: (await openTestStore(kind)).db,
+    config,
+    policies: createPolicies(resolveOptions(policyOptions), config),
+  };
 }
 
 interface ScanOptions extends Partial<CollectRequest> {

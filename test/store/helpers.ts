@@ -1,6 +1,7 @@
 import type { RawBuilder } from "kysely";
 import { packagePath } from "../../src/lib/package-root.ts";
-import type { Store, StoreLocation } from "../../src/store/open.ts";
+import type { Store } from "../../src/store/connect.ts";
+import type { StoreLocation } from "../../src/store/open.ts";
 import { startCli } from "../support/cli.ts";
 
 export async function rowsOf(store: Store, query: RawBuilder<unknown>) {

@@ -1,4 +1,5 @@
-import { openStore, type Store, type StoreLocation } from "../../src/store/open.ts";
+import type { Store } from "../../src/store/connect.ts";
+import { openStore, type StoreLocation } from "../../src/store/open.ts";
 import { cleanUpLater, tempDir } from "./cleanup.ts";
 import { freshDatabase } from "./postgres.ts";
 

@@ -10,7 +10,8 @@ import { Mi } from "../../src/model/quantity.ts";
 import { collectSource } from "../../src/pipeline/engine.ts";
 import { verifyShare } from "../../src/pipeline/verify/rotation.ts";
 import { openSource } from "../../src/prometheus/source.ts";
-import { pruneQueryAnswers, readQueryAnswers } from "../../src/store/checks/query-answers.ts";
+import { readQueryAnswers } from "../../src/store/checks/query-answers.ts";
+import { pruneAdvice } from "../../src/store/prune.ts";
 import { runCli } from "../support/cli.ts";
 import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 import { app, once } from "../support/shapes.ts";
@@ -94,6 +95,6 @@ test.each(STORE_KINDS)("a week of daily runs stores an answer for each container
   expect(answers).toContainEqual(
     expect.objectContaining({ at: toIso(whole.end), outcome: "agrees", memoryPeakBytes: 900 * Mi }),
   );
-  await pruneQueryAnswers(db, whole.end + 401 * DAY);
+  await pruneAdvice(db, whole.end + 401 * DAY);
   expect((await readQueryAnswers(db, unitIds)).size).toBe(0);
 });

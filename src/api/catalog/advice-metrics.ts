@@ -4,7 +4,8 @@ import { batches, distinct, groupBy } from "../../lib/collections.ts";
 import type { ResourceField } from "../../model/resources.ts";
 import type { Totals } from "../../model/schemas/totals.ts";
 import { heldBackOf, totalsOf } from "../../model/totals.ts";
-import type { Catalog } from "./catalog.ts";
+import { unitIdOf } from "../../model/workload.ts";
+import { oncePerCatalog } from "./catalog.ts";
 import type { IndexedRecommendation } from "./indexed.ts";
 
 type MetricLabels = Record<string, string>;
@@ -28,6 +29,10 @@ function byLabel(name: string, help: string, label: string, fields: Record<strin
   return { name, help, samples };
 }
 
+function ofTotal(name: string, help: string, field: keyof Totals): Gauge<Namespace> {
+  return { name, help, samples: ({ totals }) => [[{}, totals[field]]] };
+}
+
 const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
   byLabel("containers", "Containers by the status of their advice.", "status", {
     resize: "resize",
@@ -49,27 +54,15 @@ const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
     current: "currentMonthly",
     recommended: "recommendedMonthly",
   }),
-  {
-    name: "monthly_savings",
-    help: "What the recommended cuts free.",
-    samples: ({ totals }) => [[{}, totals.savingsMonthly]],
-  },
-  {
-    name: "monthly_increases",
-    help: "What the recommended rises cost.",
-    samples: ({ totals }) => [[{}, totals.increasesMonthly]],
-  },
-  {
-    name: "monthly_snoozed",
-    help: "The saving that snoozes put off.",
-    samples: ({ totals }) => [[{}, totals.snoozedMonthly]],
-  },
+  ofTotal("monthly_savings", "What the recommended cuts free.", "savingsMonthly"),
+  ofTotal("monthly_increases", "What the recommended rises cost.", "increasesMonthly"),
+  ofTotal("monthly_snoozed", "The saving that snoozes put off.", "snoozedMonthly"),
   {
     name: "monthly_held_back",
     help: "The further saving that usage alone would give, by the cause that holds it back.",
     samples: ({ entries }) => heldBackOf(entries).map(({ code, monthly }) => [{ code }, monthly]),
   },
-  { name: "containers_at_risk", help: "Containers at risk.", samples: ({ totals }) => [[{}, totals.atRisk]] },
+  ofTotal("containers_at_risk", "Containers at risk.", "atRisk"),
   { name: "findings", help: "Containers with this finding, without snoozed ones.", samples: countFindings },
 ];
 
@@ -114,23 +107,11 @@ export const containerMetrics = oncePerCatalog(async ({ entries }) => {
   // By labels, since a series that two sources both report would fail the whole scrape.
   const subjects = new Map<string, IndexedRecommendation>();
   for (const batch of batches(entries, SUBJECTS_BETWEEN_YIELDS)) {
-    for (const entry of batch) {
-      const { cluster, namespace, kind, name, container } = entry;
-      subjects.set(labelText({ cluster, namespace, kind, name, container }), entry);
-    }
+    for (const entry of batch) subjects.set(labelText({ ...unitIdOf(entry) }), entry);
     await yieldToRequests();
   }
   return render(CONTAINER_GAUGES, [...subjects]);
 });
-
-function oncePerCatalog(make: (catalog: Catalog) => Promise<Buffer>): (catalog: Catalog) => Promise<Buffer> {
-  const made = new WeakMap<Catalog, Promise<Buffer>>();
-  return (catalog) => {
-    const text = made.get(catalog) ?? make(catalog);
-    made.set(catalog, text);
-    return text;
-  };
-}
 
 async function render<Subject>(gauges: Gauge<Subject>[], subjects: [labels: string, Subject][]): Promise<Buffer> {
   const parts: Buffer[] = [];

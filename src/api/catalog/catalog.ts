@@ -33,7 +33,7 @@ export class Catalog {
   }
 
   /** In the order of their keys. */
-  filter(filters: Filters): readonly IndexedRecommendation[] {
+  filter(filters: Filters): IndexedRecommendation[] {
     return matching(this.#candidates(filters), filters);
   }
 
@@ -52,10 +52,7 @@ export class Catalog {
   }
 
   /** Throws a 404 problem for a workload that is not published. */
-  workload({ cluster, namespace, kind, name }: WorkloadId): {
-    window: TimeRange;
-    entries: readonly IndexedRecommendation[];
-  } {
+  workload({ cluster, namespace, kind, name }: WorkloadId): { window: TimeRange; entries: IndexedRecommendation[] } {
     const entries = this.filter({ cluster: [cluster], namespace: [namespace], kind: [kind], name: [name] });
     const [first] = entries;
     const title = `${kind} ${namespace}/${name} in cluster ${cluster}`;
@@ -85,4 +82,13 @@ export class Catalog {
 function matching(entries: readonly IndexedRecommendation[], filters: Filters): IndexedRecommendation[] {
   const tests = testsOf(filters);
   return entries.filter((entry) => tests.every((test) => test(entry)));
+}
+
+/** Keeps what `make` gives for as long as the catalog is in use. */
+export function oncePerCatalog<Value>(make: (catalog: Catalog) => Value): (catalog: Catalog) => Value {
+  const made = new WeakMap<Catalog, Value>();
+  return (catalog) => {
+    if (!made.has(catalog)) made.set(catalog, make(catalog));
+    return made.get(catalog) as Value;
+  };
 }

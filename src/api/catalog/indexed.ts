@@ -9,7 +9,7 @@ type Indexed = keyof UnitId | "team" | "replicas" | "holds" | "current" | "recom
 export interface IndexedRecommendation extends Countable, Pick<Recommendation, Indexed> {
   findings: Pick<Finding, "code" | "severity">[];
   unitId: number;
-  workloadId: number;
+
   generation: Generation;
   /** Unique, and in the order of names. */
   key: string;
@@ -19,12 +19,11 @@ export interface IndexedRecommendation extends Countable, Pick<Recommendation, I
 
 export function indexRows(rows: readonly PublishedRow[], generation: Generation): IndexedRecommendation[] {
   const bodies = pack(rows.map(({ json }) => json));
-  return rows.map(({ unitId, workloadId, item }, index) => {
+  return rows.map(({ unitId, item }, index) => {
     const { cluster, namespace, kind, name, container, team, status, replicas, snooze, atRisk, holds } = item;
     const { current, recommended, reserved, meanUsage, cost } = item;
     return {
       unitId,
-      workloadId,
       generation,
       cluster,
       namespace,

@@ -1,19 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
-import type { Clock, TimeRange } from "../../lib/time.ts";
+import type { Clock } from "../../lib/time.ts";
 import type { Prices } from "../../model/cost.ts";
-import type { RecommendationRow } from "../../model/schemas/recommendation.ts";
-import type { WorkloadId } from "../../model/workload.ts";
 import { applySnoozes } from "../../pipeline/snoozes.ts";
 import { type Generation, readGenerations, readPublished, readRevised } from "../../store/advice/generations.ts";
 import type { Database } from "../../store/database.ts";
 import { Catalog } from "./catalog.ts";
-import { type IndexedRecommendation, indexRows, itemOf } from "./indexed.ts";
-
-interface PublishedWorkload {
-  window: TimeRange;
-  containers: RecommendationRow[];
-}
+import { type IndexedRecommendation, indexRows } from "./indexed.ts";
 
 /** The published advice, held in memory: it is served without a query, and also while the store is down. */
 export class LiveAdvice {
@@ -34,17 +27,6 @@ export class LiveAdvice {
 
   get catalog(): Catalog {
     return this.#current;
-  }
-
-  /** Throws a 404 problem for a workload that is not published. */
-  workload(id: WorkloadId): PublishedWorkload {
-    const { window, entries } = this.#current.workload(id);
-    const containers = entries.map((entry) => ({
-      unitId: entry.unitId,
-      workloadId: entry.workloadId,
-      item: itemOf(entry),
-    }));
-    return { window, containers };
   }
 
   /** Catches up with the store. Call it after a write that changes what the API serves, such as a snooze. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Request, RequestHandler, Response } from "express";
 import { LRUCache } from "lru-cache";
-import type { Catalog } from "../catalog/catalog.ts";
+import { oncePerCatalog } from "../catalog/catalog.ts";
 import type { ApiContext } from "../route.ts";
 import { Raw, type Route } from "../route.ts";
 import { type AccessSettings, authorise } from "./access.ts";
@@ -17,21 +17,13 @@ const CACHE_BYTES = 16 * 2 ** 20;
 const BYTES_PER_CACHE_ENTRY = 1024;
 
 /** The replies of `cached` routes, for as long as the catalog is the same. */
-export class ReplyCache {
-  readonly #byCatalog = new WeakMap<Catalog, LRUCache<string, Prepared>>();
-
-  of(catalog: Catalog): LRUCache<string, Prepared> {
-    let replies = this.#byCatalog.get(catalog);
-    if (!replies) {
-      replies = new LRUCache({
-        maxSize: CACHE_BYTES,
-        sizeCalculation: ({ body }, key) => body.length + key.length + BYTES_PER_CACHE_ENTRY,
-      });
-      this.#byCatalog.set(catalog, replies);
-    }
-    return replies;
-  }
-}
+const repliesOf = oncePerCatalog(
+  () =>
+    new LRUCache<string, Prepared>({
+      maxSize: CACHE_BYTES,
+      sizeCalculation: ({ body }, key) => body.length + key.length + BYTES_PER_CACHE_ENTRY,
+    }),
+);
 
 /** Comes before the body is read. */
 export function guard(route: Route, access: AccessSettings): RequestHandler {
@@ -44,12 +36,7 @@ export function guard(route: Route, access: AccessSettings): RequestHandler {
   };
 }
 
-export function handler(
-  route: Route,
-  started: Promise<ApiContext>,
-  access: AccessSettings,
-  cache: ReplyCache,
-): RequestHandler {
+export function handler(route: Route, started: Promise<ApiContext>, access: AccessSettings): RequestHandler {
   const types = typesOf(route);
   const readInput = inputReader(route);
 
@@ -62,7 +49,7 @@ export function handler(
   return async (request, response) => {
     const type = chooseType(request, types);
     const context = await started;
-    const replies = route.cached && cache.of(context.advice.catalog);
+    const replies = route.cached && repliesOf(context.advice.catalog);
     const key = `${type} ${request.url}`;
     let prepared = replies?.get(key);
     if (!prepared) {

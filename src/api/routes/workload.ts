@@ -7,6 +7,7 @@ import { readAdviceHistory } from "../../store/advice/advice-history.ts";
 import { readQueryAnswers } from "../../store/checks/query-answers.ts";
 import { readKills, readSpecChanges } from "../../store/history/events.ts";
 import { readTimelines } from "../../store/history/timelines.ts";
+import { itemOf } from "../catalog/indexed.ts";
 import { defineRoute } from "../route.ts";
 import { integerParameter, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
 import { historySchema, usageSchema, withIsoTime } from "../schemas/replies.ts";
@@ -83,7 +84,7 @@ export const getPatch = defineRoute({
   params: workloadParameters,
   reply: workloadPatchSchema,
   async handle({ params }, { advice, clock }) {
-    const items = advice.workload(params).containers.map(({ item }) => item);
+    const items = advice.catalog.workload(params).entries.map(itemOf);
     return buildPatch(groupWorkloads(items, clock())[0] as AdvisedWorkload);
   },
 });

@@ -1,7 +1,7 @@
 import { reachableHistory } from "../../analyzer/rules/history.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { print, printableLines } from "../../lib/terminal.ts";
-import { ceilTo, STEP, toIso } from "../../lib/time.ts";
+import { ceilTo, STEP, toWindow } from "../../lib/time.ts";
 import { type Backtest, backtestSource, emptyBacktest } from "../../pipeline/backtest/backtest.ts";
 import { trialTotals } from "../../pipeline/backtest/score.ts";
 import type { Engine } from "../../pipeline/engine.ts";
@@ -33,11 +33,5 @@ export async function backtest({ options, config }: Invocation<"backtest">): Pro
 
 function asData(result: Backtest): object {
   const { scored, skipped, trials } = result;
-  return {
-    window: { start: toIso(scored.start), end: toIso(scored.end) },
-    totals: trialTotals(trials),
-    skipped,
-    notices: notesOf(result),
-    items: trials,
-  };
+  return { window: toWindow(scored), totals: trialTotals(trials), skipped, notices: notesOf(result), items: trials };
 }

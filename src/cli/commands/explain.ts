@@ -2,9 +2,10 @@ import { ExplainedError } from "../../lib/errors.ts";
 import { outputWidth, print } from "../../lib/terminal.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import { workloadKey } from "../../model/workload.ts";
+import type { Scan } from "../../pipeline/scan.ts";
 import type { Invocation } from "../commands.ts";
 import { DATA_FORMATS, printWhole } from "../output/formats.ts";
-import { type Scan, withScan } from "../with-scan.ts";
+import { withScan } from "../with-scan.ts";
 import { findWorkload, parseReference, type WorkloadReference } from "../workload-reference.ts";
 
 export async function explain({ options, config, args }: Invocation<"explain">): Promise<number> {

@@ -1,7 +1,7 @@
 import { ExplainedError } from "../../lib/errors.ts";
-import { note, print, printableLines } from "../../lib/terminal.ts";
+import { note, print, printableJson, printableLines } from "../../lib/terminal.ts";
 import { systemClock } from "../../lib/time.ts";
-import { type AdvisedWorkload, describeWorkload } from "../../manifests/advice/workloads.ts";
+import { describeWorkload } from "../../manifests/advice/workloads.ts";
 import { buildPatch } from "../../manifests/patch/build.ts";
 import { reasonText } from "../../manifests/yaml/comments.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
@@ -15,11 +15,11 @@ export async function patch({ options, config, args }: Invocation<"patch">): Pro
     throw new ExplainedError(`A pod's containers change together, so leave out :${reference.container}.`);
   }
   const workloads = await loadWorkloads({ options, config, now: systemClock(), onlyNamespace: reference.namespace });
-  const workload = findWorkload(workloads, reference, options.cluster) as AdvisedWorkload;
+  const workload = findWorkload(workloads, reference, options.cluster);
   if (workload.fault) throw new ExplainedError(`No patch for ${describeWorkload(workload)}: ${workload.fault}.`);
   const result = buildPatch(workload);
   if (options.output === "json") {
-    await print(`${printableLines(JSON.stringify(result, null, 2))}\n`);
+    await print(`${printableJson(result)}\n`);
     return 0;
   }
 

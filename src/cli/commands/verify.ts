@@ -1,9 +1,11 @@
 import { groupBy } from "../../lib/collections.ts";
+import { sum } from "../../lib/statistics.ts";
 import { print, printable, printableJson } from "../../lib/terminal.ts";
 import { toWindow } from "../../lib/time.ts";
 import { describeBytes } from "../../model/quantity.ts";
 import { VERIFY_RESULTS, type VerifyResult } from "../../model/schemas/query-answer.ts";
 import type { UnitId } from "../../model/workload.ts";
+import { unitIdOf } from "../../model/workload.ts";
 import type { Engine } from "../../pipeline/engine.ts";
 import type { CollectedSource } from "../../pipeline/scan.ts";
 import { agrees, FIGURES, type Figures, type VerifiedUnit, verify } from "../../pipeline/verify/verify.ts";
@@ -29,11 +31,11 @@ export async function verifyAll(invocation: Invocation<"verify">): Promise<numbe
   const progress = new ProgressBar("Verifying");
   async function verifySource(engine: Engine, { source, collection }: CollectedSource): Promise<void> {
     const workloads = collection.snapshots.flatMap(({ facts }) => facts.workloads);
-    const total = workloads.reduce((sum, { containers }) => sum + containers.length, 0);
+    const total = sum(workloads, ({ containers }) => containers.length);
     let done = 0;
-    for await (const verdicts of verify({ engine, source, collection })) {
-      results.push(...verdicts.map(toResult));
-      done += verdicts.length;
+    for await (const verified of verify({ engine, source, collection })) {
+      results.push(...verified.map(toResult));
+      done += verified.length;
       progress.update(String(collection.sourceId), done, total);
     }
   }
@@ -60,20 +62,11 @@ export async function verifyAll(invocation: Invocation<"verify">): Promise<numbe
 }
 
 function toResult({ item, outcome, answered, error }: VerifiedUnit): VerifyRow {
-  const { cluster, namespace, kind, name, container, observed } = item;
-  return { cluster, namespace, kind, name, container, outcome, stored: observed, answered, error };
+  return { ...unitIdOf(item), outcome, stored: item.observed, answered, error };
 }
 
-function describeDifferences({
-  cluster,
-  namespace,
-  kind,
-  name,
-  container,
-  outcome,
-  stored,
-  answered,
-}: VerifyRow): string[] {
+function describeDifferences(row: VerifyRow): string[] {
+  const { cluster, namespace, kind, name, container, outcome, stored, answered } = row;
   if (outcome !== "differs" && outcome !== "repaired") return [];
   return FIGURES.filter((figure) => !agrees(stored[figure], answered[figure])).map((figure) => {
     const show = (value: number | null): string =>

@@ -1,14 +1,13 @@
 import { styleText } from "node:util";
 import { DAY, HOUR, type TimeRange, toIso } from "../../lib/time.ts";
-import { cpuQuantity, describeBytes, memoryQuantity } from "../../model/quantity.ts";
+import { describeBytes } from "../../model/quantity.ts";
 import type { ResourceField } from "../../model/resources.ts";
+import { isCpu, quantityText } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 
-export function quantity(field: ResourceField, value: number | null): string {
-  if (value === null) return "none";
-  if (field.startsWith("cpu")) return cpuQuantity(value);
-  const exact = memoryQuantity(value);
-  return exact.length <= 7 ? exact : `~${describeBytes(value)}`;
+function quantity(field: ResourceField, value: number | null): string {
+  const exact = quantityText(field, value);
+  return value === null || isCpu(field) || exact.length <= 7 ? exact : `~${describeBytes(value)}`;
 }
 
 /** `1Gi→512Mi`, or the value alone if it stays. */

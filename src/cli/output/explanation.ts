@@ -1,4 +1,5 @@
 import { printable, wrap } from "../../lib/terminal.ts";
+import { counted } from "../../lib/text.ts";
 import { fromIso, type TimeRange, toIso } from "../../lib/time.ts";
 import { isRisk } from "../../model/findings.ts";
 import { fieldTitle, RESOURCE_FIELDS } from "../../model/resources.ts";
@@ -21,7 +22,7 @@ export function explanation(
   const qosChange = qos.current === qos.recommended ? qos.current : `${qos.current} → ${qos.recommended}`;
   return [
     styled("bold", printable(`${kind} ${namespace}/${name}`)),
-    printable(`Cluster ${cluster}, ${replicas} pod${replicas === 1 ? "" : "s"}, QoS ${qosChange}`),
+    printable(`Cluster ${cluster}, ${counted(replicas, "pod")}, QoS ${qosChange}`),
     `Advice from ${describeWindow({ start: Math.min(...items.map((item) => fromIso(item.window.start))), end: window.end })}`,
     ...items.flatMap((item) => explainContainer(item, window, width, moneyIn(currency))),
     "",

@@ -7,9 +7,6 @@ import type { Scan } from "../../pipeline/scan.ts";
 export type ScanFacts = Pick<Scan, "window" | "dataAt" | "notices" | "failures">;
 export type Batches = AsyncIterable<Recommendation[]> | Iterable<Recommendation[]>;
 
-/** Turns batches into pieces of text. */
-type OutputFormat = (facts: ScanFacts, batches: Batches) => AsyncGenerator<string>;
-
 /** Prints nothing unless all of it can be printed. The wait is spent compressed, so a large fleet stays small. */
 export async function printWhole(pieces: AsyncIterable<string>): Promise<void> {
   const held: Buffer[] = [];
@@ -48,4 +45,5 @@ async function* csv(_: ScanFacts, batches: Batches): AsyncGenerator<string> {
   for await (const items of batches) yield csvRows(items);
 }
 
-export const DATA_FORMATS = { json, yaml, csv } satisfies Record<string, OutputFormat>;
+/** Each turns batches into pieces of text. */
+export const DATA_FORMATS = { json, yaml, csv };

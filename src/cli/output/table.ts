@@ -1,4 +1,5 @@
 import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
+import { sum } from "../../lib/statistics.ts";
 import { printable, wrap } from "../../lib/terminal.ts";
 import { counted } from "../../lib/text.ts";
 import { describeBytes, describeCores } from "../../model/quantity.ts";
@@ -45,7 +46,7 @@ export async function* table(
   const widths = headings.map((heading, i) =>
     rows.reduce((most, row) => Math.max(most, row.cells[i]?.length ?? 0), heading.length),
   );
-  const room = width - widths.reduce((sum, cell) => sum + GAP.length + cell, 0);
+  const room = width - sum(widths, (cell) => GAP.length + cell);
   const longest = rows.reduce((most, row) => Math.max(most, labelOf(row).length), "WORKLOAD".length);
   const labelWidth = Math.max("WORKLOAD".length, Math.min(room, longest));
   const line = (label: string, cells: string[]): string => {

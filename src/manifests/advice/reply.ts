@@ -5,12 +5,11 @@ import { instant } from "../../config/value-types.ts";
 import { ExplainedError } from "../../lib/errors.ts";
 import { toIso } from "../../lib/time.ts";
 import { recommendationSchema, resourcesSchema } from "../../model/schemas/recommendation.ts";
-import type { LoadedRecommendation } from "./workloads.ts";
 
 const time = optionSchema({ type: instant, help: "" }) as z.ZodType<number>;
 
 /** Only what is used is checked, so that advice from a later version still loads. */
-const adviceSchema: z.ZodType<LoadedRecommendation> = recommendationSchema
+const loadedSchema = recommendationSchema
   .pick({
     cluster: true,
     namespace: true,
@@ -28,12 +27,16 @@ const adviceSchema: z.ZodType<LoadedRecommendation> = recommendationSchema
     findings: z.array(z.object({ code: z.string(), severity: z.string(), goBackTo: resourcesSchema.optional() })),
     holds: z.array(z.object({ code: z.string() })).optional(),
     snooze: z.object({ until: time.transform(toIso) }).nullish(),
+    // Missing in the output of version 0.1, where the window's end stands in for it.
     dataAt: time.transform(toIso).optional(),
   });
 
+/** The part of a recommendation that patches and edits rest on. */
+export type LoadedRecommendation = z.output<typeof loadedSchema>;
+
 const replySchema = z.object({
   window: z.object({ end: time }).nullable(),
-  items: z.array(adviceSchema),
+  items: z.array(loadedSchema),
   nextCursor: z.string().nullish(),
   failures: z.array(z.object({ source: z.string() })).optional(),
 });

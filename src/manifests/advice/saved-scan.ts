@@ -3,8 +3,7 @@ import { parse } from "yaml";
 import { codeOf, ExplainedError, messageOf } from "../../lib/errors.ts";
 import { Mi } from "../../model/quantity.ts";
 import { isJson } from "../yaml/text.ts";
-import { parseReply } from "./reply.ts";
-import type { LoadedRecommendation } from "./workloads.ts";
+import { type LoadedRecommendation, parseReply } from "./reply.ts";
 
 /** Just under the longest string that Node can hold, and about 100,000 containers. */
 const MAX_BYTES = 500 * Mi;

@@ -1,8 +1,7 @@
 import axios from "axios";
 import { codeOf, ExplainedError } from "../../lib/errors.ts";
 import { Mi } from "../../model/quantity.ts";
-import { parseReply, type ScanReply } from "./reply.ts";
-import type { LoadedRecommendation } from "./workloads.ts";
+import { type LoadedRecommendation, parseReply, type ScanReply } from "./reply.ts";
 
 const DEADLINE_SECONDS = 60;
 const PAGE_SIZE = 1000;

@@ -1,7 +1,6 @@
 import { groupBy } from "../../lib/collections.ts";
 import { oneLine } from "../../lib/text.ts";
 import { fromIso } from "../../lib/time.ts";
-import type { Resources } from "../../model/resources.ts";
 import {
   cutFields,
   isCpu,
@@ -10,20 +9,8 @@ import {
   RESOURCE_FIELDS,
   type ResourceField,
 } from "../../model/resources.ts";
-import type { Recommendation } from "../../model/schemas/recommendation.ts";
-import { type WorkloadId, workloadKey } from "../../model/workload.ts";
-
-type Identity = keyof WorkloadId | "container" | "containerType" | "injected";
-
-/** The part of a recommendation that patches and edits rest on. */
-export interface LoadedRecommendation
-  extends Pick<Recommendation, Identity | "status" | "current" | "recommended" | "reasons"> {
-  findings: { code: string; severity: string; goBackTo?: Resources | undefined }[];
-  holds?: { code: string }[] | undefined;
-  snooze?: { until: string } | null | undefined;
-  /** Missing in the output of version 0.1, where the window's end stands in for it. */
-  dataAt?: string | undefined;
-}
+import { type WorkloadId, workloadIdOf, workloadKey } from "../../model/workload.ts";
+import type { LoadedRecommendation } from "./reply.ts";
 
 export interface AdvisedWorkload extends WorkloadId {
   items: LoadedRecommendation[];
@@ -35,9 +22,9 @@ export interface AdvisedWorkload extends WorkloadId {
 
 export function groupWorkloads(items: readonly LoadedRecommendation[], now: number): AdvisedWorkload[] {
   return [...groupBy(items, workloadKey).values()].map((containers) => {
-    const { cluster, namespace, kind, name } = containers[0] as LoadedRecommendation;
+    const id = workloadIdOf(containers[0] as LoadedRecommendation);
     const fault = containers.map(faultOf).find(Boolean);
-    return { cluster, namespace, kind, name, items: containers, fault, setAside: fault ?? snoozeOf(containers, now) };
+    return { ...id, items: containers, fault, setAside: fault ?? snoozeOf(containers, now) };
   });
 }
 

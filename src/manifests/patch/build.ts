@@ -3,7 +3,9 @@ import { oneLine } from "../../lib/text.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../model/pod-template.ts";
 import { isBelow } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
-import { type AdvisedWorkload, hasFinding, isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
+import { workloadIdOf } from "../../model/workload.ts";
+import type { LoadedRecommendation } from "../advice/reply.ts";
+import { type AdvisedWorkload, hasFinding, isOwnChange } from "../advice/workloads.ts";
 import { inLikelyOrder, jsonPatch } from "./json-patch.ts";
 import { injectedAdvice, patchedResources, resourcesBlock, toYaml } from "./resources.ts";
 
@@ -22,8 +24,8 @@ const GUESSED_ORDER =
   "If a test fails, nothing changes: correct the index, or use the resources block.";
 
 export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
-  const { cluster, namespace, kind, name, setAside } = workload;
-  const id = { cluster, namespace, kind, name };
+  const { setAside } = workload;
+  const id = workloadIdOf(workload);
   if (setAside) return { ...id, ...NO_PATCH, resources: [], injected: [], notes: [`Left alone: ${setAside}.`] };
 
   const own = inLikelyOrder(workload.items.filter((item) => !item.injected));

@@ -1,6 +1,7 @@
 import { containerListOf, podSpecPath } from "../../model/pod-template.ts";
 import { FIELD_KEYS, FIELDS_IN_YAML_ORDER } from "../../model/resources.ts";
-import { isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/reply.ts";
+import { isOwnChange } from "../advice/workloads.ts";
 import { patchedResources } from "./resources.ts";
 
 type Operation = { op: "test" | "add" | "remove"; path: string; value?: unknown };

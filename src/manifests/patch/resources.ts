@@ -8,7 +8,7 @@ import {
   type ResourceField,
 } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
-import type { LoadedRecommendation } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/reply.ts";
 import { commentFor } from "../yaml/comments.ts";
 
 type ResourcesPatch = Record<string, Record<string, string | null>>;

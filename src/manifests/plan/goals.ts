@@ -9,7 +9,8 @@ import {
   sameValue,
 } from "../../model/resources.ts";
 import type { WorkloadId } from "../../model/workload.ts";
-import { hasFinding, isOwnChange, type LoadedRecommendation } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/reply.ts";
+import { hasFinding, isOwnChange } from "../advice/workloads.ts";
 import type { Skip } from "../pods/pod.ts";
 import { locate } from "../yaml/locate.ts";
 import {

@@ -1,7 +1,7 @@
 import { getOrAdd } from "../../lib/collections.ts";
 import { anyGlob } from "../../lib/glob.ts";
 import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, type ResourceField } from "../../model/resources.ts";
-import type { LoadedRecommendation } from "../advice/workloads.ts";
+import type { LoadedRecommendation } from "../advice/reply.ts";
 import type { Container, PodTemplate, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import { type Path, pathKey, YamlProblem } from "../yaml/document.ts";

@@ -2,6 +2,7 @@ import type { ManifestSettings } from "../../config/sections/manifests.ts";
 import { compareText, distinct, distinctValues } from "../../lib/collections.ts";
 import { type ResourceField, sameValue } from "../../model/resources.ts";
 import type { WorkloadId } from "../../model/workload.ts";
+import { workloadIdOf } from "../../model/workload.ts";
 import { type AdvisedWorkload, isOwnChange } from "../advice/workloads.ts";
 import { findInstances } from "../pods/instances.ts";
 import { matchInstances } from "../pods/match.ts";
@@ -103,16 +104,11 @@ function changeOf(resource: ContainerResource, write: FieldWrite | undefined): F
   const from =
     write.value === null ? (resource.value ?? container.advice?.current[field] ?? null) : valueBefore(resource);
   if (sameValue(field, from, write.value)) return [];
-  const id = workload && {
-    cluster: workload.cluster,
-    namespace: workload.namespace,
-    kind: workload.kind,
-    name: workload.name,
-  };
+
   return [
     {
       subject: title,
-      workload: id ?? null,
+      workload: workload ? workloadIdOf(workload) : null,
       container: container.spec.name,
       field,
       from,

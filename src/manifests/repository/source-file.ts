@@ -23,17 +23,15 @@ export function describeWhere({ file, line }: Where): string {
 
 /** A document of a file, or a patch that is written inside one. */
 export class FileDocument extends YamlDocument {
-  readonly file: SourceFile;
-  /** Where its text starts in the file's. */
-  readonly start: number;
-  /** False for a patch in a quoted or folded string, whose text is not the file's. */
-  readonly verbatim: boolean;
-
-  constructor(file: SourceFile, start: number, text: string, verbatim = true) {
+  constructor(
+    readonly file: SourceFile,
+    /** Where its text starts in the file's. */
+    readonly start: number,
+    text: string,
+    /** False for a patch in a quoted or folded string, whose text is not the file's. */
+    readonly verbatim: boolean,
+  ) {
     super(text);
-    this.file = file;
-    this.start = start;
-    this.verbatim = verbatim;
   }
 
   where(offset: number): Where {

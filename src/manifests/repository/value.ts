@@ -5,53 +5,48 @@ import { type FileDocument, unreadable, type Where } from "./source-file.ts";
 
 /** A place in a document. It may hold nothing, so a path can be followed without a check at each key. */
 export class Value {
-  readonly document: FileDocument;
-  readonly path: Path;
-  readonly #node: YamlNode | undefined;
-  /** Of the value, or of the nearest thing around it. */
-  readonly #offset: number;
-
-  private constructor(document: FileDocument, path: Path, node: YamlNode | undefined, offset: number) {
-    this.document = document;
-    this.path = path;
-    this.#node = node;
-    this.#offset = offset;
-  }
+  private constructor(
+    readonly document: FileDocument,
+    readonly path: Path,
+    private readonly node: YamlNode | undefined,
+    /** Of the value, or of the nearest thing around it. */
+    private readonly offset: number,
+  ) {}
 
   static rootOf(document: FileDocument): Value {
     return new Value(document, [], document.root ?? undefined, document.root?.range[0] ?? 0);
   }
 
   get exists(): boolean {
-    return this.#node !== undefined;
+    return this.node !== undefined;
   }
 
   get isSet(): boolean {
-    return this.exists && !isNull(this.#node);
+    return this.exists && !isNull(this.node);
   }
 
   get isList(): boolean {
-    return isSeq(this.#node);
+    return isSeq(this.node);
   }
 
   get text(): string | undefined {
-    return this.isSet && isScalar(this.#node) ? this.#node.source : undefined;
+    return this.isSet && isScalar(this.node) ? this.node.source : undefined;
   }
 
   get where(): Where {
-    return this.document.where(this.#offset);
+    return this.document.where(this.offset);
   }
 
   get(...keys: Path): Value {
-    return keys.reduce((value: Value, key) => value.#child(key), this);
+    return keys.reduce((value: Value, key) => value.child(key), this);
   }
 
   items(): Value[] {
-    return isSeq(this.#node) ? this.#node.items.map((_, index) => this.#child(String(index))) : [];
+    return isSeq(this.node) ? this.node.items.map((_, index) => this.child(String(index))) : [];
   }
 
   keys(): string[] {
-    return isMap(this.#node) ? [...this.document.entries(this.#node).keys()] : [];
+    return isMap(this.node) ? [...this.document.entries(this.node).keys()] : [];
   }
 
   /** The text of each key of a mapping such as `labels`. */
@@ -61,8 +56,7 @@ export class Value {
 
   /** The YAML that this string holds. A literal block is YAML where it stands, so it can be edited there. */
   embedded(): Value[] {
-    const { document } = this;
-    const node = this.#node;
+    const { document, node } = this;
     if (!isScalar(node) || !this.isSet) return [];
     const [start, end] = node.range;
     if (node.type !== "BLOCK_LITERAL" || /^---/m.test(node.source)) {
@@ -73,13 +67,12 @@ export class Value {
     return [Value.rootOf(document.file.documentAt(document.start + body, document.text.slice(body, end)))];
   }
 
-  #child(key: string): Value {
-    const { document } = this;
-    const node = this.#node;
+  private child(key: string): Value {
+    const { document, node } = this;
     const entry = isMap(node) ? document.entries(node).get(key) : undefined;
     if (entry?.ambiguous) throw unreadable(document.where(entry.pair.key.range[0]), `"${key}" is set twice`);
     const child = isSeq(node) ? node.items[Number(key)] : entry?.pair.value;
-    const offset = (entry?.pair.key ?? child)?.range[0] ?? this.#offset;
+    const offset = (entry?.pair.key ?? child)?.range[0] ?? this.offset;
     return new Value(document, [...this.path, key], child ? document.resolve(child) : undefined, offset);
   }
 }

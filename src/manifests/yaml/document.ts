@@ -25,11 +25,11 @@ type PairNode = Pair<ParsedNode, ParsedNode | null>;
 
 /** YAML that is broken, or that cannot be read or changed with certainty. */
 export class YamlProblem extends ExplainedError {
-  readonly offset: number;
-
-  constructor(message: string, offset = 0) {
+  constructor(
+    message: string,
+    readonly offset = 0,
+  ) {
     super(message);
-    this.offset = offset;
   }
 }
 

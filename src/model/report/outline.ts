@@ -229,6 +229,6 @@ function adoptedLine(outcome: Outcome, context: Context): ReportLine {
 }
 
 /** Says how many rows a part leaves out, if any. */
-export function moreOf(part: ReportPart, shown: number = part.lines.length): string | undefined {
-  return part.total > shown ? `${(part.total - shown).toLocaleString("en-US")} more` : undefined;
+export function moreOf({ total, lines }: ReportPart): string | undefined {
+  return total > lines.length ? `${(total - lines.length).toLocaleString("en-US")} more` : undefined;
 }

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { workloadIdSchema } from "./recommendation.ts";
 
 const containerBlockSchema = z.object({
   container: z.string(),
@@ -14,12 +15,8 @@ const injectedSchema = z.object({
   yaml: z.string().describe("The annotations, or else the `resources` block for the injector's own settings."),
 });
 
-export const workloadPatchSchema = z
-  .object({
-    cluster: z.string(),
-    namespace: z.string(),
-    kind: z.string(),
-    name: z.string(),
+export const workloadPatchSchema = workloadIdSchema
+  .extend({
     type: z
       .enum(["strategic", "json"])
       .nullable()

@@ -62,13 +62,17 @@ export const costShape = {
   heldBackMonthly: z.number().describe("The further saving that usage alone would give, if nothing were held."),
 };
 
-export const recommendationSchema = z
-  .object({
-    cluster: z.string(),
-    namespace: z.string(),
-    kind: z.string(),
-    name: z.string(),
-    container: z.string(),
+export const workloadIdSchema = z.object({
+  cluster: z.string(),
+  namespace: z.string(),
+  kind: z.string(),
+  name: z.string(),
+});
+
+export const unitSchema = workloadIdSchema.extend({ container: z.string() });
+
+export const recommendationSchema = unitSchema
+  .extend({
     containerType: z.enum(["container", "init", "sidecar"]).describe("`sidecar` is a native sidecar."),
     injected: z.boolean().describe("In the pod, but not in its template."),
     team: z.string().nullable(),
@@ -110,14 +114,6 @@ export type RationaleStep = z.infer<typeof rationaleStepSchema>;
 export type Window = z.infer<typeof windowSchema>;
 
 export type Finding = z.infer<typeof findingSchema>;
-
-export const unitSchema = recommendationSchema.pick({
-  cluster: true,
-  namespace: true,
-  kind: true,
-  name: true,
-  container: true,
-});
 
 export type SnoozeNote = z.infer<typeof snoozeNoteSchema>;
 

@@ -4,6 +4,7 @@ import { isSample } from "../../lib/statistics.ts";
 import { STEP, type TimeRange } from "../../lib/time.ts";
 import type { Timeline } from "../../model/timeline.ts";
 import type { UnitId } from "../../model/workload.ts";
+import { unitIdOf } from "../../model/workload.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
 import { readKills } from "../../store/history/events.ts";
@@ -88,10 +89,10 @@ async function addTrials(backtest: Backtest, engine: Engine, then: Collection, i
   ]);
   const advised = groupBy(await adviseInputs(engine, then, inputs), ({ workloadId }) => workloadId);
   for (const input of inputs) {
-    const { cluster, namespace, kind, name, containers } = input.workload;
+    const { containers } = input.workload;
     const containersInPod = Math.max(1, containers.filter(({ type }) => type === "container").length);
     for (const { unitId, item } of advised.get(input.workloadId) ?? []) {
-      const { container, containerType, current, recommended, findings } = item;
+      const { containerType, current, recommended, findings } = item;
       const [before, after] = [histories.get(unitId), timelines.get(unitId)];
       // An init container reserves nothing once the pod runs, and VPA leaves it alone.
       if (!before || !after || containerType === "init") continue;
@@ -102,7 +103,7 @@ async function addTrials(backtest: Backtest, engine: Engine, then: Collection, i
         const vpa = vpaFormula(before, current, containersInPod);
         const values = { current, rightsizer: recommended, krr: krrFormula(before), vpa };
         const trial = runTrial(values, after, kills.get(unitId) ?? []);
-        if (trial) trials.push({ cluster, namespace, kind, name, container, ...trial });
+        if (trial) trials.push({ ...unitIdOf(item), ...trial });
         else skipped.noUsageSince++;
       }
     }

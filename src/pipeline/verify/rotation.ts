@@ -34,8 +34,8 @@ export async function verifyShare(
   // First, so that a query that brings the server down is not sent again at every run.
   await saveRotation(db, sourceId, share.end);
   const counts: Partial<Record<VerifyResult, number>> = {};
-  for await (const verdicts of verify(verification, (workload) => isInShare(workload, share))) {
-    for (const { outcome } of verdicts) counts[outcome] = (counts[outcome] ?? 0) + 1;
+  for await (const verified of verify(verification, (workload) => isInShare(workload, share))) {
+    for (const { outcome } of verified) counts[outcome] = (counts[outcome] ?? 0) + 1;
   }
   return counts;
 }

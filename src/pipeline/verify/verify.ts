@@ -3,7 +3,7 @@ import { getOrAdd } from "../../lib/collections.ts";
 import { fromIso, HOUR, STEP } from "../../lib/time.ts";
 import type { VerifyResult } from "../../model/schemas/query-answer.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
-import { type WorkloadId, workloadKey } from "../../model/workload.ts";
+import { workloadKey } from "../../model/workload.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
 import { saveQueryAnswers } from "../../store/checks/query-answers.ts";
@@ -46,10 +46,7 @@ function allAgree(stored: Figures, answered: Figures): boolean {
  * Runs each container's queries, collects again the workloads that differ, and stores the answers.
  * It writes history, so the caller holds the source's lock.
  */
-export async function* verify(
-  verification: Verification,
-  only?: (workload: WorkloadId) => boolean,
-): AsyncGenerator<VerifiedUnit[]> {
+export async function* verify(verification: Verification, only?: WorkloadFilter): AsyncGenerator<VerifiedUnit[]> {
   const { engine, source, collection } = verification;
   const held = new Map<string, Promise<Set<string>>>();
   for await (const units of advise(engine, collection, { now: collection.window.end, only })) {
@@ -58,10 +55,10 @@ export async function* verify(
       const clusters = await getOrAdd(held, window.start, () => clustersHeldFrom(source, fromIso(window.start)));
       return ask(verification, unit, clusters.has(cluster));
     });
-    const verdicts = await repair(verification, await Promise.all(asked));
-    const answers = verdicts.map(({ unitId, answered, outcome }) => ({ unitId, outcome, ...answered }));
+    const verified = await repair(verification, await Promise.all(asked));
+    const answers = verified.map(({ unitId, answered, outcome }) => ({ unitId, outcome, ...answered }));
     await saveQueryAnswers(engine.db, collection.window.end, answers);
-    yield verdicts;
+    yield verified;
   }
 }
 
@@ -93,19 +90,19 @@ function isAboutQuery(error: unknown): error is PrometheusError {
   return error instanceof PrometheusError && (error.kind === "too-large" || error.kind === "unsupported");
 }
 
-async function repair({ engine, source, collection }: Verification, verdicts: VerifiedUnit[]): Promise<VerifiedUnit[]> {
-  const differing = verdicts.filter(({ outcome }) => outcome === "differs");
+async function repair({ engine, source, collection }: Verification, verified: VerifiedUnit[]): Promise<VerifiedUnit[]> {
+  const differing = verified.filter(({ outcome }) => outcome === "differs");
   const workloads = new Map(differing.map(({ item }) => [workloadKey(item), item]));
-  if (workloads.size === 0) return verdicts;
+  if (workloads.size === 0) return verified;
   await collectAgain(engine, source, collection, [...workloads.values()]);
   const observed = new Map<number, Figures>();
   const only: WorkloadFilter = (workload) => workloads.has(workloadKey(workload));
   for await (const units of advise(engine, collection, { now: collection.window.end, only })) {
     for (const { unitId, item } of units) observed.set(unitId, item.observed);
   }
-  return verdicts.map((verdict) =>
-    verdict.outcome === "differs" && allAgree(observed.get(verdict.unitId) ?? NO_FIGURES, verdict.answered)
-      ? { ...verdict, outcome: "repaired" }
-      : verdict,
+  return verified.map((unit) =>
+    unit.outcome === "differs" && allAgree(observed.get(unit.unitId) ?? NO_FIGURES, unit.answered)
+      ? { ...unit, outcome: "repaired" }
+      : unit,
   );
 }

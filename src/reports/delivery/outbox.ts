@@ -17,7 +17,7 @@ import { findReport } from "../../store/reports/reports.ts";
 import { allDestinations, DeliveryError, type Destination, destinationKey } from "./destinations.ts";
 import { send } from "./send.ts";
 
-interface Outbox {
+export interface Outbox {
   db: Database;
   config: Config;
   clock: Clock;

@@ -1,3 +1,4 @@
+import { batches } from "../../lib/collections.ts";
 import { oneLine } from "../../lib/text.ts";
 import { moreOf, type Outline, type ReportLine, type ReportPart } from "../../model/report/outline.ts";
 
@@ -63,14 +64,8 @@ function paragraphOf({ name, place, url, badge, values, note }: ReportLine): str
 }
 
 function sections(paragraphs: string[]): SlackBlock[] {
-  const texts: string[] = [];
-  for (const paragraph of paragraphs) {
-    const last = texts.at(-1);
-    if (last !== undefined && last.length + paragraph.length < MAX_SECTION)
-      texts.splice(-1, 1, `${last}\n${paragraph}`);
-    else texts.push(paragraph);
-  }
-  return texts.map((text) => ({ type: "section", text: mrkdwn(text) }));
+  const groups = batches(paragraphs, MAX_SECTION + 1, (paragraph) => paragraph.length + 1);
+  return groups.map((group) => ({ type: "section", text: mrkdwn(group.join("\n")) }));
 }
 
 /** `verbatim` stops Slack from turning a bare `@here` or address into a mention or link. */

@@ -20,12 +20,11 @@ import {
   startRun,
 } from "../../store/advice/runs.ts";
 import { readDiagnoses, saveDiagnosis } from "../../store/checks/diagnoses.ts";
-import { pruneQueryAnswers } from "../../store/checks/query-answers.ts";
 import type { Store } from "../../store/connect.ts";
 import type { Database, RunProgress } from "../../store/database.ts";
 import { StoreUnavailableError } from "../../store/failures.ts";
 import { withSourceLock } from "../../store/locks.ts";
-import { pruneAdvice, pruneHistory, pruneReports } from "../../store/prune.ts";
+import { pruneAdvice, pruneHistory } from "../../store/prune.ts";
 import { isDue } from "../schedule.ts";
 import type { Settings } from "../settings.ts";
 import type { SourceTask, TaskResult } from "./protocol.ts";
@@ -113,8 +112,6 @@ function collect({ engine, settings, at, reportProgress }: SourceRun, source: So
 async function prune({ store }: SourceRun, { window }: Collection): Promise<void> {
   await withSourceLock(store, "job prune", async () => {
     await pruneAdvice(store.db, window.end);
-    await pruneReports(store.db, window.end);
-    await pruneQueryAnswers(store.db, window.end);
     await pruneHistory(store.db, window.end);
   });
 }

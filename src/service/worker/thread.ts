@@ -4,51 +4,49 @@ import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "
 
 /** The serving thread's handle on the worker, which it starts when there is work and again after a crash. */
 export class WorkerThread {
-  readonly #setup: WorkerSetup;
-  readonly #onQuery: (source: string, outcome: string) => void;
-  readonly #waiting = new Map<number, { resolve(result: TaskResult): void; reject(error: unknown): void }>();
-  #worker: Worker | undefined;
-  #nextId = 0;
-  #stopped = false;
+  private readonly waiting = new Map<number, { resolve(result: TaskResult): void; reject(error: unknown): void }>();
+  private worker: Worker | undefined;
+  private nextId = 0;
+  private stopped = false;
 
-  constructor(setup: WorkerSetup, onQuery: (source: string, outcome: string) => void) {
-    this.#setup = setup;
-    this.#onQuery = onQuery;
-  }
+  constructor(
+    private readonly setup: WorkerSetup,
+    private readonly onQuery: (source: string, outcome: string) => void,
+  ) {}
 
   /** Rejects only if the thread crashes. */
   async run(task: Task, now: number): Promise<TaskResult> {
-    if (this.#stopped) return "interrupted";
-    this.#worker ??= this.#start();
-    const order: TaskMessage = { id: this.#nextId++, task, now };
-    this.#worker.postMessage(order);
-    return new Promise((resolve, reject) => this.#waiting.set(order.id, { resolve, reject }));
+    if (this.stopped) return "interrupted";
+    this.worker ??= this.start();
+    const order: TaskMessage = { id: this.nextId++, task, now };
+    this.worker.postMessage(order);
+    return new Promise((resolve, reject) => this.waiting.set(order.id, { resolve, reject }));
   }
 
   /** Cuts work short. Its connections close, which frees its locks and undoes what it had not committed. */
   async stop(): Promise<void> {
-    this.#stopped = true;
-    await this.#worker?.terminate();
+    this.stopped = true;
+    await this.worker?.terminate();
   }
 
-  #start(): Worker {
+  private start(): Worker {
     const worker = new Worker(packagePath("dist/src/service/worker/main.js"), {
-      workerData: this.#setup,
+      workerData: this.setup,
       execArgv: [],
     });
     let crash: unknown = new Error("The worker thread exited.");
     worker.on("message", (report: WorkerMessage) => {
-      if ("source" in report) return this.#onQuery(report.source, report.queryOutcome);
-      this.#waiting.get(report.id)?.resolve(report.result);
-      this.#waiting.delete(report.id);
+      if ("source" in report) return this.onQuery(report.source, report.queryOutcome);
+      this.waiting.get(report.id)?.resolve(report.result);
+      this.waiting.delete(report.id);
     });
     worker.on("error", (error) => {
       crash = error;
     });
     worker.on("exit", () => {
-      this.#worker = undefined;
-      for (const { resolve, reject } of this.#waiting.values()) this.#stopped ? resolve("interrupted") : reject(crash);
-      this.#waiting.clear();
+      this.worker = undefined;
+      for (const { resolve, reject } of this.waiting.values()) this.stopped ? resolve("interrupted") : reject(crash);
+      this.waiting.clear();
     });
     return worker;
   }

@@ -1,17 +1,13 @@
-import type { Logger } from "pino";
-import type { Config } from "../../config/config.ts";
 import { compareText, distinct, groupBy } from "../../lib/collections.ts";
 import { lastDue } from "../../lib/cron.ts";
-import type { Clock } from "../../lib/time.ts";
 import { DAY } from "../../lib/time.ts";
 import type { Report } from "../../model/schemas/report.ts";
 import { composeReport, staleWarnings } from "../../reports/compose.ts";
 import { routerOf } from "../../reports/delivery/destinations.ts";
-import { deliverDue } from "../../reports/delivery/outbox.ts";
+import { deliverDue, type Outbox } from "../../reports/delivery/outbox.ts";
 import { baselineOf, type ReportSubject, readSubjects } from "../../reports/subjects.ts";
 import { type Generation, readCurrentGenerations, readPublished } from "../../store/advice/generations.ts";
 import { readRuns } from "../../store/advice/runs.ts";
-import type { Database } from "../../store/database.ts";
 import { findBaseline, findLastRunTime, writeReportRun } from "../../store/reports/reports.ts";
 
 /** Runs about once a minute, on one replica at a time, and reads from the store what is due. */
@@ -87,11 +83,7 @@ async function composeAll(
   ];
 }
 
-interface ReportTaskContext {
-  db: Database;
-  config: Config;
-  clock: Clock;
-  log: Logger;
+interface ReportTaskContext extends Outbox {
   /** Every source has been tried since this process started, so the advice is as fresh as it can be. */
   sourcesTried: boolean;
   /** The keys of the configured sources. */

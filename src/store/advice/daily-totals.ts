@@ -49,7 +49,8 @@ export function cellsOf(items: readonly Recommendation[], sign = 1): TotalsCell[
 /** Adds to the source's totals of `day`, and of the later days to which they were carried. */
 export async function addToDailyTotals(
   db: Database,
-  { sourceKey, day }: { sourceKey: string; day: number },
+  sourceKey: string,
+  day: number,
   cells: TotalsCell[],
 ): Promise<void> {
   const days = sql`
@@ -108,8 +109,4 @@ export async function readDailyTotals(
     group by 1, 2
     order by 1, 2`.execute(db);
   return rows;
-}
-
-export async function pruneDailyTotals(db: Database, before: number): Promise<void> {
-  await sql`delete from daily_totals where day < ${Math.floor(before / DAY)}`.execute(db);
 }

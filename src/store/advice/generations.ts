@@ -75,9 +75,8 @@ export async function* readPublished(db: Database, generation: Generation): Asyn
 
 /** The items that snoozes have changed since this revision of their generation. */
 export async function readRevised(db: Database, { id, revision }: Generation): Promise<PublishedRow[]> {
-  return (await selectRows(db, id).where(sql<boolean>`revision > 0 and revision > ${revision}`).execute()).map(
-    parseRow,
-  );
+  const rows = await selectRows(db, id).where(sql<boolean>`revision > 0 and revision > ${revision}`).execute();
+  return rows.map(parseRow);
 }
 
 export async function readPublishedWorkloads(

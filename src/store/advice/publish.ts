@@ -84,11 +84,9 @@ function stateOf({ status, current, recommended, findings }: Recommendation): Re
 
 async function makeCurrent(
   db: Database,
-  draft: DraftGeneration,
+  { id, sourceKey, cells }: DraftGeneration,
   { collection, configuredKeys }: Publication,
 ): Promise<void> {
-  const { id, sourceKey } = draft;
-  const { cells } = draft;
   const clusters = distinct(cells.map((cell) => cell.cluster ?? ""));
   // Sources publish side by side, and this step touches the others' rows too.
   await sql`lock table generations in share row exclusive mode`.execute(db);
@@ -148,17 +146,8 @@ export async function revisePublished(
         .where("unit_id", "=", unitId)
         .execute();
     }
-    const cells = [
-      ...cellsOf(
-        before.map(({ item }) => item),
-        -1,
-      ),
-      ...cellsOf(after),
-    ];
-    await addToDailyTotals(
-      tx,
-      { sourceKey: generation.source_key, day: Math.floor(generation.window_end / DAY) },
-      cells,
-    );
+    const replaced = before.map(({ item }) => item);
+    const day = Math.floor(generation.window_end / DAY);
+    await addToDailyTotals(tx, generation.source_key, day, [...cellsOf(replaced, -1), ...cellsOf(after)]);
   });
 }

@@ -1,11 +1,9 @@
 import { sql } from "kysely";
 import { getOrAdd } from "../../lib/collections.ts";
-import { DAY, toIso } from "../../lib/time.ts";
+import { toIso } from "../../lib/time.ts";
 import type { QueryAnswer } from "../../model/schemas/query-answer.ts";
 import type { Database } from "../database.ts";
 import { given, isAnyOf } from "../history/rows.ts";
-
-const KEEP_DAYS = 400;
 
 type UnitAnswer = Omit<QueryAnswer, "at"> & { unitId: number };
 
@@ -37,13 +35,6 @@ export async function readQueryAnswers(db: Database, unitIds: readonly number[])
   const answers = new Map<number, QueryAnswer[]>();
   for (const { unit_id, at, ...rest } of rows) getOrAdd(answers, unit_id, () => []).push({ at: toIso(at), ...rest });
   return answers;
-}
-
-export async function pruneQueryAnswers(db: Database, now: number): Promise<void> {
-  await db
-    .deleteFrom("query_answers")
-    .where("at", "<", Math.floor(now - KEEP_DAYS * DAY))
-    .execute();
 }
 
 export async function findRotation(db: Database, sourceId: number): Promise<number | undefined> {

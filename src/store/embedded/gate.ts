@@ -4,17 +4,15 @@ import type { SharedSession } from "./session.ts";
 
 /** Admits connections to the session, and keeps track of guests and locks. */
 export class Gate {
-  private readonly session: SharedSession;
-  private readonly exclusive: boolean;
   private readonly clients = new Set<Socket>();
   private readonly guests = new Set<Socket>();
   private readonly locks = new Set<string>();
   private shut = false;
 
-  constructor(session: SharedSession, exclusive: boolean) {
-    this.session = session;
-    this.exclusive = exclusive;
-  }
+  constructor(
+    private readonly session: SharedSession,
+    private readonly exclusive: boolean,
+  ) {}
 
   accept(socket: Socket): void {
     const reader = new MessageReader();

@@ -18,12 +18,12 @@ export function forgetToken(): void {
 }
 
 export class ApiError extends Error {
-  /** 0 if no reply came. */
-  readonly status: number;
-
-  constructor(status: number, message: string) {
+  constructor(
+    /** 0 if no reply came. */
+    readonly status: number,
+    message: string,
+  ) {
     super(message);
-    this.status = status;
   }
 }
 

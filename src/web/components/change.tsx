@@ -1,5 +1,6 @@
 import type { VNode } from "preact";
 import type { ResourceField, Resources } from "../../model/resources.ts";
+import { sizeOf } from "../../model/resources.ts";
 import { quantityOf } from "../../model/wording.ts";
 import { useService } from "../shell/service.ts";
 
@@ -12,8 +13,7 @@ interface ChangeProps {
 /** `1Gi → 512Mi`, or the value alone if it stays. */
 export function Change({ field, from, to }: ChangeProps): VNode {
   if (!to || to[field] === from[field]) return <span class="change same">{quantityOf(from, field)}</span>;
-  const unset = field.includes("Limit") ? Number.POSITIVE_INFINITY : 0;
-  const rises = (to[field] ?? unset) > (from[field] ?? unset);
+  const rises = sizeOf(field, to[field]) > sizeOf(field, from[field]);
   return (
     <span class="change">
       <span class="from">{quantityOf(from, field)}</span> <span class="arrow">→</span>{" "}

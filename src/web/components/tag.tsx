@@ -1,7 +1,8 @@
 import type { ComponentChildren, VNode } from "preact";
 import { capitalised } from "../../lib/text.ts";
-import { findingLabel, SEVERITIES } from "../../model/findings.ts";
+import { findingLabel } from "../../model/findings.ts";
 import type { Finding, Recommendation } from "../../model/schemas/recommendation.ts";
+import { worstFirst } from "../../model/wording.ts";
 
 export type Tone = "plain" | "good" | "info" | "warning" | "critical";
 
@@ -17,10 +18,6 @@ const TONES = { resize: "info", keep: "good", withheld: "plain" } as const;
 
 export function StatusTag({ item: { status, snooze } }: { item: Recommendation }): VNode {
   return snooze ? <Tag tone="info">Snoozed</Tag> : <Tag tone={TONES[status]}>{capitalised(status)}</Tag>;
-}
-
-export function worstFirst(findings: readonly Finding[]): Finding[] {
-  return findings.toSorted((a, b) => SEVERITIES.indexOf(b.severity) - SEVERITIES.indexOf(a.severity));
 }
 
 export function FindingTags({ findings }: { findings: readonly Finding[] }): VNode {

@@ -1,4 +1,4 @@
-import type { WorkloadId } from "../../model/workload.ts";
+import type { UnitId, WorkloadId } from "../../model/workload.ts";
 
 /** Null takes a parameter away. */
 export type QueryChanges = Record<string, string | null>;
@@ -25,8 +25,8 @@ function workloadSegments({ cluster, namespace, kind, name }: WorkloadId): strin
   return [cluster, namespace, kind, name].map(encodeURIComponent).join("/");
 }
 
-export function unitLink(unit: WorkloadId & { container?: string }): string {
-  return withQuery(`#/workloads/${workloadSegments(unit)}`, { container: unit.container ?? null });
+export function unitLink(unit: UnitId): string {
+  return withQuery(`#/workloads/${workloadSegments(unit)}`, { container: unit.container });
 }
 
 /** In the API. */

@@ -14,67 +14,60 @@ const HARMLESS_TRANSFORMER = /^(Label|Annotations|ImageTag|ReplicaCount)Transfor
 
 /** Follows what `kustomize build` does to names, namespaces and resources, and keeps where each value comes from. */
 export class Builder {
-  readonly #repository: Repository;
-  readonly #load: (path: string) => Kustomization | undefined;
-  readonly #read: (path: string) => PodObject[] | undefined;
-  readonly #built = new Map<string, Accumulation>();
-  readonly #open: string[] = [];
-  #steps = 0;
+  private readonly built = new Map<string, Accumulation>();
+  private readonly open: string[] = [];
+  private steps = 0;
 
   /** `load` and `read` give `undefined` for a template. */
   constructor(
-    repository: Repository,
-    load: (path: string) => Kustomization | undefined,
-    read: (path: string) => PodObject[] | undefined,
-  ) {
-    this.#repository = repository;
-    this.#load = load;
-    this.#read = read;
-  }
+    private readonly repository: Repository,
+    private readonly load: (path: string) => Kustomization | undefined,
+    private readonly read: (path: string) => PodObject[] | undefined,
+  ) {}
 
   build(path: string): Accumulation {
-    return getOrAdd(this.#built, path, () => this.#apply(path, new Accumulation()));
+    return getOrAdd(this.built, path, () => this.apply(path, new Accumulation()));
   }
 
-  #apply(path: string, gathered: Accumulation): Accumulation {
-    if (this.#open.includes(path) || this.#open.length >= MAX_DEPTH) {
+  private apply(path: string, gathered: Accumulation): Accumulation {
+    if (this.open.includes(path) || this.open.length >= MAX_DEPTH) {
       throw new ExplainedError(`${relative(".", path)} includes itself, or is over ${MAX_DEPTH} bases deep.`);
     }
-    this.#step(path);
-    const kustomization = this.#load(path);
+    this.step(path);
+    const kustomization = this.load(path);
     if (!kustomization) return gathered;
-    this.#open.push(path);
+    this.open.push(path);
     for (const reference of kustomization.resources) {
       const base = reference.path && reference.isFolder ? this.build(reference.path) : undefined;
-      const objects = base?.objects ?? (reference.path ? this.#read(reference.path) : undefined);
+      const objects = base?.objects ?? (reference.path ? this.read(reference.path) : undefined);
       gathered.hasUnseen ||= !objects || (base?.hasUnseen ?? false);
       for (const object of objects ?? []) {
-        this.#step(path);
+        this.step(path);
         gathered.add({ ...object, route: [path, ...object.route] });
       }
     }
     const { root, components } = kustomization;
     gathered.hasUnseen ||= root.get("helmCharts").isSet || root.get("generators").isSet;
     components.forEach((component, index) => {
-      if (component.path) this.#apply(component.path, gathered);
+      if (component.path) this.apply(component.path, gathered);
       else gathered.update((object) => withObstacle(object, root.get("components", `${index}`), "a remote component"));
     });
-    this.#transform(root, gathered);
-    this.#open.pop();
+    this.transform(root, gathered);
+    this.open.pop();
     return gathered;
   }
 
-  #step(path: string): void {
-    if (++this.#steps <= MAX_STEPS) return;
+  private step(path: string): void {
+    if (++this.steps <= MAX_STEPS) return;
     throw new ExplainedError(
       `With ${relative(".", path)}, the overlays include over ${MAX_STEPS} workloads and components.`,
     );
   }
 
   /** In Kustomize's order. */
-  #transform(root: Value, gathered: Accumulation): void {
+  private transform(root: Value, gathered: Accumulation): void {
     for (const entry of [...root.get("patchesStrategicMerge").items(), ...root.get("patches").items()]) {
-      this.#patch(entry, gathered);
+      this.patch(entry, gathered);
     }
 
     const [prefix = "", suffix = "", namespace] = ["namePrefix", "nameSuffix", "namespace"].map(
@@ -97,17 +90,17 @@ export class Builder {
       annotations: { ...object.annotations, ...addedAnnotations },
     }));
 
-    for (const entry of root.get("patchesJson6902").items()) this.#patch(entry, gathered);
-    for (const entry of root.get("replacements").items()) this.#markReplaced(entry, gathered);
+    for (const entry of root.get("patchesJson6902").items()) this.patch(entry, gathered);
+    for (const entry of root.get("replacements").items()) this.markReplaced(entry, gathered);
     for (const entry of root.get("transformers").items()) {
-      if (this.#contentOf(entry)?.every((value) => HARMLESS_TRANSFORMER.test(value.get("kind").text ?? ""))) continue;
+      if (this.contentOf(entry)?.every((value) => HARMLESS_TRANSFORMER.test(value.get("kind").text ?? ""))) continue;
       gathered.update((object) => withObstacle(object, entry, "a transformer"));
     }
   }
 
-  #patch(entry: Value, gathered: Accumulation): void {
+  private patch(entry: Value, gathered: Accumulation): void {
     const inline = entry.get("patch");
-    const patches = inline.isSet ? inline.embedded() : this.#contentOf(entry.text ? entry : entry.get("path"));
+    const patches = inline.isSet ? inline.embedded() : this.contentOf(entry.text ? entry : entry.get("path"));
     const selector = entry.get("target").isSet ? selectorOf(entry.get("target")) : undefined;
     const { allowNameChange, allowKindChange } = entry.get("options").texts();
     if (!patches || allowKindChange === "true") {
@@ -128,25 +121,25 @@ export class Builder {
         matched ||= answer !== false;
         return answer === undefined ? withObstacle(object, entry, "a patch target") : answer ? apply(object) : object;
       }, name);
-      if (!matched && gathered.hasUnseen && (!selector || name)) this.#addUnseen(patch, name, gathered);
+      if (!matched && gathered.hasUnseen && (!selector || name)) this.addUnseen(patch, name, gathered);
     }
   }
 
   /** A patch for an object from a remote base is all that can be seen of that object. */
-  #addUnseen(patch: Value, name: string | undefined, gathered: Accumulation): void {
+  private addUnseen(patch: Value, name: string | undefined, gathered: Accumulation): void {
     for (const object of objectAt(patch)) {
       const containers = object.containers.map((container) => ({ ...container, hiddenLayer: "override" as const }));
       gathered.add({
         ...object,
         name: name ?? object.name,
         containers,
-        route: [...this.#open.slice(-1), ...object.route],
+        route: [...this.open.slice(-1), ...object.route],
       });
     }
   }
 
-  #markReplaced(entry: Value, gathered: Accumulation): void {
-    const replacements = entry.get("path").isSet ? (this.#contentOf(entry.get("path")) ?? []) : [entry];
+  private markReplaced(entry: Value, gathered: Accumulation): void {
+    const replacements = entry.get("path").isSet ? (this.contentOf(entry.get("path")) ?? []) : [entry];
     const targets = replacements
       .flatMap((value) => (value.isList ? value.items() : [value]))
       .flatMap((one) => one.get("targets").items());
@@ -164,11 +157,11 @@ export class Builder {
   }
 
   /** The documents of the file that an entry names, or that it holds itself. */
-  #contentOf(entry: Value): Value[] | undefined {
+  private contentOf(entry: Value): Value[] | undefined {
     if (entry.text?.includes("\n")) return entry.embedded();
     const { path, isFolder } = referenceAt(entry);
     if (!path || isFolder) return undefined;
-    const file = this.#repository.read(path);
+    const file = this.repository.read(path);
     try {
       return unlessTemplate(file, () => file.documents().map(Value.rootOf)).filter((value) => value.isSet);
     } catch (error) {

@@ -3,6 +3,7 @@ import type { HistoryReply, WorkloadReply } from "../../../api/schemas/replies.t
 import { findingLabel } from "../../../model/findings.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { totalsOf } from "../../../model/totals.ts";
+import { worstFirst } from "../../../model/wording.ts";
 import type { WorkloadId } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
 import { Choice } from "../../components/choice.tsx";
@@ -10,7 +11,7 @@ import { Facts, Page } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
 import { Notice } from "../../components/notice.tsx";
 import { Prose } from "../../components/prose.tsx";
-import { StatusTag, worstFirst } from "../../components/tag.tsx";
+import { StatusTag } from "../../components/tag.tsx";
 import { withQuery, workloadPath } from "../../routing/links.ts";
 import { changeQuery } from "../../routing/route.ts";
 import { useService } from "../../shell/service.ts";
