@@ -1,7 +1,6 @@
 import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
 import { globalOptions, scopeOptions, storeOptions } from "../config/common-options.ts";
-import type { Option, OptionTable } from "../config/option.ts";
-import { flagOf, variableOf } from "../config/option.ts";
+import { flagOf, type Option, type OptionTable, variableOf } from "../config/option.ts";
 import { policyOptions } from "../config/policy-options.ts";
 import { sourceOptions } from "../config/source-options.ts";
 import { ExplainedError } from "../lib/errors.ts";

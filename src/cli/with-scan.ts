@@ -1,7 +1,6 @@
 // Light on imports, so that the embedded store starts while the rest loads.
 
-import type { ScanOptions } from "../config/common-options.ts";
-import { windowEnd } from "../config/common-options.ts";
+import { type ScanOptions, windowEnd } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
 import type { Scan, ScanSettings } from "../pipeline/scan.ts";
 import type { Store } from "../store/connect.ts";

@@ -1,6 +1,6 @@
-import { batches } from "./collections.ts";
-
 // Results go to stdout through `print`, and everything else to stderr through `note`.
+
+import { batches } from "./collections.ts";
 
 /** Resolves once the text is written, so output keeps to the reader's pace. Fails with EPIPE if the reader has gone. */
 export function print(text: string | Uint8Array): Promise<void> {

@@ -66,15 +66,10 @@ export function pricePod(pod: readonly UnpricedRecommendation[], prices: Prices)
       monthly: monthlyCost(capacity, pod[0]?.cluster ?? "", prices),
     }));
   const current = price((item) => item.current);
-  const planned = price((item) => (item.snooze ? item.current : (item.recommended ?? item.current)));
+  const advised = (item: UnpricedRecommendation): Resources => item.recommended ?? item.current;
+  const planned = price((item) => (item.snooze ? item.current : advised(item)));
   const changes = changesOf(pod, current, planned);
-  const unsnoozed = pod.some(({ snooze }) => snooze)
-    ? changesOf(
-        pod,
-        current,
-        price((item) => item.recommended ?? item.current),
-      )
-    : changes;
+  const unsnoozed = pod.some(({ snooze }) => snooze) ? changesOf(pod, current, price(advised)) : changes;
 
   return pod.map((item, i) => {
     const [before, after] = [current[i], planned[i]] as [Priced, Priced];

@@ -9,8 +9,15 @@ import { openTrouble, takesCapacityBack } from "../model/outcome.ts";
 import { changedFields, isCpu, isLimit } from "../model/resources.ts";
 import type { Freed, Outcome } from "../model/schemas/outcome.ts";
 import type { Finding } from "../model/schemas/recommendation.ts";
-import type { Baseline, Issue } from "../model/schemas/report.ts";
-import { type Report, type ReportRow, SECTION_ROWS, type Section, TOP_SAVINGS } from "../model/schemas/report.ts";
+import {
+  type Baseline,
+  type Issue,
+  type Report,
+  type ReportRow,
+  SECTION_ROWS,
+  type Section,
+  TOP_SAVINGS,
+} from "../model/schemas/report.ts";
 import { heldBackOf, netSaving, totalsOf } from "../model/totals.ts";
 import { worstFirst } from "../model/wording.ts";
 import { unitIdOf, unitKey } from "../model/workload.ts";

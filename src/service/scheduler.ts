@@ -8,8 +8,7 @@ import type { Metrics } from "./metrics.ts";
 import { isDue, type Newcomer } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 import type { StoreWatch } from "./store-watch.ts";
-import type { TaskResult } from "./worker/protocol.ts";
-import { WorkerThread } from "./worker/thread.ts";
+import { type TaskResult, WorkerThread } from "./worker/thread.ts";
 
 interface SchedulerParts {
   settings: Settings;

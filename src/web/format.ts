@@ -2,8 +2,7 @@ import { getOrAdd } from "../lib/collections.ts";
 import { type Locale, localeOf } from "../lib/locale.ts";
 import { DAY, fromIso, HOUR, MINUTE } from "../lib/time.ts";
 import { describeBytes, describeCores, Gi } from "../model/quantity.ts";
-import type { ResourceField } from "../model/resources.ts";
-import { isCpu } from "../model/resources.ts";
+import { isCpu, type ResourceField } from "../model/resources.ts";
 
 export interface Formatters extends Locale {
   /** `3 hours ago`, by the server's clock. */

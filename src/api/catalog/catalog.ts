@@ -1,15 +1,13 @@
 import { LRUCache } from "lru-cache";
 import { compareText, getOrAdd, groupBy } from "../../lib/collections.ts";
-import type { TimeRange } from "../../lib/time.ts";
-import { fromIso, toIso, toWindow } from "../../lib/time.ts";
+import { fromIso, type TimeRange, toIso, toWindow } from "../../lib/time.ts";
 import { dataAtOf } from "../../model/data-age.ts";
 import type { Window } from "../../model/schemas/recommendation.ts";
 import type { WorkloadId } from "../../model/workload.ts";
 import type { Generation } from "../../store/advice/generations.ts";
 import { Problem } from "../http/errors.ts";
 import { EXACT_FILTERS, type ExactFilter, type Filters, testsOf } from "./filters.ts";
-import type { IndexedRecommendation } from "./indexed.ts";
-import { itemOf } from "./indexed.ts";
+import { type IndexedRecommendation, itemOf } from "./indexed.ts";
 import { type SortOrder, sorted } from "./order.ts";
 
 /** The advice of one generation for each source. It never changes, so whatever is worked out from it can be kept. */

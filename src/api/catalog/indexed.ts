@@ -9,7 +9,6 @@ type Indexed = keyof UnitId | "team" | "replicas" | "holds" | "current" | "recom
 export interface IndexedRecommendation extends Countable, Pick<Recommendation, Indexed> {
   findings: Pick<Finding, "code" | "severity">[];
   unitId: number;
-
   generation: Generation;
   /** Unique, and in the order of names. */
   key: string;

@@ -10,8 +10,7 @@ import { dimensionFilters } from "../catalog/filters.ts";
 import type { IndexedRecommendation } from "../catalog/indexed.ts";
 import { Problem } from "../http/errors.ts";
 import { CSV_TYPE } from "../http/input.ts";
-import type { ApiContext } from "../route.ts";
-import { defineRoute, Raw } from "../route.ts";
+import { type ApiContext, defineRoute, Raw } from "../route.ts";
 import { integerParameter } from "../schemas/parameters.ts";
 import { type SummaryReply, summarySchema } from "../schemas/replies.ts";
 

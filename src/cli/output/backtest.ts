@@ -3,7 +3,13 @@ import { DAY, HOUR, toIso } from "../../lib/time.ts";
 import { describeBytes, describeCores } from "../../model/quantity.ts";
 import type { Backtest } from "../../pipeline/backtest/backtest.ts";
 import { KRR_HISTORY } from "../../pipeline/backtest/formulas.ts";
-import { CONTENDERS, type Contender, type TrialTotals, trialTotals } from "../../pipeline/backtest/score.ts";
+import {
+  CONTENDERS,
+  type Contender,
+  type Trial,
+  type TrialTotals,
+  trialTotals,
+} from "../../pipeline/backtest/score.ts";
 
 const TITLES: Record<Contender, string> = {
   current: "Your settings",
@@ -46,7 +52,7 @@ export function summaryLines(backtest: Backtest): string[] {
 }
 
 function breachLines({ trials }: Backtest): string[] {
-  const limitOf = (trial: (typeof trials)[number]): number => trial.scores.rightsizer.resources.memoryLimitBytes ?? 0;
+  const limitOf = (trial: Trial): number => trial.scores.rightsizer.resources.memoryLimitBytes ?? 0;
   const breaches = trials
     .filter(({ scores }) => scores.rightsizer.breached)
     .sort((a, b) => b.memoryPeakBytes / limitOf(b) - a.memoryPeakBytes / limitOf(a));

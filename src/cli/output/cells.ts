@@ -1,8 +1,7 @@
 import { styleText } from "node:util";
 import { DAY, HOUR, type TimeRange, toIso } from "../../lib/time.ts";
 import { describeBytes } from "../../model/quantity.ts";
-import type { ResourceField } from "../../model/resources.ts";
-import { isCpu, quantityText } from "../../model/resources.ts";
+import { isCpu, quantityText, type ResourceField } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 
 function quantity(field: ResourceField, value: number | null): string {

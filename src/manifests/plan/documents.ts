@@ -8,7 +8,7 @@ import { type Edit, editDocument } from "../yaml/edit.ts";
 import { applySplices } from "../yaml/text.ts";
 import type { ContainerResource } from "./model.ts";
 import { valueIn } from "./slots.ts";
-import { type FieldWrite, goalOf, writtenValue } from "./writes.ts";
+import { type FieldWrite, goalOf, type Writes, writtenValue } from "./writes.ts";
 
 export interface EditedDocuments {
   edited: Map<FileDocument, YamlDocument>;
@@ -35,11 +35,7 @@ function editOf(write: FieldWrite): Edit {
 }
 
 /** Makes the edits, then reads every container again from the edited text and compares it with the plan. */
-export function editDocuments(
-  changes: FieldWrite[],
-  writes: Map<ContainerResource, FieldWrite>,
-  resources: ContainerResource[],
-): EditedDocuments {
+export function editDocuments(changes: FieldWrite[], writes: Writes, resources: ContainerResource[]): EditedDocuments {
   const edited = new Map<FileDocument, YamlDocument>();
   const failures = new Map<FieldWrite, string>();
   const inOrder = changes.toSorted(

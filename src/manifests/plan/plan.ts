@@ -1,8 +1,7 @@
 import type { ManifestSettings } from "../../config/sections/manifests.ts";
 import { compareText, distinct, distinctValues } from "../../lib/collections.ts";
 import { type ResourceField, sameValue } from "../../model/resources.ts";
-import type { WorkloadId } from "../../model/workload.ts";
-import { workloadIdOf } from "../../model/workload.ts";
+import { type WorkloadId, workloadIdOf } from "../../model/workload.ts";
 import { type AdvisedWorkload, isOwnChange } from "../advice/workloads.ts";
 import { findInstances } from "../pods/instances.ts";
 import { matchInstances } from "../pods/match.ts";
@@ -12,11 +11,10 @@ import { Repository } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
 import { type EditedDocuments, editDocuments, editedFiles, reasonOf } from "./documents.ts";
-import type { Exception } from "./goals.ts";
 import { type GoalSettings, isInScope, setGoals, valueBefore } from "./goals.ts";
 import { type ContainerResource, type PlannedPod, readPods, resourcesOf, type SkipReason } from "./model.ts";
 import { faultOf, ownSkipReason, sharingNote, type Thresholds } from "./validate.ts";
-import { type FieldWrite, planWrites } from "./writes.ts";
+import { type FieldWrite, planWrites, type Writes } from "./writes.ts";
 
 export interface EditSettings extends GoalSettings {
   manifests: ManifestSettings;
@@ -64,7 +62,7 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
 
   const pods = readPods(podTemplates, manifests.anchorKeys);
   const cuts = pods.flatMap((pod) => setGoals(pod, settings));
-  const { writes, edited } = solve(pods, settings.thresholds, settings.include);
+  const { writes, edited } = solve(pods, settings);
 
   const found = new Set(podTemplates.flatMap(({ workload }) => workload ?? []));
   const elsewhere = workloads.filter(
@@ -86,7 +84,7 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
   };
 }
 
-function skipOf(pod: PlannedPod, writes: Map<ContainerResource, FieldWrite>): Skip[] {
+function skipOf(pod: PlannedPod, writes: Writes): Skip[] {
   const { title: subject, where } = pod.template;
   const { cause, reason } = pod.skip ?? { cause: "shared", reason: sharingNote(pod, writes, true) };
   return cause && reason ? [{ cause, subject, where, reason }] : [];
@@ -104,7 +102,6 @@ function changeOf(resource: ContainerResource, write: FieldWrite | undefined): F
   const from =
     write.value === null ? (resource.value ?? container.advice?.current[field] ?? null) : valueBefore(resource);
   if (sameValue(field, from, write.value)) return [];
-
   return [
     {
       subject: title,
@@ -120,14 +117,14 @@ function changeOf(resource: ContainerResource, write: FieldWrite | undefined): F
 }
 
 interface Solution extends Pick<EditedDocuments, "edited"> {
-  writes: Map<ContainerResource, FieldWrite>;
+  writes: Writes;
 }
 
 /**
  * Skips pods until the remaining writes harm none. A skipped pod wants the values that it has, which can
  * undo the cuts of those that share them, so each skip means planning again.
  */
-function solve(pods: PlannedPod[], thresholds: Thresholds, include: readonly Exception[]): Solution {
+function solve(pods: PlannedPod[], { thresholds, include }: EditSettings): Solution {
   for (;;) {
     const writes = planWrites(pods);
     const skips = pods.map((pod) => !pod.skip && ownSkipReason(pod, writes, thresholds, include));

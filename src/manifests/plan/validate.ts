@@ -12,7 +12,7 @@ import {
 import { describeWhere } from "../repository/source-file.ts";
 import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
 import { type ContainerResource, type PlannedPod, resourcesOf, type SkipReason } from "./model.ts";
-import { type FieldWrite, goalOf, writtenValue } from "./writes.ts";
+import { type FieldWrite, goalOf, type Writes, writtenValue } from "./writes.ts";
 
 /** A pod changes only if one of its fields moves by at least the share and the amount. */
 export interface Thresholds {
@@ -20,8 +20,6 @@ export interface Thresholds {
   cpuCores: number;
   memoryBytes: number;
 }
-
-type Writes = Map<ContainerResource, FieldWrite>;
 
 function valueAfter(resource: ContainerResource, writes: Writes): number | null {
   return effectiveValue(resource, (other) => writtenValue(other, writes));

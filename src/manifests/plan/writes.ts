@@ -21,6 +21,9 @@ export interface FieldWrite {
   requestedBy: Set<PlannedPod>;
 }
 
+/** The write that each resource reads, if it reads one. */
+export type Writes = Map<ContainerResource, FieldWrite>;
+
 export function goalOf(resource: ContainerResource): ContainerResource["goal"] {
   return resource.container.pod.skip ? undefined : resource.goal;
 }
@@ -32,8 +35,7 @@ function wantOf(resource: ContainerResource): number | null {
   return isLimit(resource.field) ? resource.value : valueBefore(resource);
 }
 
-/** The write that each resource would read, if it reads one. */
-export function planWrites(pods: PlannedPod[]): Map<ContainerResource, FieldWrite> {
+export function planWrites(pods: PlannedPod[]): Writes {
   const resources = pods.flatMap(resourcesOf);
   const requesters = new Map<Slot, Set<PlannedPod>>();
   for (const resource of resources) {
@@ -84,7 +86,7 @@ export function planWrites(pods: PlannedPod[]): Map<ContainerResource, FieldWrit
 }
 
 /** What the files would say. */
-export function writtenValue(resource: ContainerResource, writes: Map<ContainerResource, FieldWrite>): number | null {
+export function writtenValue(resource: ContainerResource, writes: Writes): number | null {
   const write = writes.get(resource);
   return write?.changes ? write.value : resource.value;
 }

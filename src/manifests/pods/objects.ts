@@ -29,7 +29,7 @@ export interface PodObject {
 export class GoTemplate extends Error {}
 
 /** Runs `read`, and tells a template from a broken file. */
-export function unlessTemplate<Result>(file: SourceFile, read: () => Result): Result {
+function unlessTemplate<Result>(file: SourceFile, read: () => Result): Result {
   const hasActions = /\{\{|\{%/.test(file.text);
   if (hasActions && /[\\/]templates[\\/]/.test(`/${file.name}`)) throw new GoTemplate();
   try {
@@ -39,6 +39,10 @@ export function unlessTemplate<Result>(file: SourceFile, read: () => Result): Re
   }
 }
 
+export function rootsOf(file: SourceFile): Value[] {
+  return unlessTemplate(file, () => file.documents().map(Value.rootOf));
+}
+
 export function readObjects(file: SourceFile): PodObject[] {
   if (!file.mentions(POD_SPEC)) return [];
   return unlessTemplate(file, () => file.documents(POD_SPEC).map(Value.rootOf).flatMap(unlisted).flatMap(objectAt));
@@ -46,19 +50,14 @@ export function readObjects(file: SourceFile): PodObject[] {
 
 /** The objects in a `List`, or the object itself. */
 export function unlisted(value: Value): Value[] {
-  return value.get("kind").text?.endsWith("List") ? value.get("items").items().flatMap(unlisted) : [value];
+  return value.get("kind").text?.endsWith("List") ? value.items("items").flatMap(unlisted) : [value];
 }
 
 export function objectAt(value: Value): PodObject[] {
   const [kind, name] = [value.get("kind").text, value.get("metadata", "name").text];
   if (!kind || !name) return [];
   const spec = value.get(...podSpecPath(kind));
-  const containers = CONTAINER_LISTS.flatMap((list) =>
-    spec
-      .get(list)
-      .items()
-      .map((entry) => containerAt(entry, list)),
-  );
+  const containers = CONTAINER_LISTS.flatMap((list) => spec.items(list).map((entry) => containerAt(entry, list)));
   const reference = value.get("spec", "workloadRef", "name").text;
   if (containers.length === 0 && !reference) return [];
   return [

@@ -3,15 +3,14 @@ import type { ValuesMapping } from "../../config/sections/manifests.ts";
 import { getOrAdd } from "../../lib/collections.ts";
 import { anyGlob } from "../../lib/glob.ts";
 import { containerListOf } from "../../model/pod-template.ts";
+import type { UnitId } from "../../model/workload.ts";
 import type { LoadedRecommendation } from "../advice/reply.ts";
 import { type AdvisedWorkload, describeWorkload } from "../advice/workloads.ts";
 import { type Repository, statsOf } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
-import { Value } from "../repository/value.ts";
-import { GoTemplate, mergeLayer, unlessTemplate } from "./objects.ts";
+import type { Value } from "../repository/value.ts";
+import { GoTemplate, mergeLayer, rootsOf } from "./objects.ts";
 import type { Container, PodTemplate } from "./pod.ts";
-
-type Placeholder = "cluster" | "namespace" | "kind" | "name" | "container";
 
 interface ValuesSource {
   mapping: ValuesMapping;
@@ -75,10 +74,10 @@ function sourceOf(
   item: LoadedRecommendation,
   fileAt: (name: string) => SourceFile | undefined,
 ): ValuesSource[] {
-  const fill = (template: string): string => template.replace(/\{(\w+)\}/g, (_, name: Placeholder) => item[name]);
+  const fill = (template: string): string => template.replace(/\{(\w+)\}/g, (_, name: keyof UnitId) => item[name]);
   if (mapping.container !== undefined && fill(mapping.container) !== item.container) return [];
   // A cluster's name is any text, and must not lead to another folder.
-  const steers = (_: string, name: Placeholder): string => (/[/\\\0]|^\.*$/.test(item[name]) ? "\0" : item[name]);
+  const steers = (_: string, name: keyof UnitId): string => (/[/\\\0]|^\.*$/.test(item[name]) ? "\0" : item[name]);
   const name = mapping.file.replace(/\{(\w+)\}/g, steers);
   const file = name.includes("\0") ? undefined : fileAt(name);
   return file ? [{ mapping, file, key: mapping.key.map(fill) }] : [];
@@ -87,7 +86,7 @@ function sourceOf(
 /** The file's one document, or why it cannot be edited. */
 function readValues(file: SourceFile): Value | string {
   try {
-    const roots = unlessTemplate(file, () => file.documents().map(Value.rootOf));
+    const roots = rootsOf(file);
     const filled = roots.filter((root) => root.isSet);
     return filled.length > 1
       ? `${file.name} has several documents, and a mapping takes one`

@@ -2,8 +2,7 @@ import { groupBy } from "../../lib/collections.ts";
 import { markdownLiteral } from "../../lib/markup.ts";
 import { counted, oneLine } from "../../lib/text.ts";
 import type { EditPlan, FieldChange } from "../plan/plan.ts";
-import type { Where } from "../repository/source-file.ts";
-import { describeWhere } from "../repository/source-file.ts";
+import { describeWhere, type Where } from "../repository/source-file.ts";
 import { describeChange, describeExtent, describeNoChange, listedSkips } from "./text.ts";
 
 /** GitHub shows only ten annotations of a level for a step, so a container gets one in each file. */

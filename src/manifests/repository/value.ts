@@ -41,8 +41,9 @@ export class Value {
     return keys.reduce((value: Value, key) => value.child(key), this);
   }
 
-  items(): Value[] {
-    return isSeq(this.node) ? this.node.items.map((_, index) => this.child(String(index))) : [];
+  items(...keys: Path): Value[] {
+    const list = this.get(...keys);
+    return isSeq(list.node) ? list.node.items.map((_, index) => list.child(String(index))) : [];
   }
 
   keys(): string[] {

@@ -1,8 +1,6 @@
-import type { ParsedNode } from "yaml";
-import { isCollection, isScalar } from "yaml";
+import { isCollection, isScalar, type ParsedNode } from "yaml";
 import { commentFor, type Reason, splitComment, writeComments } from "./comments.ts";
-import type { YamlPair } from "./document.ts";
-import { type MapNode, type Path, pathKey, YamlDocument, YamlProblem } from "./document.ts";
+import { type MapNode, type Path, pathKey, YamlDocument, type YamlPair, YamlProblem } from "./document.ts";
 import { locate, pathsSharing, textAt } from "./locate.ts";
 import { setValues } from "./set-values.ts";
 import { applySplices, lineEnd, type Splice } from "./text.ts";

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { FindingCode } from "../findings.ts";
-import { FINDING_CODES, HOLD_CODES, RULE_IDS, SEVERITIES } from "../findings.ts";
+import { FINDING_CODES, type FindingCode, HOLD_CODES, RULE_IDS, SEVERITIES } from "../findings.ts";
 import { RESOURCE_FIELDS } from "../resources.ts";
 
 const figure = z.number().nullable();

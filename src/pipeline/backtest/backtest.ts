@@ -3,16 +3,14 @@ import { ExplainedError } from "../../lib/errors.ts";
 import { isSample } from "../../lib/statistics.ts";
 import { STEP, type TimeRange } from "../../lib/time.ts";
 import type { Timeline } from "../../model/timeline.ts";
-import type { UnitId } from "../../model/workload.ts";
-import { unitIdOf } from "../../model/workload.ts";
+import { type UnitId, unitIdOf } from "../../model/workload.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
 import { readKills } from "../../store/history/events.ts";
 import { readTimelines } from "../../store/history/timelines.ts";
 import { adviseInputs } from "../advise.ts";
 import { type Collection, collectSource, type Engine } from "../engine.ts";
-import type { StoredInput } from "../inputs.ts";
-import { readInputs } from "../inputs.ts";
+import { readInputs, type StoredInput } from "../inputs.ts";
 import { KRR_HISTORY, krrFormula, vpaFormula } from "./formulas.ts";
 import { runTrial, type Trial } from "./score.ts";
 

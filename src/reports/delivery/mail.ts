@@ -1,8 +1,7 @@
 import { createTransport } from "nodemailer";
 import type { SmtpSettings } from "../../config/sections/reports.ts";
 import { oneLine } from "../../lib/text.ts";
-import { DeliveryError } from "./destinations.ts";
-import { readSecret } from "./secrets.ts";
+import { DeliveryError, readSecret } from "./destinations.ts";
 
 export interface Mail {
   id: string;

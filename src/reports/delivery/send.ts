@@ -6,10 +6,8 @@ import type { Report } from "../../model/schemas/report.ts";
 import { renderHtml } from "../render/html.ts";
 import { renderMarkdown } from "../render/markdown.ts";
 import { renderSlack } from "../render/slack.ts";
-import type { Destination } from "./destinations.ts";
-import { DeliveryError } from "./destinations.ts";
+import { DeliveryError, type Destination, readSecret, readUrl } from "./destinations.ts";
 import { sendMail } from "./mail.ts";
-import { readSecret, readUrl } from "./secrets.ts";
 
 interface DeliveryAttempt {
   /** The same in every attempt, so that a receiver can drop a repeat. */

@@ -32,13 +32,13 @@ export function renderCsv(report: Report, publicUrl: string | undefined): string
     adopted: report.adopted.rows.map(adoption),
     withheld: report.withheld.rows.map(advice),
   };
-  const records = Object.entries(sections).flatMap(([section, entries]) =>
-    entries.map((entry) => ({
-      ...entry,
+  const records = Object.entries(sections).flatMap(([section, rows]) =>
+    rows.map((row) => ({
+      ...row,
       section,
-      savingMonthly: entry.saving === undefined ? undefined : Number(entry.saving.toFixed(2)),
+      savingMonthly: row.saving === undefined ? undefined : Number(row.saving.toFixed(2)),
       currency: report.currency,
-      url: links.workload(entry),
+      url: links.workload(row),
     })),
   );
   const warnings = report.warnings.map((reason) => ({ section: "warning", reason }));

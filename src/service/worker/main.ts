@@ -6,9 +6,8 @@ import { connectStore } from "../../store/connect.ts";
 import { withSourceLock } from "../../store/locks.ts";
 import { createLog } from "../log.ts";
 import { STALE_AFTER_INTERVALS } from "../status.ts";
-import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "./protocol.ts";
-import type { TaskContext } from "./run-source.ts";
-import { runSource } from "./run-source.ts";
+import { runSource, type TaskContext } from "./run-source.ts";
+import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "./thread.ts";
 import { runReports } from "./weekly-reports.ts";
 
 const port = parentPort as MessagePort;

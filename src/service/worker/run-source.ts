@@ -1,15 +1,12 @@
 import type { Logger } from "pino";
 import { ExplainedError } from "../../lib/errors.ts";
 import { sum } from "../../lib/statistics.ts";
-import type { Clock } from "../../lib/time.ts";
-import { fromIso, HOUR } from "../../lib/time.ts";
+import { type Clock, fromIso, HOUR } from "../../lib/time.ts";
 import { diagnose, unreadable } from "../../pipeline/diagnose/diagnose.ts";
-import type { Collection, Engine } from "../../pipeline/engine.ts";
-import { collectSource, lastCollection } from "../../pipeline/engine.ts";
+import { type Collection, collectSource, type Engine, lastCollection } from "../../pipeline/engine.ts";
 import { publishAdvice } from "../../pipeline/publish.ts";
 import { verifyShare } from "../../pipeline/verify/rotation.ts";
-import type { Source } from "../../prometheus/source.ts";
-import { openSource } from "../../prometheus/source.ts";
+import { openSource, type Source } from "../../prometheus/source.ts";
 import { PrometheusError } from "../../prometheus/types.ts";
 import {
   finishRun,
@@ -27,7 +24,7 @@ import { withSourceLock } from "../../store/locks.ts";
 import { pruneAdvice, pruneHistory } from "../../store/prune.ts";
 import { isDue } from "../schedule.ts";
 import type { Settings } from "../settings.ts";
-import type { SourceTask, TaskResult } from "./protocol.ts";
+import type { SourceTask, TaskResult } from "./thread.ts";
 
 export interface TaskContext {
   settings: Settings;

@@ -1,6 +1,8 @@
 import { Worker } from "node:worker_threads";
 import { packagePath } from "../../lib/package-root.ts";
-import type { Task, TaskMessage, TaskResult, WorkerMessage, WorkerSetup } from "./protocol.ts";
+import type { StoreConnection } from "../../store/database.ts";
+import type { Newcomer } from "../schedule.ts";
+import type { Settings } from "../settings.ts";
 
 /** The serving thread's handle on the worker, which it starts when there is work and again after a crash. */
 export class WorkerThread {
@@ -51,3 +53,28 @@ export class WorkerThread {
     return worker;
   }
 }
+
+export interface WorkerSetup {
+  settings: Settings;
+  connection: StoreConnection;
+}
+
+export interface SourceTask {
+  kind: "source";
+  key: string;
+  newcomer: Newcomer | undefined;
+}
+
+export type Task = SourceTask | { kind: "reports"; sourcesTried: boolean };
+
+/** `busy`: another holds the lock. `interrupted`: the store or the lock was lost, so nothing could be recorded. */
+export type TaskResult = "success" | "failure" | "not-due" | "busy" | "interrupted";
+
+export interface TaskMessage {
+  id: number;
+  task: Task;
+  /** The service's clock, which a thread cannot share. */
+  now: number;
+}
+
+export type WorkerMessage = { id: number; result: TaskResult } | { source: string; queryOutcome: string };

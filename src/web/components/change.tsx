@@ -1,6 +1,5 @@
 import type { VNode } from "preact";
-import type { ResourceField, Resources } from "../../model/resources.ts";
-import { sizeOf } from "../../model/resources.ts";
+import { type ResourceField, type Resources, sizeOf } from "../../model/resources.ts";
 import { quantityOf } from "../../model/wording.ts";
 import { useService } from "../shell/service.ts";
 

@@ -2,9 +2,9 @@ import { relative } from "node:path";
 import { getOrAdd } from "../../../lib/collections.ts";
 import { ExplainedError } from "../../../lib/errors.ts";
 import type { Repository } from "../../repository/repository.ts";
-import { Value } from "../../repository/value.ts";
-import { GoTemplate, objectAt, type PodObject, unlessTemplate, unlisted } from "../objects.ts";
-import { Accumulation, selectorOf } from "./accumulation.ts";
+import type { Value } from "../../repository/value.ts";
+import { GoTemplate, objectAt, type PodObject, rootsOf, unlisted } from "../objects.ts";
+import { Accumulation, type PatchTarget, selectorOf } from "./accumulation.ts";
 import { type Kustomization, referenceAt } from "./kustomization.ts";
 import { applyJsonPatch, applyMergePatch, renamed, withObstacle } from "./patches.ts";
 
@@ -66,20 +66,14 @@ export class Builder {
 
   /** In Kustomize's order. */
   private transform(root: Value, gathered: Accumulation): void {
-    for (const entry of [...root.get("patchesStrategicMerge").items(), ...root.get("patches").items()]) {
+    for (const entry of [...root.items("patchesStrategicMerge"), ...root.items("patches")]) {
       this.patch(entry, gathered);
     }
 
     const [prefix = "", suffix = "", namespace] = ["namePrefix", "nameSuffix", "namespace"].map(
       (key) => root.get(key).text,
     );
-    const labels = [
-      root.get("commonLabels"),
-      ...root
-        .get("labels")
-        .items()
-        .map((entry) => entry.get("pairs")),
-    ];
+    const labels = [root.get("commonLabels"), ...root.items("labels").map((entry) => entry.get("pairs"))];
     const addedLabels = Object.assign({}, ...labels.map((pairs) => pairs.texts()));
     const addedAnnotations = root.get("commonAnnotations").texts();
     gathered.update((object) => ({
@@ -90,9 +84,9 @@ export class Builder {
       annotations: { ...object.annotations, ...addedAnnotations },
     }));
 
-    for (const entry of root.get("patchesJson6902").items()) this.patch(entry, gathered);
-    for (const entry of root.get("replacements").items()) this.markReplaced(entry, gathered);
-    for (const entry of root.get("transformers").items()) {
+    for (const entry of root.items("patchesJson6902")) this.patch(entry, gathered);
+    for (const entry of root.items("replacements")) this.markReplaced(entry, gathered);
+    for (const entry of root.items("transformers")) {
       if (this.contentOf(entry)?.every((value) => HARMLESS_TRANSFORMER.test(value.get("kind").text ?? ""))) continue;
       gathered.update((object) => withObstacle(object, entry, "a transformer"));
     }
@@ -142,12 +136,9 @@ export class Builder {
     const replacements = entry.get("path").isSet ? (this.contentOf(entry.get("path")) ?? []) : [entry];
     const targets = replacements
       .flatMap((value) => (value.isList ? value.items() : [value]))
-      .flatMap((one) => one.get("targets").items());
+      .flatMap((one) => one.items("targets"));
     for (const target of targets) {
-      const fields = target
-        .get("fieldPaths")
-        .items()
-        .map((field) => field.text ?? "");
+      const fields = target.items("fieldPaths").map((field) => field.text ?? "");
       const matters =
         fields.length === 0 || fields.some((field) => /\bresources\b|^metadata\.name(space)?$/.test(field));
       if (!matters) continue;
@@ -163,7 +154,7 @@ export class Builder {
     if (!path || isFolder) return undefined;
     const file = this.repository.read(path);
     try {
-      return unlessTemplate(file, () => file.documents().map(Value.rootOf)).filter((value) => value.isSet);
+      return rootsOf(file).filter((value) => value.isSet);
     } catch (error) {
       if (error instanceof GoTemplate) return undefined;
       throw error;
@@ -172,7 +163,7 @@ export class Builder {
 }
 
 /** A merge patch with no `target` names its object, by any name that it has had. */
-function ownTarget(patch: Value): ReturnType<typeof selectorOf> {
+function ownTarget(patch: Value): PatchTarget {
   const kind = patch.get("kind").text;
   const [name = "", namespace = "default"] = ["name", "namespace"].map((key) => patch.get("metadata", key).text);
   const isNamed = (id: PodObject["earlierIds"][number]): boolean =>

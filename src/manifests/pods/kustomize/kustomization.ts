@@ -1,11 +1,10 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { KUSTOMIZATION_NAMES, type Repository, statsOf } from "../../repository/repository.ts";
-import { Value } from "../../repository/value.ts";
-import { unlessTemplate } from "../objects.ts";
+import type { Value } from "../../repository/value.ts";
+import { rootsOf } from "../objects.ts";
 
 export interface Kustomization {
-  path: string;
   root: Value;
   isComponent: boolean;
   resources: Reference[];
@@ -34,14 +33,14 @@ export function referenceAt(entry: Value): Reference {
 
 export function readKustomization(repository: Repository, path: string): Kustomization {
   const file = repository.read(path);
-  const roots = unlessTemplate(file, () => file.documents().map(Value.rootOf));
+  const roots = rootsOf(file);
   const root = roots.find((value) => value.isSet) ?? (roots[0] as Value);
-  const listed = (...keys: string[]): Value[] => keys.flatMap((key) => root.get(key).items());
+  const listed = (...keys: string[]): Value[] => keys.flatMap((key) => root.items(key));
   const resources = listed("resources", "bases").map(referenceAt);
   const components = listed("components").map(referenceAt);
   const patches = listed("patches", "patchesJson6902", "patchesStrategicMerge").map((entry) =>
     referenceAt(entry.text ? entry : entry.get("path")),
   );
   const references = [...resources, ...components, ...patches].flatMap((reference) => reference.path ?? []);
-  return { path, root, isComponent: root.get("kind").text === "Component", resources, components, references };
+  return { root, isComponent: root.get("kind").text === "Component", resources, components, references };
 }

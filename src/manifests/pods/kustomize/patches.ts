@@ -23,7 +23,7 @@ export function applyMergePatch(object: PodObject, patch: Value): PodObject | un
   if (patch.get("$patch").text === "delete") return undefined;
   const specPath = podSpecPath(object.kind);
   const spec = patch.get(...specPath);
-  const entries = CONTAINER_LISTS.flatMap((list) => spec.get(list).items());
+  const entries = CONTAINER_LISTS.flatMap((list) => spec.items(list));
   const directive = [
     ...[...specPath, ""].map((_, depth) => patch.get(...specPath.slice(0, depth), "$patch")),
     ...entries

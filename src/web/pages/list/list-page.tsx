@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { ListReply } from "../../../api/schemas/replies.ts";
 import { counted } from "../../../lib/text.ts";
-import type { FindingCode } from "../../../model/findings.ts";
-import { findingLabel } from "../../../model/findings.ts";
+import { type FindingCode, findingLabel } from "../../../model/findings.ts";
 import { DIMENSIONS } from "../../../model/totals.ts";
 import { useApi } from "../../api/use-api.ts";
 import { DownloadButton } from "../../components/action-button.tsx";
@@ -64,6 +63,7 @@ const VIEWS = {
 
 export function Filters({ query, sorting }: { query: URLSearchParams; sorting: Sorting }): VNode {
   const { fleet } = useService();
+  const titleOf = (code: string): string => findingLabel(code as FindingCode);
   return (
     <div class="filters">
       <div class="tools">
@@ -74,18 +74,8 @@ export function Filters({ query, sorting }: { query: URLSearchParams; sorting: S
         {DIMENSIONS.map((name) => (
           <DimensionFilter key={name} name={name} query={query} />
         ))}
-        <FilterSelect
-          name="finding"
-          query={query}
-          values={Object.keys(fleet.findings).sort()}
-          titleOf={(code) => findingLabel(code as FindingCode)}
-        />
-        <FilterSelect
-          name="hold"
-          query={query}
-          values={fleet.heldBack.map(({ code }) => code)}
-          titleOf={(code) => findingLabel(code as FindingCode)}
-        />
+        <FilterSelect name="finding" query={query} values={Object.keys(fleet.findings).sort()} titleOf={titleOf} />
+        <FilterSelect name="hold" query={query} values={fleet.heldBack.map(({ code }) => code)} titleOf={titleOf} />
         <span class="spacer roomy-only" />
         <SortSelect sorting={sorting} />
       </div>

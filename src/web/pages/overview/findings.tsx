@@ -1,8 +1,7 @@
 import type { VNode } from "preact";
 import type { SummaryReply } from "../../../api/schemas/replies.ts";
 import { capitalised, counted } from "../../../lib/text.ts";
-import type { FindingCode } from "../../../model/findings.ts";
-import { findingLabel, heldBecause } from "../../../model/findings.ts";
+import { type FindingCode, findingLabel, heldBecause } from "../../../model/findings.ts";
 import type { HeldBack } from "../../../model/schemas/totals.ts";
 import { Card } from "../../components/layout.tsx";
 import { Empty } from "../../components/loaded.tsx";
