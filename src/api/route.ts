@@ -2,7 +2,7 @@ import type { z } from "zod";
 import type { Config } from "../config/config.ts";
 import type { Clock } from "../lib/time.ts";
 import type { Database } from "../store/database.ts";
-import type { LiveAdvice } from "./catalog/live-advice.ts";
+import type { LiveCatalog } from "./catalog/live-catalog.ts";
 import type { Role } from "./http/access.ts";
 import type { SourceStatus } from "./schemas/replies.ts";
 
@@ -10,7 +10,7 @@ export interface ApiContext {
   db: Database;
   config: Config;
   clock: Clock;
-  advice: LiveAdvice;
+  advice: LiveCatalog;
   service: ServiceState;
 }
 

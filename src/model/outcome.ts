@@ -1,7 +1,7 @@
 import { DAY } from "../lib/time.ts";
 import { cutFields, isLimit, type Resources } from "./resources.ts";
 import type { Outcome, Trouble } from "./schemas/outcome.ts";
-import { describeWayBack } from "./wording.ts";
+import { describeRollback } from "./wording.ts";
 
 /** A request was raised, and not on advice. */
 export function takesCapacityBack({ adoption, from, to }: Outcome): boolean {
@@ -16,7 +16,7 @@ export function openTrouble({ trouble, goBackTo }: Outcome): Trouble[] {
 /** What to do about an outcome's trouble, or why nothing is left to do. */
 export function describeTroubleState(outcome: Outcome): string {
   const { trouble, goBackTo, to } = outcome;
-  if (goBackTo && openTrouble(outcome).length > 0) return `Go back to ${describeWayBack(goBackTo, to)}.`;
+  if (goBackTo && openTrouble(outcome).length > 0) return `Go back to ${describeRollback(goBackTo, to)}.`;
   return trouble.every(({ resolvedAt }) => resolvedAt !== null)
     ? "The values have been changed again since."
     : "The trouble has stopped, or the workload is gone.";

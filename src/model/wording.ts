@@ -17,7 +17,7 @@ export function describeChange(from: Resources, to: Resources): string[] {
 }
 
 /** The old value of each changed field, as `CPU request 1, memory limit 2Gi`. */
-export function describeWayBack(from: Resources, to: Resources): string {
+export function describeRollback(from: Resources, to: Resources): string {
   return changedFields(from, to)
     .map((field) => `${FIELD_TITLES[field]} ${quantityOf(from, field)}`)
     .join(", ");

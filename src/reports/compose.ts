@@ -38,11 +38,11 @@ export interface ReportScope {
 export function composeReport(subjects: readonly ReportSubject[], scope: ReportScope, config: Config): Report {
   const { team, at, window, warnings, baseline } = scope;
   const since = baseline?.at ?? at - WEEK;
-  const awake = subjects.filter(({ item }) => !item.snooze);
+  const unsnoozed = subjects.filter(({ item }) => !item.snooze);
   const items = subjects.map(({ item }) => item);
   const isTroubled = ({ outcomes }: ReportSubject): boolean => outcomes.some((one) => openTrouble(one).length > 0);
-  const troubled = awake.filter(isTroubled);
-  const untroubled = awake.filter((subject) => !isTroubled(subject));
+  const troubled = unsnoozed.filter(isTroubled);
+  const untroubled = unsnoozed.filter((subject) => !isTroubled(subject));
   const known = (subject: ReportSubject): Issue[] => baseline?.reported.get(subject.unitId)?.issues ?? [];
   // By what was reported and not by time, since a change may be collected long after it was made.
   const isUnreported = ({ unitId }: ReportSubject, { changedAt }: Outcome): boolean =>
@@ -62,7 +62,7 @@ export function composeReport(subjects: readonly ReportSubject[], scope: ReportS
         subject.outcomes.filter((one) => wasResolvedSince(one, isUnreported(subject, one) ? 0 : since)),
       ),
   ];
-  const adopted = awake.flatMap((subject) =>
+  const adopted = unsnoozed.flatMap((subject) =>
     subject.outcomes.filter((one) => one.adoption !== "unrelated" && isUnreported(subject, one)),
   );
   return {
@@ -86,7 +86,7 @@ export function composeReport(subjects: readonly ReportSubject[], scope: ReportS
     new: rows(baseline ? untroubled : [], (subject) => newRow(subject, known(subject))),
     resolved: rows(untroubled, (subject) => resolvedRow(subject, known(subject))),
     adopted: sectionOf(adopted.sort((a, b) => (b.freed?.monthly ?? 0) - (a.freed?.monthly ?? 0))),
-    withheld: rows(awake, withheldRow),
+    withheld: rows(unsnoozed, withheldRow),
     heldBack: heldBackOf(items),
   };
 }

@@ -31,14 +31,14 @@ export async function readSubjects(
     for (const { unitId, item: whole, outcomes: recent } of batch) {
       const { queries, rationale, limitBasis, ...item } = whole;
       const older = (stored.get(unitId) ?? []).slice(0, -(recent?.stored.length ?? 0) || undefined);
-      subjects.push({ unitId, item, outcomes: worthTelling([...older, ...(recent?.current ?? [])]) });
+      subjects.push({ unitId, item, outcomes: reportable([...older, ...(recent?.current ?? [])]) });
     }
   }
   return subjects;
 }
 
 /** A container that another tool resizes may have thousands of outcomes. */
-function worthTelling(outcomes: Outcome[]): Outcome[] {
+function reportable(outcomes: Outcome[]): Outcome[] {
   const undoing = outcomes.findLast(takesCapacityBack);
   return outcomes.filter((one) => one.adoption !== "unrelated" || one.trouble.length > 0 || one === undoing);
 }

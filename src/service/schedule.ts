@@ -18,15 +18,15 @@ export function nextRunAt(run: RunState, now: number, interval: number): number 
   return Math.min(regular, finishedAt + Math.min(FIRST_RETRY * 2 ** (failures - 1), LONGEST_RETRY));
 }
 
-/** A process that has yet to try a source. */
-export interface Newcomer {
+/** When and how a process started that has yet to try a source. */
+export interface ProcessStart {
   startedAt: number;
   settingsHash: string;
 }
 
 /** A new process collects at once, unless another replica has done that since, under the same settings. */
-export function isDue(run: RunState, now: number, interval: number, newcomer: Newcomer | undefined): boolean {
+export function isDue(run: RunState, now: number, interval: number, processStart: ProcessStart | undefined): boolean {
   if (nextRunAt(run, now, interval) <= now) return true;
-  if (!newcomer) return false;
-  return run.settingsHash !== newcomer.settingsHash || (run.finishedAt ?? 0) < Math.floor(newcomer.startedAt);
+  if (!processStart) return false;
+  return run.settingsHash !== processStart.settingsHash || (run.finishedAt ?? 0) < Math.floor(processStart.startedAt);
 }

@@ -5,7 +5,7 @@ import { finishRun, type RunState } from "../store/advice/runs.ts";
 import type { Store } from "../store/connect.ts";
 import { withSourceLock } from "../store/locks.ts";
 import type { Metrics } from "./metrics.ts";
-import { isDue, type Newcomer } from "./schedule.ts";
+import { isDue, type ProcessStart } from "./schedule.ts";
 import type { Settings } from "./settings.ts";
 import type { StoreWatch } from "./store-watch.ts";
 import { type TaskResult, WorkerThread } from "./worker/thread.ts";
@@ -25,7 +25,7 @@ const SOURCES_AT_ONCE = 3;
 export class Scheduler {
   readonly #parts: SchedulerParts;
   readonly #worker: WorkerThread;
-  readonly #newcomer: Newcomer;
+  readonly #processStart: ProcessStart;
   readonly #untried: Set<string>;
   readonly #sourceTasks = new Map<string, Promise<void>>();
   // Sources that are down wait out their time-outs in a queue of their own.
@@ -37,7 +37,7 @@ export class Scheduler {
     const { settings, store, metrics, clock } = parts;
     this.#parts = parts;
     this.#worker = new WorkerThread({ settings, connection: store.connection }, metrics.countQuery);
-    this.#newcomer = { startedAt: clock(), settingsHash: settings.hash };
+    this.#processStart = { startedAt: clock(), settingsHash: settings.hash };
     this.#untried = new Set(settings.sources.keys());
   }
 
@@ -50,12 +50,12 @@ export class Scheduler {
   /** Runs the collections that are due and then the reports, and waits for them. */
   async runDue(): Promise<void> {
     await Promise.all(this.#sourceTasks.values());
-    await this.#parts.watch.look();
+    await this.#parts.watch.refresh();
     this.#startSources();
     await Promise.all([...this.#sourceTasks.values(), this.#reportsTask]);
     this.#startReports();
     await this.#reportsTask;
-    await this.#parts.watch.look();
+    await this.#parts.watch.refresh();
   }
 
   async stop(): Promise<void> {
@@ -69,10 +69,10 @@ export class Scheduler {
     for (const key of settings.sources.keys()) {
       const run = watch.runs.get(key) as RunState;
       if (this.#sourceTasks.has(key)) continue;
-      const newcomer = this.#untried.has(key) ? this.#newcomer : undefined;
-      if (isDue(run, clock(), settings.options.collectEvery, newcomer)) {
+      const processStart = this.#untried.has(key) ? this.#processStart : undefined;
+      if (isDue(run, clock(), settings.options.collectEvery, processStart)) {
         const queue = run.failures > 0 ? this.#queues.failing : this.#queues.healthy;
-        const task = queue(() => this.#runSource(key, newcomer)).catch((error) => this.#logFailure(key, error));
+        const task = queue(() => this.#runSource(key, processStart)).catch((error) => this.#logFailure(key, error));
         this.#sourceTasks.set(
           key,
           task.finally(() => this.#sourceTasks.delete(key)),
@@ -83,15 +83,15 @@ export class Scheduler {
     }
   }
 
-  async #runSource(key: string, newcomer: Newcomer | undefined): Promise<void> {
+  async #runSource(key: string, processStart: ProcessStart | undefined): Promise<void> {
     const { metrics, watch, clock } = this.#parts;
     const result = await this.#worker
-      .run({ kind: "source", key, newcomer }, clock())
+      .run({ kind: "source", key, processStart }, clock())
       .catch((error) => this.#recordCrash(key, error));
     if (result === "busy" || result === "interrupted") return;
     if (result !== "not-due") metrics.countRun(key, result);
     this.#untried.delete(key);
-    await watch.look();
+    await watch.refresh();
   }
 
   /** As a failed run, so that a source that always crashes the worker is not tried again at once. */

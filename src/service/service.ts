@@ -1,7 +1,7 @@
 import { schedule } from "node-cron";
 import type { Logger } from "pino";
 import { createApp } from "../api/app.ts";
-import { LiveAdvice } from "../api/catalog/live-advice.ts";
+import { LiveCatalog } from "../api/catalog/live-catalog.ts";
 import type { ApiContext, ServiceState } from "../api/route.ts";
 import { windowEnd } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
@@ -61,7 +61,7 @@ export async function startService({
     const tick = async (): Promise<void> => {
       // A file that is being replaced may be missing for a moment.
       tokens = await readTokens(options).catch(() => tokens);
-      await watch.look().catch((error) => log.error({ err: error }, "Reading the store failed"));
+      await watch.refresh().catch((error) => log.error({ err: error }, "Reading the store failed"));
       scheduler.tick();
     };
     const ticks = everyTick(tick);
@@ -89,10 +89,10 @@ async function assemble(
 ): Promise<{ context: ApiContext; scheduler: Scheduler; watch: StoreWatch }> {
   const { db, embedded } = store;
   const keys = [...settings.sources.keys()];
-  const advice = new LiveAdvice(db, settings.config.prices, clock);
+  const advice = new LiveCatalog(db, settings.config.prices, clock);
   const watch = new StoreWatch(db, advice, log);
   await addRuns(db, keys);
-  await watch.look();
+  await watch.refresh();
 
   const service: ServiceState = {
     embedded,

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import type { Logger } from "pino";
-import type { LiveAdvice } from "../api/catalog/live-advice.ts";
+import type { LiveCatalog } from "../api/catalog/live-catalog.ts";
 import type { Diagnosis } from "../model/schemas/diagnosis.ts";
 import type { Outcome } from "../model/schemas/outcome.ts";
 import { type RunState, readRuns } from "../store/advice/runs.ts";
@@ -20,21 +20,21 @@ export class StoreWatch {
   answers = true;
   readonly #inTurn = pLimit(1);
   readonly #db: Database;
-  readonly #advice: LiveAdvice;
+  readonly #advice: LiveCatalog;
   readonly #log: Logger;
 
-  constructor(db: Database, advice: LiveAdvice, log: Logger) {
+  constructor(db: Database, advice: LiveCatalog, log: Logger) {
     this.#db = db;
     this.#advice = advice;
     this.#log = log;
   }
 
   /** One at a time, so that an older view never replaces a newer one. */
-  look(): Promise<void> {
-    return this.#inTurn(() => this.#look());
+  refresh(): Promise<void> {
+    return this.#inTurn(() => this.#refresh());
   }
 
-  async #look(): Promise<void> {
+  async #refresh(): Promise<void> {
     try {
       const runs = await inTime(readRuns(this.#db));
       // Second, so that a run is never shown as finished before its advice is served.

@@ -4,8 +4,8 @@ import { readFileSync } from "node:fs";
 import { brotliDecompressSync } from "node:zlib";
 import { sql } from "kysely";
 import { beforeAll, describe, expect, it } from "vitest";
-import { itemOf } from "../../src/api/catalog/indexed.ts";
-import { LiveAdvice } from "../../src/api/catalog/live-advice.ts";
+import { parseItem } from "../../src/api/catalog/indexed.ts";
+import { LiveCatalog } from "../../src/api/catalog/live-catalog.ts";
 import { defaultConfig } from "../../src/config/config.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
 import { DAY, HOUR, toIso } from "../../src/lib/time.ts";
@@ -68,9 +68,9 @@ describe.each(STORE_KINDS)("a store of version 0.1.0 on %s", (kind) => {
   it("has the same advice and totals as soon as it is migrated", async () => {
     const { db, close } = await openStore(await restore(kind));
     cleanUpLater(close);
-    const advice = new LiveAdvice(db, defaultConfig().prices, () => NOW);
+    const advice = new LiveCatalog(db, defaultConfig().prices, () => NOW);
     await advice.refresh();
-    const items = advice.catalog.entries.map((entry) => recommendationSchema.parse(itemOf(entry)));
+    const items = advice.catalog.items.map((item) => recommendationSchema.parse(parseItem(item)));
 
     expect(oldTotals).toMatchObject({ containers: 12, snoozed: 2, atRisk: 1 });
     expect(items).toMatchObject(oldItems.map(({ cost, ...item }) => item));

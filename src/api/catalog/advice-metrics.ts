@@ -18,7 +18,7 @@ interface Gauge<Subject> {
 
 interface Namespace {
   totals: Totals;
-  entries: IndexedRecommendation[];
+  items: IndexedRecommendation[];
 }
 
 const SUBJECTS_BETWEEN_YIELDS = 500;
@@ -60,14 +60,14 @@ const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
   {
     name: "monthly_held_back",
     help: "The further saving that usage alone would give, by the cause that holds it back.",
-    samples: ({ entries }) => heldBackOf(entries).map(({ code, monthly }) => [{ code }, monthly]),
+    samples: ({ items }) => heldBackOf(items).map(({ code, monthly }) => [{ code }, monthly]),
   },
   ofTotal("containers_at_risk", "Containers at risk.", "atRisk"),
   { name: "findings", help: "Containers with this finding, without snoozed ones.", samples: countFindings },
 ];
 
-function countFindings({ entries }: Namespace): [MetricLabels, number][] {
-  const kinds = entries.flatMap(({ findings, snooze }) =>
+function countFindings({ items }: Namespace): [MetricLabels, number][] {
+  const kinds = items.flatMap(({ findings, snooze }) =>
     snooze ? [] : distinct(findings.map(({ code, severity }) => `${code} ${severity}`)),
   );
   return [...groupBy(kinds, (kind) => kind)].map(([kind, found]) => {
@@ -94,20 +94,20 @@ const CONTAINER_GAUGES = [
   ofField("memory_limit_bytes", "memoryLimitBytes"),
 ];
 
-export const namespaceMetrics = oncePerCatalog(({ entries }) => {
-  const namespaces = groupBy(entries, ({ cluster, namespace }) => labelText({ cluster, namespace }));
+export const namespaceMetrics = oncePerCatalog(({ items }) => {
+  const namespaces = groupBy(items, ({ cluster, namespace }) => labelText({ cluster, namespace }));
   const subjects = [...namespaces].map(([labels, members]): [string, Namespace] => [
     labels,
-    { entries: members, totals: totalsOf(members) },
+    { items: members, totals: totalsOf(members) },
   ]);
   return render(NAMESPACE_GAUGES, subjects);
 });
 
-export const containerMetrics = oncePerCatalog(async ({ entries }) => {
+export const containerMetrics = oncePerCatalog(async ({ items }) => {
   // By labels, since a series that two sources both report would fail the whole scrape.
   const subjects = new Map<string, IndexedRecommendation>();
-  for (const batch of batches(entries, SUBJECTS_BETWEEN_YIELDS)) {
-    for (const entry of batch) subjects.set(labelText({ ...unitIdOf(entry) }), entry);
+  for (const batch of batches(items, SUBJECTS_BETWEEN_YIELDS)) {
+    for (const item of batch) subjects.set(labelText({ ...unitIdOf(item) }), item);
     await yieldToRequests();
   }
   return render(CONTAINER_GAUGES, [...subjects]);

@@ -32,18 +32,18 @@ export const EXACT_FILTERS = ["name", "namespace", "team", "container", "cluster
 export type ExactFilter = (typeof EXACT_FILTERS)[number];
 
 /** A test for each filter that is set. */
-export function testsOf(filters: Filters): ((entry: IndexedRecommendation) => boolean)[] {
+export function testsOf(filters: Filters): ((item: IndexedRecommendation) => boolean)[] {
   const { finding, hold, severity, atRisk, snoozed, q } = filters;
-  const tests: ((entry: IndexedRecommendation) => boolean)[] = [];
+  const tests: ((item: IndexedRecommendation) => boolean)[] = [];
   for (const field of EXACT_FILTERS) {
     const allowed: readonly string[] | undefined = filters[field];
-    if (allowed) tests.push((entry) => allowed.includes(entry[field] ?? ""));
+    if (allowed) tests.push((item) => allowed.includes(item[field] ?? ""));
   }
-  if (finding) tests.push((entry) => entry.findings.some(({ code }) => finding.includes(code)));
-  if (hold) tests.push((entry) => entry.holds.some(({ code }) => hold.includes(code)));
-  if (severity) tests.push((entry) => entry.findings.some((found) => severity.includes(found.severity)));
-  if (atRisk !== undefined) tests.push((entry) => entry.atRisk === atRisk);
-  if (snoozed !== undefined) tests.push((entry) => (entry.snooze !== null) === snoozed);
-  for (const word of new Set(q?.toLowerCase().match(/\S+/g))) tests.push((entry) => entry.searchText.includes(word));
+  if (finding) tests.push((item) => item.findings.some(({ code }) => finding.includes(code)));
+  if (hold) tests.push((item) => item.holds.some(({ code }) => hold.includes(code)));
+  if (severity) tests.push((item) => item.findings.some((found) => severity.includes(found.severity)));
+  if (atRisk !== undefined) tests.push((item) => item.atRisk === atRisk);
+  if (snoozed !== undefined) tests.push((item) => (item.snooze !== null) === snoozed);
+  for (const word of new Set(q?.toLowerCase().match(/\S+/g))) tests.push((item) => item.searchText.includes(word));
   return tests;
 }

@@ -48,18 +48,18 @@ export function indexRows(rows: readonly PublishedRow[], generation: Generation)
   });
 }
 
-export function itemOf(entry: IndexedRecommendation): Recommendation {
-  return JSON.parse(entry.json.toString());
+export function parseItem(item: IndexedRecommendation): Recommendation {
+  return JSON.parse(item.json.toString());
 }
 
 const COMMA = Buffer.from(",");
 
 /** `{ ...fields, items }` as JSON, without serialising the items again. */
-export function jsonWithItems(fields: object, entries: readonly IndexedRecommendation[]): Buffer {
+export function jsonWithItems(fields: object, items: readonly IndexedRecommendation[]): Buffer {
   const parts: Buffer[] = [Buffer.from(`${JSON.stringify(fields).slice(0, -1)},"items":[`)];
-  for (const entry of entries) {
+  for (const item of items) {
     if (parts.length > 1) parts.push(COMMA);
-    parts.push(entry.json);
+    parts.push(item.json);
   }
   return Buffer.concat([...parts, Buffer.from("]}")]);
 }

@@ -19,12 +19,12 @@ function riskOf({ findings, snooze }: IndexedRecommendation): number {
 
 const BY_TEXT = {
   // Ties are always in this order.
-  namespace: (entry: IndexedRecommendation): string => entry.namespace,
-  name: (entry: IndexedRecommendation): string => entry.name,
-  cluster: (entry: IndexedRecommendation): string => entry.cluster,
-  kind: (entry: IndexedRecommendation): string => entry.kind,
-  team: (entry: IndexedRecommendation): string => entry.team ?? "",
-  status: (entry: IndexedRecommendation): string => entry.status,
+  namespace: (item: IndexedRecommendation): string => item.namespace,
+  name: (item: IndexedRecommendation): string => item.name,
+  cluster: (item: IndexedRecommendation): string => item.cluster,
+  kind: (item: IndexedRecommendation): string => item.kind,
+  team: (item: IndexedRecommendation): string => item.team ?? "",
+  status: (item: IndexedRecommendation): string => item.status,
 };
 
 const BY_FIGURE = {
@@ -35,7 +35,7 @@ const BY_FIGURE = {
   cpu: ({ reserved }: IndexedRecommendation): number => reserved.current.cpuCores - reserved.recommended.cpuCores,
   memory: ({ reserved }: IndexedRecommendation): number =>
     reserved.current.memoryBytes - reserved.recommended.memoryBytes,
-  replicas: (entry: IndexedRecommendation): number => entry.replicas,
+  replicas: (item: IndexedRecommendation): number => item.replicas,
 };
 
 const SORT_VALUES = { ...BY_TEXT, ...BY_FIGURE };
@@ -47,7 +47,7 @@ export interface SortOrder {
   descending: boolean;
 }
 
-/** An entry's place in an order. It keeps its meaning when that entry is gone. */
+/** An item's place in an order. It keeps its meaning when that item is gone. */
 interface Position {
   value: SortValue;
   key: string;
@@ -58,27 +58,27 @@ export function orderOf(sort: Sort, direction: "asc" | "desc" | undefined): Sort
   return { sort, descending: direction ? direction === "desc" : sort in BY_FIGURE };
 }
 
-export function positionOf(entry: IndexedRecommendation, { sort }: SortOrder): Position {
-  return { value: SORT_VALUES[sort](entry), key: entry.key };
+export function positionOf(item: IndexedRecommendation, { sort }: SortOrder): Position {
+  return { value: SORT_VALUES[sort](item), key: item.key };
 }
 
 function compareValues(a: SortValue, b: SortValue, { descending }: SortOrder): number {
   return (a < b ? -1 : Number(a > b)) * (descending ? -1 : 1);
 }
 
-/** `entries` are in the order of their keys, which the sort keeps among equals. */
-export function sorted(entries: readonly IndexedRecommendation[], order: SortOrder): IndexedRecommendation[] {
-  return entries
-    .map((entry) => ({ entry, value: SORT_VALUES[order.sort](entry) }))
+/** `items` are in the order of their keys, which the sort keeps among equals. */
+export function sorted(items: readonly IndexedRecommendation[], order: SortOrder): IndexedRecommendation[] {
+  return items
+    .map((item) => ({ item, value: SORT_VALUES[order.sort](item) }))
     .sort((a, b) => compareValues(a.value, b.value, order))
-    .map(({ entry }) => entry);
+    .map(({ item }) => item);
 }
 
-export function indexAfter(entries: readonly IndexedRecommendation[], position: Position, order: SortOrder): number {
-  let [low, high] = [0, entries.length];
+export function indexAfter(items: readonly IndexedRecommendation[], position: Position, order: SortOrder): number {
+  let [low, high] = [0, items.length];
   while (low < high) {
     const middle = (low + high) >>> 1;
-    const { value, key } = positionOf(entries[middle] as IndexedRecommendation, order);
+    const { value, key } = positionOf(items[middle] as IndexedRecommendation, order);
     if ((compareValues(value, position.value, order) || Number(key > position.key)) > 0) high = middle;
     else low = middle + 1;
   }

@@ -4,7 +4,7 @@ import { batches } from "../../lib/collections.ts";
 import { toWindow } from "../../lib/time.ts";
 import { CSV_HEADER, csvRows } from "../../reports/recommendation-csv.ts";
 import { filtersSchema } from "../catalog/filters.ts";
-import { type IndexedRecommendation, itemOf, jsonWithItems } from "../catalog/indexed.ts";
+import { type IndexedRecommendation, jsonWithItems, parseItem } from "../catalog/indexed.ts";
 import { decodeCursor, encodeCursor, indexAfter, orderOf, positionOf, SORTS } from "../catalog/order.ts";
 import { CSV_TYPE, JSON_TYPE } from "../http/input.ts";
 import { defineRoute, Raw } from "../route.ts";
@@ -58,16 +58,16 @@ export const getWorkload = defineRoute({
   otherTypes: [CSV_TYPE],
   cached: true,
   async handle({ params, type }, { advice }) {
-    const { window, entries } = advice.catalog.workload(params);
-    if (type === CSV_TYPE) return new Raw(CSV_TYPE, await csvOf(entries));
-    return new Raw(JSON_TYPE, jsonWithItems({ window: toWindow(window) }, entries));
+    const { window, items } = advice.catalog.workload(params);
+    if (type === CSV_TYPE) return new Raw(CSV_TYPE, await csvOf(items));
+    return new Raw(JSON_TYPE, jsonWithItems({ window: toWindow(window) }, items));
   },
 });
 
-async function csvOf(entries: readonly IndexedRecommendation[]): Promise<Buffer> {
+async function csvOf(items: readonly IndexedRecommendation[]): Promise<Buffer> {
   const parts = [Buffer.from(CSV_HEADER)];
-  for (const batch of batches(entries, CSV_ROWS_BETWEEN_YIELDS)) {
-    parts.push(Buffer.from(csvRows(batch.map(itemOf))));
+  for (const batch of batches(items, CSV_ROWS_BETWEEN_YIELDS)) {
+    parts.push(Buffer.from(csvRows(batch.map(parseItem))));
     await yieldToRequests();
   }
   return Buffer.concat(parts);

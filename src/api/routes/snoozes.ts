@@ -35,10 +35,10 @@ export const snoozeWorkload = defineRoute({
     if (until <= now || until > now + LONGEST_DAYS * DAY) {
       throw new Problem(400, `\`until\` must be in the future, and at most ${LONGEST_DAYS} days away.`);
     }
-    const { entries } = advice.catalog.workload(params);
-    const units = entries
+    const { items } = advice.catalog.workload(params);
+    const units = items
       .filter(({ container }) => body.container === undefined || container === body.container)
-      .map((entry) => ({ unitId: entry.unitId, critical: criticalCodes(entry) }));
+      .map((item) => ({ unitId: item.unitId, critical: criticalCodes(item) }));
     if (units.length === 0) throw new Problem(404, `This workload has no container named ${body.container}.`);
     await writeSnoozes(db, { reason: body.reason, until, by: user, units }, now);
     await advice.refresh();

@@ -38,31 +38,31 @@ export const getSummary = defineRoute({
   cached: true,
   async handle({ query, type }, context) {
     const { catalog } = context.advice;
-    const entries = catalog.filter(query);
+    const items = catalog.filter(query);
     const summary: SummaryReply = {
       ...catalog.times,
       currency: context.config.prices.currency,
-      totals: totalsOf(entries),
-      findings: countFindings(entries),
-      heldBack: heldBackOf(entries),
-      groups: query.groupBy ? groupsOf(entries, query.groupBy).slice(0, query.limit) : [],
+      totals: totalsOf(items),
+      findings: countFindings(items),
+      heldBack: heldBackOf(items),
+      groups: query.groupBy ? groupsOf(items, query.groupBy).slice(0, query.limit) : [],
     };
     if (query.days) await addTrends(summary, query, query.days, context);
     return type === CSV_TYPE ? new Raw(CSV_TYPE, csvOf(summary, query)) : summary;
   },
 });
 
-function countFindings(entries: readonly IndexedRecommendation[]): SummaryReply["findings"] {
+function countFindings(items: readonly IndexedRecommendation[]): SummaryReply["findings"] {
   const counts: SummaryReply["findings"] = {};
-  for (const { findings, snooze } of entries) {
+  for (const { findings, snooze } of items) {
     if (snooze) continue;
     for (const code of distinct(findings.map((finding) => finding.code))) counts[code] = (counts[code] ?? 0) + 1;
   }
   return counts;
 }
 
-function groupsOf(entries: readonly IndexedRecommendation[], dimension: Dimension): SummaryReply["groups"] {
-  return [...groupBy(entries, (entry) => entry[dimension])]
+function groupsOf(items: readonly IndexedRecommendation[], dimension: Dimension): SummaryReply["groups"] {
+  return [...groupBy(items, (item) => item[dimension])]
     .map(([key, members]) => ({ key, totals: totalsOf(members) }))
     .sort((a, b) => b.totals.savingsMonthly - a.totals.savingsMonthly || compareText(a.key ?? "", b.key ?? ""));
 }

@@ -7,7 +7,7 @@ import { readAdviceHistory } from "../../store/advice/advice-history.ts";
 import { readQueryAnswers } from "../../store/checks/query-answers.ts";
 import { readKills, readSpecChanges } from "../../store/history/events.ts";
 import { readTimelines } from "../../store/history/timelines.ts";
-import { itemOf } from "../catalog/indexed.ts";
+import { parseItem } from "../catalog/indexed.ts";
 import { defineRoute } from "../route.ts";
 import { integerParameter, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
 import { historySchema, usageSchema, withIsoTime } from "../schemas/replies.ts";
@@ -22,11 +22,11 @@ export const getUsage = defineRoute({
   query: z.object({ days: integerParameter(1, 35).optional().describe("By default the advice's window.") }),
   reply: usageSchema,
   async handle({ params, query }, { db, advice }) {
-    const { window, entries } = advice.catalog.workload(params);
+    const { window, items } = advice.catalog.workload(params);
     const range = query.days ? { start: window.end - query.days * DAY, end: window.end } : window;
-    const unitIds = entries.map(({ unitId }) => unitId);
+    const unitIds = items.map(({ unitId }) => unitId);
     const [timelines, kills] = await Promise.all([readTimelines(db, unitIds, range), readKills(db, unitIds, range)]);
-    const containers = entries.map(({ container, unitId }) => {
+    const containers = items.map(({ container, unitId }) => {
       const steps = timelines.get(unitId)?.steps;
       return {
         container,
@@ -55,8 +55,8 @@ export const getHistory = defineRoute({
   params: workloadParameters,
   reply: historySchema,
   async handle({ params }, { db, advice }) {
-    const { window, entries } = advice.catalog.workload(params);
-    const unitIds = entries.map(({ unitId }) => unitId);
+    const { window, items } = advice.catalog.workload(params);
+    const unitIds = items.map(({ unitId }) => unitId);
     const ever = { start: 0, end: window.end };
     const [changes, specChanges, kills, answers] = await Promise.all([
       readAdviceHistory(db, unitIds),
@@ -64,7 +64,7 @@ export const getHistory = defineRoute({
       readKills(db, unitIds, ever),
       readQueryAnswers(db, unitIds),
     ]);
-    const containers = entries.map(({ container, unitId }) => ({
+    const containers = items.map(({ container, unitId }) => ({
       container,
       advice: changes.filter((change) => change.unitId === unitId).map(({ unitId, ...change }) => withIsoTime(change)),
       specChanges: specChanges.get(unitId)?.map(withIsoTime) ?? [],
@@ -84,7 +84,7 @@ export const getPatch = defineRoute({
   params: workloadParameters,
   reply: workloadPatchSchema,
   async handle({ params }, { advice, clock }) {
-    const items = advice.catalog.workload(params).entries.map(itemOf);
+    const items = advice.catalog.workload(params).items.map(parseItem);
     return buildPatch(groupWorkloads(items, clock())[0] as AdvisedWorkload);
   },
 });

@@ -24,7 +24,7 @@ const COLUMNS = ["section", ...UNIT_COLUMNS, ...RESOURCE_COLUMNS, "savingMonthly
 export function renderCsv(report: Report, publicUrl: string | undefined): string {
   const links = dashboardLinks(publicUrl, report);
   const sections: Record<string, CsvRow[]> = {
-    trouble: report.trouble.rows.map(wayBack),
+    trouble: report.trouble.rows.map(rollback),
     atRisk: report.atRisk.rows.map(advice),
     savings: report.savings.rows.map(advice),
     new: report.new.rows.map(advice),
@@ -59,7 +59,7 @@ function adoption(outcome: Outcome): CsvRow {
   return { ...outcome, saving: outcome.freed?.monthly, reason };
 }
 
-function wayBack(outcome: Outcome): CsvRow {
+function rollback(outcome: Outcome): CsvRow {
   const evidence = outcome.trouble.map((trouble) => trouble.evidence).join(", ");
   const reason = `After the cut at ${outcome.changedAt}: ${evidence}. ${describeTroubleState(outcome)}`;
   const to = openTrouble(outcome).length > 0 ? outcome.goBackTo : null;

@@ -47,14 +47,14 @@ interface SourceRun extends TaskContext {
 /** One run of one source, if it is still due now that its lock is held. */
 export async function runSource(
   context: TaskContext,
-  { key, newcomer }: SourceTask,
+  { key, processStart }: SourceTask,
   lost: AbortSignal,
 ): Promise<TaskResult> {
   const { settings, store, clock, log } = context;
   const { db } = store;
   const startedAt = clock();
   const state = (await readRuns(db)).get(key) as RunState;
-  if (!isDue(state, startedAt, settings.options.collectEvery, newcomer)) return "not-due";
+  if (!isDue(state, startedAt, settings.options.collectEvery, processStart)) return "not-due";
 
   await startRun(db, key, startedAt);
   log.info(state.running ? "Collecting, after a run that did not finish" : "Collecting");
@@ -62,24 +62,24 @@ export async function runSource(
   let failure: string | null = null;
   try {
     const source = open(run);
-    if (newcomer && state.settingsHash !== settings.hash)
-      await besides(run, "Publishing again", () => republish(run, source));
+    if (processStart && state.settingsHash !== settings.hash)
+      await optionalStep(run, "Publishing again", () => republish(run, source));
     const collection = await collect(run, source).catch(async (error) => {
-      await besides(run, "Diagnosing", () => updateDiagnosis(run, source, error));
+      await optionalStep(run, "Diagnosing", () => updateDiagnosis(run, source, error));
       throw error;
     });
-    await besides(run, "Verifying", () => verifyDue(run, source, collection));
+    await optionalStep(run, "Verifying", () => verifyDue(run, source, collection));
     await publishSource(run, collection);
     const isAskedFor = state.requested || state.failures > 0 || state.settingsHash !== settings.hash;
-    await besides(run, "Diagnosing", () => renewDiagnosis(run, source, isAskedFor));
-    await besides(run, "Pruning", () => prune(run, collection));
+    await optionalStep(run, "Diagnosing", () => renewDiagnosis(run, source, isAskedFor));
+    await optionalStep(run, "Pruning", () => prune(run, collection));
   } catch (error) {
     lost.throwIfAborted();
     log.error({ err: error }, "Collection failed");
     failure = explain(error);
   }
   await finishRun(db, key, { at: clock(), durationSeconds: Number((clock() - startedAt).toFixed(3)), error: failure });
-  await besides(run, "Tidying the store", store.tidy);
+  await optionalStep(run, "Tidying the store", store.tidy);
   return failure === null ? "success" : "failure";
 }
 
@@ -114,7 +114,7 @@ async function prune({ store }: SourceRun, { window }: Collection): Promise<void
 }
 
 /** For a step whose failure does not make the advice wrong. */
-async function besides({ log }: SourceRun, step: string, work: () => Promise<unknown>): Promise<void> {
+async function optionalStep({ log }: SourceRun, step: string, work: () => Promise<unknown>): Promise<void> {
   await work().catch((error) => log.warn({ err: error }, `${step} failed`));
 }
 

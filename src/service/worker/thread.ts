@@ -1,7 +1,7 @@
 import { Worker } from "node:worker_threads";
 import { packagePath } from "../../lib/package-root.ts";
 import type { StoreConnection } from "../../store/database.ts";
-import type { Newcomer } from "../schedule.ts";
+import type { ProcessStart } from "../schedule.ts";
 import type { Settings } from "../settings.ts";
 
 /** The serving thread's handle on the worker, which it starts when there is work and again after a crash. */
@@ -62,7 +62,7 @@ export interface WorkerSetup {
 export interface SourceTask {
   kind: "source";
   key: string;
-  newcomer: Newcomer | undefined;
+  processStart: ProcessStart | undefined;
 }
 
 export type Task = SourceTask | { kind: "reports"; sourcesTried: boolean };

@@ -102,17 +102,17 @@ export async function listOutcomes(db: Database, query: OutcomeQuery): Promise<P
   return pageOf(rows, total, query);
 }
 
-const HAS_WAY_BACK = sql<boolean>`troubled and json_typeof(outcome -> 'goBackTo') = 'object'`;
+const HAS_ROLLBACK = sql<boolean>`troubled and json_typeof(outcome -> 'goBackTo') = 'object'`;
 
 export async function readOpenOutcomes(db: Database): Promise<Outcome[]> {
-  return (await db.selectFrom("outcomes").select("outcome").where(HAS_WAY_BACK).execute()).map((row) => row.outcome);
+  return (await db.selectFrom("outcomes").select("outcome").where(HAS_ROLLBACK).execute()).map((row) => row.outcome);
 }
 
 /** There is no going back for a container that is gone, or whose advice in this generation no longer tells of trouble. */
 export async function closeOutcomes(db: Database, generationId: number): Promise<void> {
   await sql`
     update outcomes o set outcome = jsonb_set(outcome::jsonb, '{goBackTo}', 'null')::json
-    where ${HAS_WAY_BACK} and not exists (
+    where ${HAS_ROLLBACK} and not exists (
       select from generations g join advice a on a.generation_id = g.id
       where g.state = 'current' and a.unit_id = o.unit_id
         and (g.id <> ${generationId} or a.verdict -> 'findings' @> '"trouble-after-cut"')

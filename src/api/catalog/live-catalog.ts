@@ -9,12 +9,12 @@ import { Catalog } from "./catalog.ts";
 import { type IndexedRecommendation, indexRows } from "./indexed.ts";
 
 /** The published advice, held in memory: it is served without a query, and also while the store is down. */
-export class LiveAdvice {
+export class LiveCatalog {
   readonly #db: Database;
   readonly #clock: Clock;
   readonly #inTurn = pLimit(1);
   readonly #prices: Prices;
-  readonly #loaded = new Map<number, { generation: Generation; entries: IndexedRecommendation[] }>();
+  readonly #loaded = new Map<number, { generation: Generation; items: IndexedRecommendation[] }>();
   #generations: Generation[] = [];
   #current = new Catalog([], []);
   #earlier: Catalog | undefined;
@@ -62,9 +62,9 @@ export class LiveAdvice {
   async #build(generations: Generation[]): Promise<Catalog> {
     const parts: IndexedRecommendation[][] = [];
     for (const generation of generations) {
-      const entries = await this.#load(generation);
-      this.#loaded.set(generation.id, { generation, entries });
-      parts.push(entries);
+      const items = await this.#load(generation);
+      this.#loaded.set(generation.id, { generation, items });
+      parts.push(items);
     }
     return new Catalog(generations, parts.flat());
   }
@@ -72,15 +72,15 @@ export class LiveAdvice {
   /** In small pieces, so that requests are answered meanwhile. After a snooze, only what it changed is read. */
   async #load(generation: Generation): Promise<IndexedRecommendation[]> {
     const loaded = this.#loaded.get(generation.id);
-    if (loaded?.generation.revision === generation.revision) return loaded.entries;
+    if (loaded?.generation.revision === generation.revision) return loaded.items;
     if (loaded) {
       const rows = indexRows(await readRevised(this.#db, loaded.generation), generation);
-      const revised = new Map(rows.map((entry) => [entry.unitId, entry]));
-      return loaded.entries.map((entry) => revised.get(entry.unitId) ?? entry);
+      const revised = new Map(rows.map((item) => [item.unitId, item]));
+      return loaded.items.map((item) => revised.get(item.unitId) ?? item);
     }
-    const entries: IndexedRecommendation[] = [];
-    for await (const rows of readPublished(this.#db, generation)) entries.push(...indexRows(rows, generation));
-    return entries;
+    const items: IndexedRecommendation[] = [];
+    for await (const rows of readPublished(this.#db, generation)) items.push(...indexRows(rows, generation));
+    return items;
   }
 }
 
