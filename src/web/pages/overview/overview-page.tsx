@@ -45,7 +45,7 @@ export function OverviewPage({ query }: { query: URLSearchParams }): VNode {
             </div>
             <div class="columns">
               <AtRisk scope={scope} />
-              <BiggestSavings scope={scope} heldBack={heldBack} />{" "}
+              <BiggestSavings scope={scope} heldBack={heldBack} />
             </div>
             <HeldBackCard causes={heldBack} scope={scope} />
             <div class="columns uneven">
