@@ -111,9 +111,9 @@ export class Backfill {
     return this.#fill("changes", layer);
   }
 
-  async kills(): Promise<void> {
+  async kills(countsOomEvents: boolean): Promise<void> {
     for (const gap of this.#gaps.kills) {
-      const write = await fetchKills(this.#run, gap);
+      const write = await fetchKills(this.#run, gap, countsOomEvents);
       await writeHistory(this.#run.db, this.#run.sourceId, async (tx) => {
         await write(tx);
         await this.#ledger.record(tx, "kills", this.#ledger.scopes, gap);

@@ -3,7 +3,6 @@ import type { GroupRule } from "../config/sections/groups.ts";
 import { distinct } from "../lib/collections.ts";
 import { floorTo, STEP, type TimeRange } from "../lib/time.ts";
 import { mergeRanges } from "../lib/time-ranges.ts";
-import { GUARD_SERIES } from "../model/blind-spots.ts";
 import type { ContainerFacts } from "../model/facts.ts";
 import type { WorkloadId } from "../model/workload.ts";
 import { workloadKey } from "../model/workload.ts";
@@ -14,6 +13,7 @@ import { setCollectedUntil, writeHistory } from "../store/history/sources.ts";
 import { UnitIds } from "../store/history/units.ts";
 import { Backfill, findGaps } from "./backfill.ts";
 import { checkResourceSeries, listLatest, readClusterStates } from "./cluster-state.ts";
+import { OOM_EVENTS_METRIC } from "./container-metrics.ts";
 import { Directory } from "./directory.ts";
 import { fill } from "./fill.ts";
 import { followUpAll, withLead } from "./follow-ups.ts";
@@ -120,15 +120,14 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   const backfill = new Backfill(run, ledger, gaps, request.onProgress);
   const orphanCount = await backfill.usage(window, fetched);
   await backfill.coarsePeaks();
-  await backfill.kills();
 
   const kept = new Map(
     (await Promise.all(states.map((state) => readKeptSeries(state, earlier, window, fetched)))).flatMap((clusters) => [
       ...clusters,
     ]),
   );
-  const reasonsAreKept = [...kept.values()].every((series) => GUARD_SERIES["restart-reasons"].metrics[0] in series);
-  await backfill.health(healthLayer(window, reasonsAreKept));
+  await backfill.kills([...kept.values()].some((series) => OOM_EVENTS_METRIC in series));
+  await backfill.health(healthLayer(window, [...kept.values()]));
 
   const severalClusters = states.flatMap(({ listings }) => listings).length + carried.length > 1;
   const input = { run, window, fetched, groups, earlier, severalClusters, policies, kept };

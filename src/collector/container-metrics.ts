@@ -6,6 +6,8 @@ import type { Labels } from "../prometheus/types.ts";
 /** kube-state-metrics reports init containers and native sidecars under names of their own. */
 export const CONTAINER_FAMILIES = ["kube_pod_container", "kube_pod_init_container"] as const;
 
+export const OOM_EVENTS_METRIC = "container_oom_events_total";
+
 export const CPU_OR_MEMORY = anyOf("resource", ["cpu", "memory"]);
 
 export interface ResourceMetric {

@@ -1,6 +1,7 @@
 import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
 import { isSample } from "../../lib/statistics.ts";
 import { HOUR, type TimeRange } from "../../lib/time.ts";
+import { ALLOW_LIST_PROBE, GUARD_SERIES } from "../../model/blind-spots.ts";
 import type { HourColumn } from "../../model/timeline.ts";
 import { isBatch } from "../../model/workload.ts";
 import { matcher } from "../../prometheus/promql.ts";
@@ -11,6 +12,7 @@ import type { DirectoryPod } from "../directory.ts";
 import { maxAcross, sumAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
+import type { KeptSeries } from "../snapshot/types.ts";
 import { listCounting, listCountingInEndedPods } from "./counters.ts";
 import { byUnit, ChunkUpdates, hoursOf, isLasting, type Layer, type Piece, type UnitRows } from "./piece.ts";
 
@@ -46,9 +48,14 @@ function healthQueries(family: string): Record<HealthSignal, Query> {
 
 /**
  * Restarts and their causes, crash loops, failed runs and evictions. Healthy pods have no series of a reason, so the index
- * names the few to read. `reasonsAreKept` is false if some cluster has no such series, which leaves the counters.
+ * names the few to read. Where some cluster has no such series, that leaves the counters.
  */
-export function healthLayer(window: TimeRange, reasonsAreKept: boolean): Layer {
+export function healthLayer(window: TimeRange, clusters: readonly KeptSeries[]): Layer {
+  const allKeep = (metric: string): boolean => clusters.every((kept) => metric in kept);
+  // An allow-list may keep the reasons of containers, and not those of init containers.
+  const reasonsAreKept = (family: string): boolean =>
+    allKeep(GUARD_SERIES["restart-reasons"].metrics[0]) &&
+    (family === CONTAINER_FAMILIES[0] || allKeep(ALLOW_LIST_PROBE));
   return async (run, piece) => {
     const hours = hoursOf(piece.range);
     if (hours.end <= hours.start) return async () => {};
@@ -56,7 +63,7 @@ export function healthLayer(window: TimeRange, reasonsAreKept: boolean): Layer {
     const grid = { ...hours, start: hours.start - HOUR };
     const [evictions, ...families] = await Promise.all([
       piece.range.end > window.start ? fetchEvictions(run, piece) : [],
-      ...CONTAINER_FAMILIES.map((family) => fetchTroubled(run, piece, family, grid, reasonsAreKept)),
+      ...CONTAINER_FAMILIES.map((family) => fetchTroubled(run, piece, family, grid, reasonsAreKept(family))),
     ]);
     const units = byUnit(run, piece.shard, families.flat());
     const startTimes = await fetchStartTimes(run, units, grid);
@@ -90,10 +97,7 @@ async function fetchTroubled(
   const queries = healthQueries(family);
   const listed = await Promise.all([
     run.reader.list([queries.lastReason, queries.crashLoop, queries.failed], shard.selection, grid),
-    // An allow-list may keep the reasons of containers, and not those of init containers.
-    reasonsAreKept && family === CONTAINER_FAMILIES[0]
-      ? []
-      : listCounting(run, queries.restarts, shard.selection, grid),
+    reasonsAreKept ? [] : listCounting(run, queries.restarts, shard.selection, grid),
     reasonsAreKept ? [] : listCountingInEndedPods(run, queries.restarts, shard.workloads, grid),
   ]);
   const pods = distinct(listed.flat().flatMap((labels) => run.directory.podOf(labels) ?? [])).filter(

@@ -3,7 +3,7 @@ import { STEP, type TimeRange } from "../../lib/time.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { type KillRow, writeKills } from "../../store/history/events.ts";
-import { CONTAINER_FAMILIES, isOtherLimit, OF_CONTAINERS } from "../container-metrics.ts";
+import { CONTAINER_FAMILIES, isOtherLimit, OF_CONTAINERS, OOM_EVENTS_METRIC } from "../container-metrics.ts";
 import { LEAD_STEPS, maxAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
@@ -16,7 +16,7 @@ import { byUnit, type Write } from "./piece.ts";
 type KillSignal = keyof KillEvidence;
 
 const OOM_KILLED = matcher("reason", "=", "OOMKilled");
-const OOM_EVENTS = { file: "state-last", metric: "container_oom_events_total", matchers: OF_CONTAINERS };
+const OOM_EVENTS = { file: "state-last", metric: OOM_EVENTS_METRIC, matchers: OF_CONTAINERS };
 const ENFORCED_LIMIT = { file: "state-lowest", metric: "container_spec_memory_limit_bytes", matchers: OF_CONTAINERS };
 const POINTS_AT_ONCE = 500_000;
 
@@ -33,13 +33,13 @@ function signalQueries(family: string): Record<KillSignal, Query> {
 }
 
 /** Finds the killed pods from the index alone, and reads samples only for those. */
-export async function fetchKills(run: Run, range: TimeRange): Promise<Write> {
+export async function fetchKills(run: Run, range: TimeRange, countsOomEvents: boolean): Promise<Write> {
   const grid = { start: range.start - LEAD_STEPS * STEP, end: range.end, step: STEP };
   const everyone: Shard = { selection: { namespaces: run.namespaces }, workloads: new Set(run.directory.workloads) };
   const reasons = CONTAINER_FAMILIES.map(signalQueries).flatMap(({ lastKilled, killedNow }) => [lastKilled, killedNow]);
   const [listed, counting] = await Promise.all([
     run.reader.list(reasons, everyone.selection, grid),
-    listProcessKills(run, everyone, range),
+    countsOomEvents ? listProcessKills(run, everyone, range) : [],
   ]);
   const kills: KillRow[][] = [];
   for (const family of CONTAINER_FAMILIES) {

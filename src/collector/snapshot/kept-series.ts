@@ -2,6 +2,7 @@ import { DAY, HOUR, type TimeRange } from "../../lib/time.ts";
 import { ALLOW_LIST_PROBE, type BlindSpot, blindSpotsOf, GUARD_SERIES } from "../../model/blind-spots.ts";
 import { matcher } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
+import { OOM_EVENTS_METRIC } from "../container-metrics.ts";
 import { ENFORCEMENT_METRICS } from "./enforcement.ts";
 import type { ListedState } from "./listed-workloads.ts";
 import type { KeptSeries, Snapshot } from "./types.ts";
@@ -14,6 +15,7 @@ const METRICS = [
   ALLOW_LIST_PROBE,
   ...Object.values(GUARD_SERIES).flatMap(({ metrics }) => metrics),
   ...ENFORCEMENT_METRICS,
+  OOM_EVENTS_METRIC,
 ];
 
 const [JOB_ENDINGS] = GUARD_SERIES["job-kills"].metrics;
