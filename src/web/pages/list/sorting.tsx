@@ -6,23 +6,21 @@ export interface Sorting {
   order: string;
 }
 
-/** The API's sorts, each with its title and the order that it starts in. */
-const SORTS = new Map([
-  ["saving", { title: "Saving", order: "desc" }],
-  ["held", { title: "Held back", order: "desc" }],
-  ["risk", { title: "Risk", order: "desc" }],
-  ["cost", { title: "Reserved cost", order: "desc" }],
-  ["cpu", { title: "CPU freed", order: "desc" }],
-  ["memory", { title: "Memory freed", order: "desc" }],
-  ["replicas", { title: "Pods", order: "desc" }],
-  ["name", { title: "Name", order: "asc" }],
-  ["namespace", { title: "Namespace", order: "asc" }],
-  ["team", { title: "Team", order: "asc" }],
-]);
+/** The API's sorts, each with its title. Figures start with the largest, and text with A. */
+const BY_FIGURE = {
+  saving: "Saving",
+  held: "Held back",
+  risk: "Risk",
+  cost: "Reserved cost",
+  cpu: "CPU freed",
+  memory: "Memory freed",
+  replicas: "Pods",
+};
+const SORTS = { ...BY_FIGURE, name: "Name", namespace: "Namespace", team: "Team" };
 
 export function sortingOf(query: URLSearchParams): Sorting {
   const sort = query.get("sort") ?? "saving";
-  return { sort, order: query.get("order") ?? SORTS.get(sort)?.order ?? "asc" };
+  return { sort, order: query.get("order") ?? (Object.hasOwn(BY_FIGURE, sort) ? "desc" : "asc") };
 }
 
 export function SortSelect({ sorting }: { sorting: Sorting }): VNode {
@@ -32,7 +30,7 @@ export function SortSelect({ sorting }: { sorting: Sorting }): VNode {
       value={sorting.sort}
       onChange={({ currentTarget }) => changeQuery({ sort: currentTarget.value, order: null })}
     >
-      {[...SORTS].map(([sort, { title }]) => (
+      {Object.entries(SORTS).map(([sort, title]) => (
         <option key={sort} value={sort}>
           Sort: {title}
         </option>
