@@ -39,7 +39,9 @@ function ifChanged({ inputs, outputs = [], stamp }, work) {
 
 function npm(...args) {
   // Progress goes to stderr, since stdout belongs to the command that follows.
-  const { status } = spawnSync("npm", args, { stdio: ["ignore", 2, 2], shell: process.platform === "win32" });
+  // Under the test runner NODE_ENV is "test", for which Vite would build a larger page.
+  const env = { ...process.env, NODE_ENV: undefined };
+  const { status } = spawnSync("npm", args, { env, stdio: ["ignore", 2, 2], shell: process.platform === "win32" });
   if (status !== 0) process.exit(status ?? 1);
 }
 

@@ -31,7 +31,7 @@ export function findGaps(ledger: Ledger, window: TimeRange, policies: Policies, 
     ),
     kills: ledger.missing(["kills"], history),
     health: ledger.missing(["health"], history),
-    samples: ledger.missing([samplesName(policies)], history),
+    samples: ledger.missing([samplesName(policies)], window),
     changes: thorough ? ledger.missing(["changes"], window) : [],
   };
 }

@@ -139,7 +139,7 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
     workloads.get(workloadKey(workload))?.containers ?? [];
   await backfill.samples(
     policies,
-    sampledLayer(policies.sampleSeconds, window, (workload) => containersOf(workload).map(({ name }) => name)),
+    sampledLayer(policies.sampleSeconds, (workload) => containersOf(workload).map(({ name }) => name)),
   );
   const changes = changesLayer(
     ({ workload, container }) => containersOf(workload).find(({ name }) => name === container)?.resources,

@@ -36,12 +36,8 @@ const MEMORY_WITH_CACHE = {
   cost: "page cache can pass for a peak between two scrapes",
 } as const;
 
-/**
- * Read for every container, but only about once a day: reading a series whole adds a sixth to the cost of a first scan.
- * With `beforeWindow`, also for the days of the peak history.
- */
-export const SAMPLED_SIGNALS: readonly (Signal & { beforeWindow?: true })[] = [
-  { column: "cpuSample", file: "cpu-sample", beforeWindow: true },
+/** Read for every container, but only about once a day: reading a series whole adds a sixth to the cost of a first scan. */
+export const SAMPLED_SIGNALS: readonly Signal[] = [
   {
     column: "anyReady",
     file: "sample",

@@ -4,6 +4,11 @@
 /** Every ready pod has this series, and the allow-lists of Grafana's chart, AKS and OpenShift all drop it. */
 export const ALLOW_LIST_PROBE = "kube_pod_status_ready_time";
 
+/** Google's example keeps every series of a pod and drops LimitRanges. It drops this too, which every cluster has. */
+export const SERVICE_PROBE = "kube_service_info";
+/** Google's managed Prometheus puts these on every series. */
+export const GOOGLE_LABELS = ["project_id", "location"] as const;
+
 interface GuardSeries {
   metrics: readonly string[];
   /** It has no series in a cluster that has nothing of the kind. */

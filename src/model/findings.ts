@@ -29,7 +29,7 @@ const FINDINGS = {
   "unit-mistake": { title: "Unit mistake" },
   restarting: { title: "Restarting", isRisk: true, heldBecause: "containers keep failing" },
   "not-ready": { title: "Not ready", isRisk: true, heldBecause: "pods are not ready, and so get no traffic" },
-  "exit-137": { title: "Exit code 137", heldBecause: "a kill with exit code 137 may have been for memory" },
+  "exit-137": { title: "Exit code 137", heldBecause: "a failure may have been a kill for memory" },
   evicted: { title: "Evicted", heldBecause: "pods were evicted" },
   "bad-samples": { title: "Bad samples", heldBecause: "the usage samples cannot be true" },
   "high-water-mark": { title: "High-water mark", heldBecause: "memory peaked between two scrapes" },

@@ -51,13 +51,14 @@ export const HOUR_COLUMNS = [
   // Pods in which the container waited in CrashLoopBackOff, and pods of a batch workload in which it failed.
   "crashLoopingPods",
   "failedPods",
+  // For days before a first run's window, at multiples of `CPU_SAMPLE_SECONDS`.
+  "cpuSample",
   // The rest come from src/collector/signals.ts.
   "activeFilePeak",
   "highWaterMark",
   "memoryWithCache",
   "podMemory",
   "anyReady",
-  "cpuSample",
 ] as const;
 
 export type StepColumn = (typeof STEP_COLUMNS)[number];
@@ -105,3 +106,6 @@ export function meanUsage(timeline: Timeline, runsNowAndThen: boolean): MeanUsag
     memoryBytes: (sumOf(memorySum) * running) / sumOf(replicas) / stepCount,
   };
 }
+
+/** A day before the window is known by its CPU at one time, which moves by an hour each day and so meets every time of day. */
+export const CPU_SAMPLE_SECONDS = 23 * HOUR;

@@ -51,6 +51,14 @@ describe("was it healthy?", () => {
     expect(valuesOf(advise(sick))).toEqual(spec(1.1, null, 1024, null));
   });
 
+  it("holds a Job's memory after one failed run, whose exit code is never exported", () => {
+    const job = {
+      starts: Array.from({ length: 20 }, (_, run) => -run * 6 * HOUR),
+      hourly: { failedPods: inHours([-DAY]) },
+    };
+    expect(valuesOf(advise(job, { kind: "CronJob" }))).toEqual(spec(0.225, null, 4096, 8192));
+  });
+
   it("holds a whole pod that one container keeps from being ready", () => {
     const items = advisePod({ containers: [{ hourly: { anyReady: everyDay(0) } }, { name: "log" }] });
     expect(items.map(valuesOf)).toEqual([ROOMY, ROOMY]);
@@ -106,6 +114,10 @@ describe("are the samples true?", () => {
     expect(valuesOf(advice)).toEqual(spec(3, null, 320, 384));
   });
 
+  it("keeps CPU for a small process whose memory grows while its counter stands still", () => {
+    expect(valuesOf(advise({ cpu: 0, memory: (t) => 20 + Math.sin(t) }))).toEqual(spec(3, null, 32, 64));
+  });
+
   it("sizes a small process that truly sleeps", () => {
     expect(valuesOf(advise({ cpu: 0, memory: 0.25 }))).toEqual(spec(0.01, null, 32, 64));
   });
@@ -118,6 +130,12 @@ describe("is the picture whole?", () => {
         .memoryLimitBytes / Mi;
     // 2000Mi + 25% = 2500Mi
     expect([limitFor(2000, 300), limitFor(8192, 300), limitFor(8000, 7990)]).toEqual([2560, 8192, 384]);
+  });
+
+  it("lowers no memory for a container that only a few scrapes caught", () => {
+    const caughtEvery = (period) =>
+      valuesOf(advise({ cpu: () => null, runs: (t) => t % period === 0 }, { kind: "CronJob" }));
+    expect([caughtEvery(DAY), caughtEvery(HOUR)]).toEqual([ROOMY, spec(3, null, 320, 384)]);
   });
 
   it("covers memory that only the pod shows", () => {

@@ -235,8 +235,8 @@ describe("short history", () => {
     expect(codesOf(advise({ runs: false }))).toEqual(["no-usage-data"]);
   });
 
-  it("trusts a daily job, and keeps its CPU if it is too brief for a rate", () => {
-    const job = { runs: (t) => t % DAY === -STEP, steady: false, cpu: () => null };
+  it("trusts a regular job, and keeps its CPU if it is too brief for a rate", () => {
+    const job = { runs: (t) => t % (6 * HOUR) === -STEP, steady: false, cpu: () => null };
     const advice = advise(job, { kind: "CronJob" });
     expect(advice.recommended).toEqual(spec(3, null, 320, 384));
     expect(advice.observed.cpuP90Cores).toBeNull();

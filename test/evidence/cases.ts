@@ -254,7 +254,12 @@ export const HEALTH: Record<string, Case> = {
     holds: { app: ["restarting"] },
     check: NOTHING,
   },
-  "one-run-fails": { kind: "CronJob", pods: runs((run) => (run === 9 ? "Error" : undefined)) },
+  "one-run-fails": {
+    kind: "CronJob",
+    pods: runs((run) => (run === 9 ? "Error" : undefined)),
+    holds: { app: ["exit-137"] },
+    check: (item) => expect(lowered(item)).toEqual(["cpuRequestCores"]),
+  },
 };
 
 const at =

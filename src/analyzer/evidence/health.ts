@@ -41,12 +41,11 @@ function describeFailures(draft: Draft, pod: PodDraft): string | undefined {
     return `It was in CrashLoopBackOff in ${counted(loopHours, "hour")} of the last ${span}`;
 
   const replicas = Math.max(1, meanReplicas(window));
-  const kills = draft.history.kills.filter(({ at }) => at > window.start).length;
   const isFrequent = restarts >= Math.max(FEWEST_CRASHES, (RESTARTS_A_DAY * replicas * draft.policy.window) / DAY);
-  if (restarts - kills >= Math.max(FEWEST_CRASHES, replicas) || isFrequent)
+  if (restarts - killsOf(draft) >= Math.max(FEWEST_CRASHES, replicas) || isFrequent)
     return `It restarted ${counted(restarts, "time")} in ${span}`;
 
-  const failed = Math.round(sumOf(window.hours.failedPods)) - kills;
+  const failed = failedRunsOf(draft);
   const runs = Math.max(failed, sumOf(window.steps.starts));
   return failed > 0 && failed >= FAILED_RUN_SHARE * runs
     ? `${failed} of its ${counted(runs, "run")} in ${span} failed`
@@ -58,6 +57,15 @@ export function restartsOf({ usage: { window } }: Draft, { namespace }: PodDraft
   if (!isBlindTo(namespace, "restarts")) return Math.round(sumOf(window.hours.restarts));
   const { starts, replicas, continuing } = window.steps;
   return sumOf(starts.map((count, i) => Math.max(0, count - (valueAt(replicas, i) - valueAt(continuing, i)))));
+}
+
+function killsOf({ history, usage }: Draft): number {
+  return history.kills.filter(({ at }) => at > usage.window.start).length;
+}
+
+/** Without those that an OOM kill explains. */
+function failedRunsOf(draft: Draft): number {
+  return Math.round(sumOf(draft.usage.window.hours.failedPods)) - killsOf(draft);
 }
 
 function loopHoursOf({ usage: { window } }: Draft): number {
@@ -113,6 +121,20 @@ const doubtSigkills: EvidenceCheck = (draft) => {
   );
 };
 
+/** kube-state-metrics exports no exit code for a container that is not restarted, so any failed run may have been a kill. */
+const doubtFailedRuns: EvidenceCheck = (draft, pod) => {
+  const count = failedRunsOf(draft);
+  return (
+    count > 0 &&
+    !describeFailures(draft, pod) && {
+      code: "exit-137",
+      seen: `${counted(count, "run")} failed, and no series says whether that was with exit code 137, which can be an OOM kill`,
+      floors: notLowered(draft, MEMORY_FIELDS),
+      release: `Look at the failed pod's exit code, and raise the limit if it was memory. ${describeCalm(draft)}`,
+    }
+  );
+};
+
 const doubtEvictions: EvidenceCheck = (draft) => {
   const count = draft.history.evictions.filter((at) => at > draft.usage.window.start).length;
   return (
@@ -127,4 +149,4 @@ const doubtEvictions: EvidenceCheck = (draft) => {
   );
 };
 
-export const HEALTH_CHECKS = [doubtRestarts, doubtReadiness, doubtSigkills, doubtEvictions];
+export const HEALTH_CHECKS = [doubtRestarts, doubtReadiness, doubtSigkills, doubtFailedRuns, doubtEvictions];

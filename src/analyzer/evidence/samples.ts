@@ -147,9 +147,10 @@ function dropFrozenCpu(judged: JudgedHistory): void {
   const zeros = stepsWhere(cpuAll, (cores) => cores <= 0);
   if (zeros.length < LEFT_OUT_SHARE * count) return;
 
-  const memoryMoves = (step: number): boolean =>
-    Math.abs(valueAt(memoryPeak, step) - valueAt(memoryPeak, step - 1)) > 0;
-  const frozen = zeros.filter((step) => valueAt(memoryPeak, step) >= AWAKE_BYTES || memoryMoves(step));
+  const growthAt = (step: number): number => valueAt(memoryPeak, step) - valueAt(memoryPeak, step - 1) || 0;
+  // No process takes more memory without running.
+  const grows = zeros.filter((step) => growthAt(step) > 0).length > Math.max(2, LEFT_OUT_SHARE * zeros.length);
+  const frozen = grows ? zeros : zeros.filter((step) => valueAt(memoryPeak, step) >= AWAKE_BYTES);
   const jumps = stepsWhere(cpuAll, (cores, step) => cores > 0 && valueAt(cpuAll, step + 1) <= 0).length;
   const isStepping =
     zeros.length >= STEPPING_SHARE * count && jumps > (count - zeros.length) / 4 && sumOf(cpuAll) / count > 0.005;
@@ -160,7 +161,7 @@ function dropFrozenCpu(judged: JudgedHistory): void {
   const seen = `Its CPU counter stands still in ${share} of the steps${isStepping ? ", and jumps in between" : ""}`;
   if (!isFatal) leaveOut(judged, "cpu", frozen);
   judged.faults.push({ resource: "cpu", seen, isFatal });
-  if (isFatal && stepsWhere(memoryPeak, (_, step) => memoryMoves(step)).length === 0) {
+  if (isFatal && stepsWhere(memoryPeak, (_, step) => growthAt(step) !== 0).length === 0) {
     judged.faults.push({ resource: "memory", seen: "Its memory never changes either", isFatal });
   }
 }

@@ -4,11 +4,13 @@ import { DAY, STEP } from "../../lib/time.ts";
 import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import { type Draft, type PodDraft, report } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
-import { hold, notLowered } from "../holds.ts";
+import { hold, holdFor, MEMORY_FIELDS, notLowered } from "../holds.ts";
 import { keepCpu, raiseOnlyForTrouble } from "./withholding.ts";
 
 /** A CPU rate needs two samples in a step. Rates from fewer of the steps than this come only from the longer runs. */
 const LEAST_CPU_SHARE = 0.25;
+/** Each such run gives one sample of memory, at whatever moment the scrape came. */
+const FEWEST_BRIEF_RUNS = 24;
 
 export function keepUnmeasuredCpu(draft: Draft, pod: PodDraft): void {
   const { cpu, memory } = draft.observed;
@@ -21,6 +23,9 @@ export function keepUnmeasuredCpu(draft: Draft, pod: PodDraft): void {
   const release = "Scrape cAdvisor more often to size them.";
   keepCpu(draft, pod, { code: "no-usage-data", why, release });
   report(draft, "no-usage-data", "info", `${why.text} ${release}`);
+  if (memory.distribution.count >= FEWEST_BRIEF_RUNS) return;
+  const seen = `Only ${counted(memory.distribution.count, "scrape")} caught it running, too few to show its peak`;
+  holdFor(draft, { code: "no-usage-data", floors: notLowered(draft, MEMORY_FIELDS), seen, release });
 }
 
 /** The time that its samples speak for. At zero replicas, or between runs, it still exists and uses nothing. */

@@ -5,7 +5,7 @@ import { counted } from "../../lib/text.ts";
 import { describeBytes, describeCores } from "../../model/quantity.ts";
 import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
-import type { Totals } from "../../model/schemas/totals.ts";
+import type { HeldBack, Totals } from "../../model/schemas/totals.ts";
 import { type Countable, heldBackOf, netSaving, totalsOf } from "../../model/totals.ts";
 import { describeHeldBack } from "../../model/wording.ts";
 import { type UnitId, unitIdOf, workloadKey } from "../../model/workload.ts";
@@ -66,7 +66,7 @@ export async function* table(
       lines.push(row.atRisk ? styled("red", `  ! ${text}`) : styled("dim", `    ${text}`));
     }
   }
-  const held = heldBackOf(rows).map((cause) => printable(describeHeldBack(cause, moneyIn(currency))));
+  const held = describeHolds(heldBackOf(rows), currency);
   const paragraphs = [describeCounts(totals), ...held, ...describeRisks(rows, labelOf), ...describeNext(rows, facts)];
   const [counts = [], ...rest] = paragraphs.map((paragraph) => wrap(paragraph, width));
   yield [...lines, "", ...counts, ...describeTotals(totals, currency), "", ...rest.flat(), ""].join("\n");
@@ -136,4 +136,17 @@ function describeNext(rows: Row[], { failures }: ScanFacts): string[] {
     ...(top ? [`For the reasons: rightsizer explain ${top.namespace}/${top.name}, with the same options.`] : []),
     ...(failed ? [`Left out, because they could not be collected: ${failed}.`] : []),
   ].map(printable);
+}
+
+/** Causes with no price share one sentence, so that the dear ones stand out. */
+function describeHolds(causes: readonly HeldBack[], currency: string): string[] {
+  const priced = causes.filter(({ monthly }) => monthly >= 0.005);
+  const spelledOut = priced.length > 0 ? priced : causes.slice(0, 1);
+  const others = causes
+    .filter((cause) => !spelledOut.includes(cause))
+    .map(({ code, containers }) => `${code} (${containers})`);
+  return [
+    ...spelledOut.map((cause) => printable(describeHeldBack(cause, moneyIn(currency)))),
+    ...(others.length > 0 ? [`Also held, at no known price: ${others.join(", ")}.`] : []),
+  ];
 }

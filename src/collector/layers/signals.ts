@@ -1,5 +1,6 @@
-import { HOUR, type TimeRange } from "../../lib/time.ts";
+import { HOUR } from "../../lib/time.ts";
 import { multiplesIn } from "../../lib/time-ranges.ts";
+import { CPU_SAMPLE_SECONDS } from "../../model/timeline.ts";
 import type { WorkloadId } from "../../model/workload.ts";
 import type { Grid, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
@@ -28,31 +29,32 @@ export function hourlyLayer(signals: readonly Signal[]): Layer {
   };
 }
 
-/** Instant queries, since a range query decodes every sample between its steps. */
-export function sampledLayer(
-  seconds: number,
-  window: TimeRange,
-  containersOf: (workload: WorkloadId) => string[],
-): Layer {
+export function sampledLayer(seconds: number, containersOf: (workload: WorkloadId) => string[]): Layer {
   return async (run, piece) => {
     const updates = new ChunkUpdates(run, piece.range);
-    for (const at of multiplesIn(piece.range, seconds)) {
-      const samples = SAMPLED_SIGNALS.filter(({ beforeWindow }) => beforeWindow || at > window.start).map(
-        async (signal) => {
-          const series = (await run.reader.instant(signal, piece.shard.selection, at)).flatMap(({ labels, value }) => {
-            const values = Float64Array.of(value);
-            const workload = signal.isOfPod && run.directory.podOf(labels)?.workload;
-            return workload
-              ? containersOf(workload).map((container) => ({ labels: { ...labels, container }, values }))
-              : { labels, values };
-          });
-          await addSignal(run, piece, updates, signal, series, { start: at - HOUR, end: at, step: HOUR });
-        },
-      );
-      await Promise.all(samples);
-    }
+    await Promise.all(SAMPLED_SIGNALS.map((signal) => addSamples(run, piece, updates, signal, seconds, containersOf)));
     return (tx) => updates.write(tx);
   };
+}
+
+/** Instant queries, since a range query decodes every sample between its steps. */
+async function addSamples(
+  run: Run,
+  piece: Piece,
+  updates: ChunkUpdates,
+  signal: Signal,
+  seconds: number,
+  containersOf?: (workload: WorkloadId) => string[],
+): Promise<void> {
+  for (const at of multiplesIn(piece.range, seconds)) {
+    const series = (await run.reader.instant(signal, piece.shard.selection, at)).flatMap(({ labels, value }) => {
+      const values = Float64Array.of(value);
+      const workload = signal.isOfPod && run.directory.podOf(labels)?.workload;
+      if (!workload || !containersOf) return { labels, values };
+      return containersOf(workload).map((container) => ({ labels: { ...labels, container }, values }));
+    });
+    await addSignal(run, piece, updates, signal, series, { start: at - HOUR, end: at, step: HOUR });
+  }
 }
 
 async function addSignal(
@@ -70,7 +72,7 @@ async function addSignal(
   for (const unit of units) updates.setHours(unit, column, highestOf(unit), grid);
 }
 
-/** For the days before a first run's window, so that the memory limit sees a month-end. */
+/** For the days before a first run's window, so that a month-end is seen, and a week that is quieter than they were. */
 export const fetchCoarsePeaks: Layer = async (run, piece) => {
   const grid = hoursOf(piece.range);
   const signal: Signal = { column: "coarseMemoryPeak", file: "memory-peak" };
@@ -78,6 +80,8 @@ export const fetchCoarsePeaks: Layer = async (run, piece) => {
   const rows = await podRows(run, podSpans(byUnit(run, piece.shard, series), grid));
   const updates = new ChunkUpdates(run, piece.range);
   await addSignal(run, piece, updates, signal, series, grid);
+  if (series.length > 0)
+    await addSamples(run, piece, updates, { column: "cpuSample", file: "cpu-sample" }, CPU_SAMPLE_SECONDS);
   return (tx) => writePods(tx, rows).then(() => updates.write(tx));
 };
 

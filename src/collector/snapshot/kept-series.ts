@@ -1,8 +1,16 @@
 import { DAY, HOUR, type TimeRange } from "../../lib/time.ts";
-import { ALLOW_LIST_PROBE, type BlindSpot, blindSpotsOf, GUARD_SERIES } from "../../model/blind-spots.ts";
-import { matcher } from "../../prometheus/promql.ts";
+import {
+  ALLOW_LIST_PROBE,
+  type BlindSpot,
+  blindSpotsOf,
+  GOOGLE_LABELS,
+  GUARD_SERIES,
+  SERVICE_PROBE,
+} from "../../model/blind-spots.ts";
+import { joinMatchers, matcher } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
 import { OOM_EVENTS_METRIC } from "../container-metrics.ts";
+import type { Query } from "../reader.ts";
 import { ENFORCEMENT_METRICS } from "./enforcement.ts";
 import type { ListedState } from "./listed-workloads.ts";
 import type { KeptSeries, Snapshot } from "./types.ts";
@@ -67,6 +75,13 @@ export async function readKeptSeries(
       note(metric, await state.reader.list([{ metric }], everywhere, isFirstLook ? window : fetched));
     }),
   );
+
+  const clustersWith = async (query: Omit<Query, "file">): Promise<string[]> =>
+    (await state.within(everywhere)({ ...query, file: "series-count" })).map(({ labels }) => state.clusterOf(labels));
+  const matchers = joinMatchers(...GOOGLE_LABELS.map((label) => matcher(label, "!=", "")));
+  const atGoogle = await clustersWith({ metric: ALLOW_LIST_PROBE, matchers });
+  const unfiltered = atGoogle.length > 0 ? await clustersWith({ metric: SERVICE_PROBE }) : [];
+  for (const cluster of atGoogle) if (!unfiltered.includes(cluster)) delete clusters.get(cluster)?.[ALLOW_LIST_PROBE];
 
   const isUnsure = ([, kept]: [string, KeptSeries]): boolean => JOB_ENDINGS in kept && !(EARLY_ENDINGS in kept);
   for (const [cluster, kept] of [...clusters].filter(isUnsure)) {

@@ -1,4 +1,4 @@
-import { ALLOW_LIST_PROBE } from "../../model/blind-spots.ts";
+import { ALLOW_LIST_PROBE, GOOGLE_LABELS, SERVICE_PROBE } from "../../model/blind-spots.ts";
 import type { Labels } from "../../prometheus/types.ts";
 
 /** The metrics to let through, by exporter. */
@@ -9,7 +9,7 @@ export interface Wanted {
   podCgroups: boolean;
 }
 
-export interface Install {
+export interface KnownInstall {
   name: string;
   /** Takes the labels of a series of cAdvisor or of kube-state-metrics. */
   matches(labels: Labels): boolean;
@@ -17,9 +17,6 @@ export interface Install {
   /** Takes over from `ALLOW_LIST_PROBE` where the install's filter keeps that. */
   probe?: string;
 }
-
-/** Every cluster has a Service. */
-export const SERVICE_PROBE = "kube_service_info";
 
 const when = (condition: unknown, ...lines: string[]): string[] => (condition ? lines : []);
 const items = (metrics: string[], indent: number): string[] => metrics.map((name) => `${" ".repeat(indent)}- ${name}`);
@@ -36,7 +33,7 @@ function kubeletRules({ cadvisor, podCgroups }: Wanted): string[] {
   ];
 }
 
-const GENERIC: Install = {
+const GENERIC: KnownInstall = {
   name: "an install that is not recognised",
   matches: () => true,
   lines: (wanted) => [
@@ -51,7 +48,7 @@ const GENERIC: Install = {
   ],
 };
 
-const INSTALLS: readonly Install[] = [
+const INSTALLS: readonly KnownInstall[] = [
   {
     name: "Grafana's k8s-monitoring chart",
     matches: ({ job }) => job?.startsWith("integrations/kubernetes/") ?? false,
@@ -91,7 +88,7 @@ const INSTALLS: readonly Install[] = [
   },
   {
     name: "Google Cloud Managed Service for Prometheus",
-    matches: (labels) => "project_id" in labels && "location" in labels,
+    matches: (labels) => GOOGLE_LABELS.every((label) => label in labels),
     probe: SERVICE_PROBE,
     lines: ({ state, cadvisor }) => [
       ...when(
@@ -134,6 +131,6 @@ const INSTALLS: readonly Install[] = [
   },
 ];
 
-export function recogniseInstall(examples: readonly Labels[]): Install {
+export function recogniseInstall(examples: readonly Labels[]): KnownInstall {
   return INSTALLS.find(({ matches }) => examples.some(matches)) ?? GENERIC;
 }

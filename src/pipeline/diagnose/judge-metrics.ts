@@ -1,8 +1,9 @@
+import { blindSpotsIn } from "../../collector/snapshot/kept-series.ts";
 import { distinct, groupBy } from "../../lib/collections.ts";
 import { sum } from "../../lib/statistics.ts";
-import { ALLOW_LIST_PROBE, blindSpotsOf, GUARD_SERIES } from "../../model/blind-spots.ts";
+import { GUARD_SERIES } from "../../model/blind-spots.ts";
 import type { Check, MetricState } from "../../model/schemas/diagnosis.ts";
-import type { Install } from "./installs.ts";
+import type { KnownInstall } from "./installs.ts";
 import {
   CPU,
   type Evidence,
@@ -28,7 +29,7 @@ export interface Cluster {
   /** The value of the cluster label. */
   label: string;
   name: string;
-  install: Install;
+  install: KnownInstall;
 }
 
 interface ClusterGaps extends Cluster {
@@ -68,7 +69,7 @@ export function judgeMetrics(
 }
 
 function findGaps(seen: Observations, cluster: Cluster, wholeCluster: boolean): ClusterGaps {
-  const { label, name, install } = cluster;
+  const { label, name } = cluster;
   const kept = seen.kept.get(name) ?? {};
   const evidence: Evidence = {
     has: (metric) => seen.counts.get(metric)?.has(label) ?? false,
@@ -76,8 +77,7 @@ function findGaps(seen: Observations, cluster: Cluster, wholeCluster: boolean): 
     hasOwnerKind: (kind) => seen.owners.some((pod) => pod.cluster === label && pod.labels.owner_kind === kind),
     wholeCluster,
   };
-  const hidesFilter = install.probe !== undefined && !seen.services.has(label);
-  const spots = blindSpotsOf((metric) => metric in kept && !(hidesFilter && metric === ALLOW_LIST_PROBE));
+  const spots = blindSpotsIn(kept);
   const spotOf = (metric: string): string | undefined =>
     spots.find((spot) => GUARD_SERIES[spot].metrics.some((guarded) => guarded === metric));
 
@@ -105,7 +105,7 @@ function missingCheck(facts: MetricFacts, where: string): Check {
   return { id: "missing-metric", status: STATUS_IF_MISSING[need], message, fix };
 }
 
-function installCheck(install: Install, gaps: readonly ClusterGaps[], where: string): Check[] {
+function installCheck(install: KnownInstall, gaps: readonly ClusterGaps[], where: string): Check[] {
   const toKeep = distinct(gaps.flatMap((cluster) => cluster.toKeep));
   const namesOf = (exporter: string): string[] =>
     toKeep.flatMap(({ name, isOfPod }) => (!isOfPod && exporterOf(name) === exporter ? name : [])).sort();

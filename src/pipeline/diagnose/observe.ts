@@ -8,7 +8,6 @@ import { distinct } from "../../lib/collections.ts";
 import { DAY, floorTo, HOUR, MINUTE, STEP, WEEK } from "../../lib/time.ts";
 import { matcher, promql } from "../../prometheus/promql.ts";
 import type { Labels, Sample } from "../../prometheus/types.ts";
-import { SERVICE_PROBE } from "./installs.ts";
 import { CPU, MEMORY, METRICS, OWNER, PHASE, SIGNS, type Sign, seriesName } from "./metric-catalog.ts";
 
 /** Series by the value of the cluster label. */
@@ -32,7 +31,6 @@ export interface Observations {
   signs: ReadonlyMap<Sign, Counts>;
   /** What a scan finds of its guards' series, by cluster name. */
   kept: ReadonlyMap<string, KeptSeries>;
-  services: Counts;
   /** One series of each exporter in each cluster. */
   examples: Labels[];
   /** A row for each container. */
@@ -125,7 +123,6 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
     counts: new Map(counts),
     signs: new Map(signs),
     kept: await observeKept(reader, distinct(owners.map(({ cluster }) => cluster)), at),
-    services: await countSeries(reader, { metric: SERVICE_PROBE }, ALL, at),
     examples: [...usageExamples, ...ownerExamples].map(({ labels }) => labels),
     usage,
     owners,

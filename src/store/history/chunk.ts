@@ -1,8 +1,15 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from "node:zlib";
 import { getOrAdd } from "../../lib/collections.ts";
-import { isSample, sum, valueAt } from "../../lib/statistics.ts";
-import { STEPS_PER_DAY } from "../../lib/time.ts";
-import { HOUR_COLUMNS, type HourColumn, STEP_COLUMNS, type StepColumn } from "../../model/timeline.ts";
+import { isSample, maxOf, sum, valueAt } from "../../lib/statistics.ts";
+import { DAY, floorTo, STEP, STEPS_PER_DAY } from "../../lib/time.ts";
+import type { DayHighs } from "../../model/facts.ts";
+import {
+  CPU_SAMPLE_SECONDS,
+  HOUR_COLUMNS,
+  type HourColumn,
+  STEP_COLUMNS,
+  type StepColumn,
+} from "../../model/timeline.ts";
 
 /**
  * One unit's day, by column number. Value `i` of a column is for the step or hour that ends `i + 1` of them after
@@ -115,4 +122,14 @@ export function decodeChunk(version: number, data: Buffer): Chunk {
   const chunk = viewsOf(words, version === 1 ? VERSION_1_COLUMNS : [...data.subarray(1, headerLength)]);
   xorTwins(words, chunk);
   return chunk;
+}
+
+/** What is kept beside the chunk, so that a day before the window needs no decoding. */
+export function highsOf(chunk: Chunk, day: number): DayHighs {
+  const highs: DayHighs = Object.fromEntries(
+    HOUR_COLUMNS.map((name) => [name, maxOf(columnOf(chunk, name)) || undefined]),
+  );
+  const sampledAt = floorTo((day + 1) * DAY, CPU_SAMPLE_SECONDS);
+  highs.cpuSample ??= columnOf(chunk, "cpuAll")[(sampledAt - day * DAY) / STEP - 1] || undefined;
+  return highs;
 }

@@ -4,7 +4,7 @@ import { ceilTo, DAY, floorTo, HOUR, STEP, type TimeRange } from "../../lib/time
 import type { ContainerHistory } from "../../model/facts.ts";
 import { HOUR_COLUMNS, STEP_COLUMNS, type Timeline } from "../../model/timeline.ts";
 import type { Database } from "../database.ts";
-import { type Chunk, columnOf, decodeChunk } from "./chunk.ts";
+import { type Chunk, columnOf, decodeChunk, highsOf } from "./chunk.ts";
 import { isAnyOf } from "./rows.ts";
 
 export type StoredUsage = Pick<ContainerHistory, "timeline" | "earlierPeaks" | "earlierHighs">;
@@ -66,8 +66,12 @@ export async function readUsage(
   const rows = await db
     .selectFrom("chunks")
     .select(["unit_id", "day", "version", "memory_peak", "highs"])
-    // Whole days before the range need only their peak.
-    .select(sql<Buffer | null>`case when day = ${dayOf(earlier)} or day >= ${dayOf(range)} then data end`.as("data"))
+    // Whole days before the range need only their peak and highs. Version 0.1 stored no highs.
+    .select(
+      sql<Buffer | null>`case when day = ${dayOf(earlier)} or day >= ${dayOf(range)} or highs is null then data end`.as(
+        "data",
+      ),
+    )
     .where(isAnyOf("unit_id", unitIds))
     .where("day", ">=", dayOf(earlier))
     .where("day", "<=", lastDayOf(range))
@@ -79,7 +83,7 @@ export async function readUsage(
     const { timeline, earlierPeaks, earlierHighs } = usage.get(unit_id) as StoredUsage;
     const chunk = data && decodeChunk(version, data);
     if (chunk) fill(timeline, day, chunk);
-    if (highs && day * DAY < earlier.end) earlierHighs.push(highs);
+    if (day * DAY < earlier.end) earlierHighs.push(highs ?? highsOf(chunk as Chunk, day));
     const bytes = chunk ? peakWithin(chunk, day, earlier) : memory_peak;
     if (bytes !== null) earlierPeaks.push({ at: Math.min((day + 1) * DAY, earlier.end), bytes });
   }

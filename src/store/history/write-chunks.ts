@@ -1,10 +1,8 @@
 import { sql } from "kysely";
 import { batches } from "../../lib/collections.ts";
 import { maxOf } from "../../lib/statistics.ts";
-import type { DayHighs } from "../../model/facts.ts";
-import { HOUR_COLUMNS } from "../../model/timeline.ts";
 import type { Database } from "../database.ts";
-import { CHUNK_VERSION, type Chunk, columnOf, decodeChunk, encodeChunk, overlay } from "./chunk.ts";
+import { CHUNK_VERSION, type Chunk, columnOf, decodeChunk, encodeChunk, highsOf, overlay } from "./chunk.ts";
 import { given, isAnyOf } from "./rows.ts";
 
 const CHUNKS_PER_STATEMENT = 250;
@@ -12,10 +10,6 @@ const CHUNKS_PER_STATEMENT = 250;
 function worstThrottling(chunk: Chunk): number | null {
   const total = columnOf(chunk, "totalPeriods");
   return maxOf(columnOf(chunk, "throttledPeriods").map((held, hour) => held / (total[hour] || Number.NaN)));
-}
-
-function highsOf(chunk: Chunk): DayHighs {
-  return Object.fromEntries(HOUR_COLUMNS.map((name) => [name, maxOf(columnOf(chunk, name)) || undefined]));
 }
 
 /** Lays each update over the unit's stored day. Call it within `writeHistory`. */
@@ -44,7 +38,7 @@ export async function writeChunks(tx: Database, day: number, updates: ReadonlyMa
         unitId,
         peak,
         throttled: worstThrottling(chunk),
-        highs: highsOf(chunk),
+        highs: highsOf(chunk, day),
         start: offset - data.length + 1,
         size: data.length,
       };
