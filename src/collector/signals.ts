@@ -51,8 +51,9 @@ export const SAMPLED_SIGNALS: readonly Signal[] = [
     column: "podMemory",
     file: "sample",
     metric: "container_memory_working_set_bytes",
-    // The pause container's series has no container either, but it has an image.
-    matchers: joinMatchers(matcher("container", "=", ""), matcher("image", "=", ""), matcher("pod", "!=", "")),
+    // The pause container's series has no container either, but it has an image. The node's own cgroups add one row
+    // without a pod, which costs far less than `pod!=""`.
+    matchers: joinMatchers(matcher("container", "=", ""), matcher("image", "=", "")),
     isOfPod: true,
     cost: "memory that only the pod's cgroup shows goes unseen",
   },

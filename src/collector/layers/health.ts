@@ -5,15 +5,16 @@ import { ALLOW_LIST_PROBE, GUARD_SERIES } from "../../model/blind-spots.ts";
 import type { HourColumn } from "../../model/timeline.ts";
 import { isBatch } from "../../model/workload.ts";
 import { matcher } from "../../prometheus/promql.ts";
-import type { Grid, RangeSeries } from "../../prometheus/types.ts";
+import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { type EvictionRow, writeEvictions } from "../../store/history/events.ts";
 import { CONTAINER_FAMILIES } from "../container-metrics.ts";
 import type { DirectoryPod } from "../directory.ts";
 import { maxAcross, sumAcross } from "../fold.ts";
 import { type Query, selectPods } from "../reader.ts";
 import type { Run } from "../run.ts";
+import type { Shard } from "../shards.ts";
 import type { KeptSeries } from "../snapshot/types.ts";
-import { listCounting, listCountingInEndedPods } from "./counters.ts";
+import { listCountingIn, listCountingInEndedPods, listReplacedPods } from "./counters.ts";
 import { byUnit, ChunkUpdates, hoursOf, isLasting, type Layer, type Piece, type UnitRows } from "./piece.ts";
 
 type HealthSignal = "restarts" | "lastReason" | "lastExitCode" | "highestExitCode" | "crashLoop" | "failed";
@@ -56,6 +57,7 @@ export function healthLayer(window: TimeRange, clusters: readonly KeptSeries[]):
   const reasonsAreKept = (family: string): boolean =>
     allKeep(GUARD_SERIES["restart-reasons"].metrics[0]) &&
     (family === CONTAINER_FAMILIES[0] || allKeep(ALLOW_LIST_PROBE));
+  const runsAreSeen = [ALLOW_LIST_PROBE, "kube_pod_container_status_terminated_reason"].every(allKeep);
   return async (run, piece) => {
     const hours = hoursOf(piece.range);
     if (hours.end <= hours.start) return async () => {};
@@ -63,7 +65,9 @@ export function healthLayer(window: TimeRange, clusters: readonly KeptSeries[]):
     const grid = { ...hours, start: hours.start - HOUR };
     const [evictions, ...families] = await Promise.all([
       piece.range.end > window.start ? fetchEvictions(run, piece) : [],
-      ...CONTAINER_FAMILIES.map((family) => fetchTroubled(run, piece, family, grid, reasonsAreKept(family))),
+      ...CONTAINER_FAMILIES.map((family) =>
+        fetchTroubled(run, piece, family, grid, { reasonsAreKept: reasonsAreKept(family), runsAreSeen }),
+      ),
     ]);
     const units = byUnit(run, piece.shard, families.flat());
     const startTimes = await fetchStartTimes(run, units, grid);
@@ -92,13 +96,12 @@ async function fetchTroubled(
   { shard }: Piece,
   family: string,
   grid: Grid,
-  reasonsAreKept: boolean,
+  { reasonsAreKept, runsAreSeen }: { reasonsAreKept: boolean; runsAreSeen: boolean },
 ): Promise<HealthSeries[]> {
   const queries = healthQueries(family);
   const listed = await Promise.all([
     run.reader.list([queries.lastReason, queries.crashLoop, queries.failed], shard.selection, grid),
-    reasonsAreKept ? [] : listCounting(run, queries.restarts, shard.selection, grid),
-    reasonsAreKept ? [] : listCountingInEndedPods(run, queries.restarts, shard.workloads, grid),
+    reasonsAreKept ? [] : listRestarted(run, queries.restarts, shard, grid, runsAreSeen),
   ]);
   const pods = distinct(listed.flat().flatMap((labels) => run.directory.podOf(labels) ?? [])).filter(
     ({ workload }) => shard.workloads.has(workload) && isLasting(run, workload),
@@ -109,6 +112,29 @@ async function fetchTroubled(
     ),
   );
   return (await Promise.all(replies)).flat();
+}
+
+/** A pod keeps its count for life, so each is asked for once, near its own end or the range's. */
+async function listRestarted(
+  run: Run,
+  restarts: Query,
+  { selection, workloads }: Shard,
+  grid: Grid,
+  runsAreSeen: boolean,
+): Promise<Labels[]> {
+  const lastHour = { ...grid, start: grid.end - HOUR };
+  const running = await run.reader.range({ ...restarts, file: "state-was-true" }, selection, lastHour);
+  // Jobs have thousands of pods. With no sign of a filter, a reason is missing only because nothing restarted.
+  const skipsJobs = runsAreSeen && running.length === 0;
+  const others = new Set([...workloads].filter(({ kind }) => !(skipsJobs && isBatch(kind))));
+  const replaced = [...others].some(({ kind }) => kind === "StatefulSet")
+    ? await listReplacedPods(run, selection, grid)
+    : [];
+  const ended = await Promise.all([
+    listCountingInEndedPods(run, restarts, others, grid),
+    listCountingIn(run, restarts, replaced, grid),
+  ]);
+  return [...running.map(({ labels }) => labels), ...ended.flat()];
 }
 
 /** By pod and UID. */

@@ -73,9 +73,9 @@ export class ChunkUpdates {
     this.#range = range;
   }
 
-  /** The part of each step column that a piece of one day covers, to be written into. */
-  stepsOf(unit: UnitRef): Record<StepColumn, Float32Array> {
-    const [chunk, { start, end }] = [this.#chunkOf(unit, dayOf(this.#range)), this.#range];
+  /** The part of each step column that a range within one day covers, to be written into. */
+  stepsOf(unit: UnitRef, { start, end }: TimeRange): Record<StepColumn, Float32Array> {
+    const chunk = this.#chunkOf(unit, dayOf({ start, end }));
     const first = (start % DAY) / STEP;
     const columns = STEP_COLUMNS.map((name) => [
       name,

@@ -1,5 +1,7 @@
 import { groupBy } from "../../lib/collections.ts";
-import { HOUR, STEP, type TimeRange } from "../../lib/time.ts";
+import { isSample } from "../../lib/statistics.ts";
+import { DAY, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
+import { splitRange } from "../../lib/time-ranges.ts";
 import type { HourColumn } from "../../model/timeline.ts";
 import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
@@ -51,12 +53,24 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
   await run.ids.addUnits([...units, ...throttling.flat()]);
 
   const updates = new ChunkUpdates(run, range);
-  for (const unit of units) {
-    const series = [...unit.pods.values()].map((ofPod) => ({
-      cpu: ofPod.filter(({ isCpu }) => isCpu).map((rate) => ({ rate: rate.values, slope: slopes.get(rate) })),
-      memory: ofPod.filter(({ isCpu }) => !isCpu).map(({ values }) => values),
-    }));
-    foldPods(series, unit.workload.kind === "StatefulSet", updates.stepsOf(unit));
+  for (const day of splitRange(range, DAY)) {
+    const ofDay = (values: Float64Array): Float64Array =>
+      values.subarray((day.start - range.start) / STEP, (day.end - grid.start) / STEP);
+    for (const unit of units) {
+      const series = [...unit.pods.values()]
+        .map((ofPod) => ofPod.filter(({ values }) => ofDay(values).some(isSample)))
+        .filter((ofPod) => ofPod.length > 0)
+        .map((ofPod) => ({
+          cpu: ofPod
+            .filter(({ isCpu }) => isCpu)
+            .map((rate) => {
+              const slope = slopes.get(rate);
+              return { rate: ofDay(rate.values), slope: slope && ofDay(slope) };
+            }),
+          memory: ofPod.filter(({ isCpu }) => !isCpu).map(({ values }) => ofDay(values)),
+        }));
+      if (series.length > 0) foldPods(series, unit.workload.kind === "StatefulSet", updates.stepsOf(unit, day));
+    }
   }
   PERIOD_METRICS.forEach(([column], i) => {
     for (const unit of throttling[i] ?? []) updates.setHours(unit, column, sumOverContainers(unit));
