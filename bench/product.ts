@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { packagePath } from "../src/lib/package-root.ts";
 import { toIso } from "../src/lib/time.ts";
+import type { Recommendation } from "../src/model/schemas/recommendation.ts";
 import { launchPostgres } from "../test/support/postgres-server.ts";
 
 export const CLI = packagePath("dist/src/cli/main.js");
@@ -68,7 +69,11 @@ export interface Run {
   peakMb: number;
 }
 
-export async function scan(url: string, at: number, store: BenchStore): Promise<Run & { longestQuery: number }> {
+export async function scanItems(
+  url: string,
+  at: number,
+  store: BenchStore,
+): Promise<{ items: Recommendation[]; peakMb: number }> {
   const args = ["scan", "--prometheus-url", url, "--at", toIso(at), "--output", "json", ...store.flags];
   const child = spawn(process.execPath, [CLI, ...args], { stdio: ["ignore", "pipe", "pipe"] });
   let peakMb = 0;
@@ -78,7 +83,11 @@ export async function scan(url: string, at: number, store: BenchStore): Promise<
   const [stdout, stderr, [code]] = await Promise.all([text(child.stdout), text(child.stderr), once(child, "close")]);
   clearInterval(watch);
   if (code !== 0) throw new Error(`scan failed: ${stderr}`);
-  const items: { queries: Record<string, string> }[] = JSON.parse(stdout).items;
+  return { items: JSON.parse(stdout).items, peakMb };
+}
+
+export async function scan(url: string, at: number, store: BenchStore): Promise<Run & { longestQuery: number }> {
+  const { items, peakMb } = await scanItems(url, at, store);
   const longestQuery = items
     .flatMap((item) => Object.values(item.queries))
     .reduce((max, query) => Math.max(max, query.length), 0);

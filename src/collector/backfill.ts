@@ -2,7 +2,7 @@ import type { Policies } from "../config/policies.ts";
 import { distinct } from "../lib/collections.ts";
 import { sum } from "../lib/statistics.ts";
 import { ceilTo, DAY, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
-import { mergeRanges } from "../lib/time-ranges.ts";
+import { mergeRanges, subtractRanges } from "../lib/time-ranges.ts";
 import { writePods } from "../store/history/pods.ts";
 import { writeHistory } from "../store/history/sources.ts";
 import { type Fill, fill, pieceCount } from "./fill.ts";
@@ -26,14 +26,16 @@ export type Gaps = Record<"usage" | "coarse-peaks" | "kills" | "health" | "sampl
 export function findGaps(ledger: Ledger, window: TimeRange, policies: Policies, thorough: boolean): Gaps {
   const history = { start: window.end - policies.longest.peakSeconds, end: window.end };
   const coarse = ledger.missing(["usage", "coarse-peaks"], { start: history.start, end: window.start });
+  const usage = ledger.missing(["usage"], window);
   return {
-    usage: ledger.missing(["usage"], window),
+    usage,
     "coarse-peaks": mergeRanges(
       coarse.map(({ start, end }) => ({ start: floorTo(start, HOUR), end: ceilTo(end, HOUR) })),
     ),
     kills: ledger.missing(["kills"], history),
     health: ledger.missing(["health"], history),
-    samples: ledger.missing([samplesName(policies)], window),
+    // They come with the usage, so this is only for a signal that is newer than the stored days.
+    samples: ledger.missing([samplesName(policies)], window).flatMap((gap) => subtractRanges(gap, usage)),
     changes: thorough ? ledger.missing(["changes"], window) : [],
   };
 }
@@ -64,13 +66,13 @@ export class Backfill {
   }
 
   /** Resolves to the number of pods that had usage but no owner. */
-  async usage(window: TimeRange, fetched: TimeRange): Promise<number> {
+  async usage(policies: Policies, window: TimeRange, fetched: TimeRange): Promise<number> {
     const [run, ledger, [firstGap]] = [this.#run, this.#ledger, this.#gaps.usage];
     const watch = new UsageWatch(run);
     const isUsable = (): boolean => watch.sawUsage || firstGap?.start !== window.start || firstGap.end !== window.end;
     const clusters = distinct([...run.running].map((workload) => workload.clusterLabel));
     const layer: Layer = async (_, piece) => {
-      const { write, seen } = await fetchUsage(run, piece);
+      const { write, seen } = await fetchUsage(run, piece, policies.sampleSeconds);
       await watch.note(seen, piece);
       ledger.noteOrphans(
         seen.orphans.map((labels) => run.reader.clusterLabelOf(labels)),
@@ -83,7 +85,8 @@ export class Backfill {
       if (!isUsable()) return;
       const dataEnds = watch.dataEnds(clusters, stored);
       if (dataEnds < stored.end && stored.end > window.end - LONGEST_DELAY) ledger.noteDataEnds(dataEnds);
-      await ledger.record(tx, "usage", ledger.scopes, stored);
+      for (const name of ["usage", samplesName(policies)] as const)
+        await ledger.record(tx, name, ledger.scopes, stored);
     });
     if (!isUsable()) throw watch.explainNoUsage();
 
@@ -135,7 +138,9 @@ export class Backfill {
 
 /** Layers with a series for every container are held in memory a day at a time. */
 function spanOfLayer(name: string, shards: readonly Shard[]): number {
-  // Two days at once cost Prometheus 8% less, and a small cluster has the memory to spare.
+  // Two days at once cost Prometheus a little less, and a small cluster has the memory to spare.
   if (name === "usage" && shards.length <= FEW_SHARDS) return 2 * DAY;
+  // Only troubled pods have any series of this one.
+  if (name === "health") return 4 * HOURLY_SPAN;
   return name === "usage" || name === "changes" ? DAY : HOURLY_SPAN;
 }

@@ -118,7 +118,7 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
     running,
   };
   const backfill = new Backfill(run, ledger, gaps, request.onProgress);
-  const orphanCount = await backfill.usage(window, fetched);
+  const orphanCount = await backfill.usage(policies, window, fetched);
   await backfill.coarsePeaks();
 
   const kept = new Map(
@@ -173,7 +173,7 @@ function omissions(neverRan: number, orphans: number): string[] {
 
 /** Fetches the window's usage of these workloads again, whatever the ledger says. */
 export async function collectUsageAgain(
-  { db, groups }: CollectorContext,
+  { db, groups, policies }: CollectorContext,
   source: Source,
   { sourceId, range: window }: Collected,
   workloads: readonly WorkloadId[],
@@ -195,6 +195,6 @@ export async function collectUsageAgain(
     podsPerShard: PODS_PER_SHARD,
     running: new Set(found),
   };
-  const layer: Layer = async (_, piece) => (await fetchUsage(run, piece)).write;
+  const layer: Layer = async (_, piece) => (await fetchUsage(run, piece, policies.sampleSeconds)).write;
   await fill(run, { layer, shards: shardSome([...run.running], PODS_PER_SHARD), gaps: [window] });
 }

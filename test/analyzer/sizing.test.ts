@@ -241,4 +241,9 @@ describe("short history", () => {
     expect(advice.recommended).toEqual(spec(3, null, 320, 384));
     expect(advice.observed.cpuP90Cores).toBeNull();
   });
+
+  it("holds the memory of a brief job that few scrapes have caught", () => {
+    const job = { runs: (t) => t % DAY === -STEP, steady: false, cpu: () => null };
+    expect(advise(job, { kind: "CronJob" }).recommended).toEqual(ROOMY);
+  });
 });

@@ -130,3 +130,17 @@ describe("of one fleet in clusters that keep different series", () => {
     expect(codes.filter((code) => /unseen|unknown/.test(code))).toEqual([]);
   });
 });
+
+test.each([
+  [
+    "Google's filter, which keeps every series of a pod, hides LimitRanges",
+    { project_id: "shop", location: "eu" },
+    1.5,
+  ],
+  ["elsewhere, the same series mean that there are none", {}, null],
+])("%s", async (_, labels, cpuLimitCores) => {
+  const limited = { app: { cpu: flat(0.4), resources: { ...ROOMY, cpuRequest: 1, cpuLimit: 1.5 } } };
+  const server = await startPrometheus(scenarioOf({ limited }, { relabel: (_name, own) => ({ ...own, ...labels }) }));
+  const { items } = await scan(await newEngine(), server);
+  expect(items[0]?.recommended).toMatchObject({ cpuLimitCores });
+});

@@ -1,6 +1,6 @@
 import { distinct, getOrAdd, groupBy } from "../../lib/collections.ts";
 import { isSample } from "../../lib/statistics.ts";
-import { HOUR, type TimeRange } from "../../lib/time.ts";
+import { DAY, HOUR, type TimeRange } from "../../lib/time.ts";
 import { ALLOW_LIST_PROBE, GUARD_SERIES } from "../../model/blind-spots.ts";
 import type { HourColumn } from "../../model/timeline.ts";
 import { isBatch } from "../../model/workload.ts";
@@ -57,14 +57,16 @@ export function healthLayer(window: TimeRange, clusters: readonly KeptSeries[]):
   const reasonsAreKept = (family: string): boolean =>
     allKeep(GUARD_SERIES["restart-reasons"].metrics[0]) &&
     (family === CONTAINER_FAMILIES[0] || allKeep(ALLOW_LIST_PROBE));
-  const runsAreSeen = [ALLOW_LIST_PROBE, "kube_pod_container_status_terminated_reason"].every(allKeep);
+  const runsAreSeen = [ALLOW_LIST_PROBE, ...GUARD_SERIES["job-kills"].metrics].every(allKeep);
   return async (run, piece) => {
     const hours = hoursOf(piece.range);
     if (hours.end <= hours.start) return async () => {};
     // The hour before tells what is new in the first.
     const grid = { ...hours, start: hours.start - HOUR };
     const [evictions, ...families] = await Promise.all([
-      piece.range.end > window.start ? fetchEvictions(run, piece) : [],
+      piece.range.end > window.start
+        ? fetchEvictions(run, piece.shard, { ...piece.range, start: Math.max(piece.range.start, window.start - DAY) })
+        : [],
       ...CONTAINER_FAMILIES.map((family) =>
         fetchTroubled(run, piece, family, grid, { reasonsAreKept: reasonsAreKept(family), runsAreSeen }),
       ),
@@ -212,7 +214,7 @@ function valueOrNothing(value: number | undefined): number | undefined {
 }
 
 /** Before kube-state-metrics 2.20 every pod has this series, as a zero, so the index cannot tell. */
-async function fetchEvictions(run: Run, { shard, range }: Piece): Promise<EvictionRow[]> {
+async function fetchEvictions(run: Run, shard: Shard, range: TimeRange): Promise<EvictionRow[]> {
   const query = {
     file: "state-was-true",
     metric: "kube_pod_status_reason",

@@ -32,9 +32,19 @@ export function hourlyLayer(signals: readonly Signal[]): Layer {
 export function sampledLayer(seconds: number, containersOf: (workload: WorkloadId) => string[]): Layer {
   return async (run, piece) => {
     const updates = new ChunkUpdates(run, piece.range);
-    await Promise.all(SAMPLED_SIGNALS.map((signal) => addSamples(run, piece, updates, signal, seconds, containersOf)));
+    await addSampledSignals(run, piece, updates, seconds, containersOf);
     return (tx) => updates.write(tx);
   };
+}
+
+export async function addSampledSignals(
+  run: Run,
+  piece: Piece,
+  updates: ChunkUpdates,
+  seconds: number,
+  containersOf: (workload: WorkloadId) => string[],
+): Promise<void> {
+  await Promise.all(SAMPLED_SIGNALS.map((signal) => addSamples(run, piece, updates, signal, seconds, containersOf)));
 }
 
 /** Instant queries, since a range query decodes every sample between its steps. */

@@ -3,6 +3,7 @@ import { isSample } from "../../lib/statistics.ts";
 import { DAY, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
 import { splitRange } from "../../lib/time-ranges.ts";
 import type { HourColumn } from "../../model/timeline.ts";
+import type { WorkloadId } from "../../model/workload.ts";
 import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
 import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
@@ -11,6 +12,7 @@ import type { PodSpan } from "../reader.ts";
 import type { Run } from "../run.ts";
 import { byUnit, ChunkUpdates, hoursOf, isLasting, type Piece, type UnitRows, type Write } from "./piece.ts";
 import { podRows, podSpans } from "./pod-sightings.ts";
+import { addSampledSignals } from "./signals.ts";
 
 interface UsageSeries extends RangeSeries {
   isCpu: boolean;
@@ -30,9 +32,14 @@ const PERIOD_METRICS: [HourColumn, string][] = [
   ["totalPeriods", "container_cpu_cfs_periods_total"],
 ];
 
-/** CPU and memory by the step, and throttling by the hour. */
-export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ write: Write; seen: UsageSeen }> {
+/** CPU and memory by the step, throttling by the hour, and the sampled signals, so that a day's chunk is written once. */
+export async function fetchUsage(
+  run: Run,
+  piece: Piece,
+  sampleSeconds: number,
+): Promise<{ write: Write; seen: UsageSeen }> {
   const { reader } = run;
+  const { shard, range } = piece;
   const grid = { start: range.start - LEAD_STEPS * STEP, end: range.end, step: STEP };
   const [cpu, memory, ...periods] = await Promise.all([
     reader.range({ file: "cpu-rate" }, shard.selection, grid).then(sumCores),
@@ -49,10 +56,17 @@ export async function fetchUsage(run: Run, { shard, range }: Piece): Promise<{ w
   const isKept = (unit: { workload: DirectoryWorkload }): boolean => !isBriefOneOff(run, unit.workload, pods, range);
   const units = all.filter(isKept);
   const throttling = periods.map((series) => byUnit(run, shard, series).filter(isKept));
-  const [slopes, rows] = await Promise.all([fetchSlopes(run, units, grid), podRows(run, pods)]);
   await run.ids.addUnits([...units, ...throttling.flat()]);
 
   const updates = new ChunkUpdates(run, range);
+  const byWorkload = groupBy(units, ({ workload }): WorkloadId => workload);
+  const containersOf = (workload: WorkloadId): string[] =>
+    (byWorkload.get(workload) ?? []).map(({ container }) => container);
+  const [slopes, rows] = await Promise.all([
+    fetchSlopes(run, units, grid),
+    podRows(run, pods),
+    addSampledSignals(run, piece, updates, sampleSeconds, containersOf),
+  ]);
   for (const day of splitRange(range, DAY)) {
     const ofDay = (values: Float64Array): Float64Array =>
       values.subarray((day.start - range.start) / STEP, (day.end - grid.start) / STEP);

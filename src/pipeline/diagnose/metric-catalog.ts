@@ -125,7 +125,7 @@ const LISTED: readonly MetricFacts[] = [
   ...[PERIODS, "container_cpu_cfs_throttled_periods_total"].map((name) =>
     metric(name, "important", "CPU throttling goes unseen, so CPU is not lowered where it has a limit",
       { expected: ifShows("cpuLimits") })),
-  metric("kube_pod_status_reason", "important", "evictions go unseen, so a memory request that was exceeded is not lowered"),
+  metric("kube_pod_status_reason", "important", "evictions go unseen, so memory is not lowered where its request was exceeded"),
   metric("kube_limitrange", "important", "advice is not checked against LimitRanges, and no limit is safe to remove",
     { subject: "limitrange" }),
   metric("kube_resourcequota", "important", "advice is not checked against quotas", { subject: "resourcequota" }),
