@@ -3,12 +3,12 @@ import { distinct } from "../lib/collections.ts";
 import { sum } from "../lib/statistics.ts";
 import { ceilTo, DAY, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
 import { mergeRanges, subtractRanges } from "../lib/time-ranges.ts";
+import type { Database } from "../store/database.ts";
 import { writePods } from "../store/history/pods.ts";
 import { writeHistory } from "../store/history/sources.ts";
 import { type Fill, fill, pieceCount } from "./fill.ts";
 import { fetchKills } from "./layers/kills.ts";
-import type { Layer } from "./layers/piece.ts";
-import { HOURLY_SPAN } from "./layers/piece.ts";
+import { HOURLY_SPAN, type Layer } from "./layers/piece.ts";
 import { unsampledPodRows } from "./layers/pod-sightings.ts";
 import { fetchCoarsePeaks, signalsLayerName } from "./layers/signals.ts";
 import { fetchUsage } from "./layers/usage.ts";
@@ -48,13 +48,21 @@ function samplesName({ sampleSeconds }: Policies): LayerName {
 export class Backfill {
   readonly #run: Run;
   readonly #ledger: Ledger;
+  readonly #policies: Policies;
   readonly #gaps: Gaps;
   readonly #shards: Shard[];
   readonly #onPiece: () => void;
 
-  constructor(run: Run, ledger: Ledger, gaps: Gaps, onProgress?: (done: number, total: number) => void) {
+  constructor(
+    run: Run,
+    ledger: Ledger,
+    policies: Policies,
+    gaps: Gaps,
+    onProgress?: (done: number, total: number) => void,
+  ) {
     this.#run = run;
     this.#ledger = ledger;
+    this.#policies = policies;
     this.#gaps = gaps;
     this.#shards = shardAll(run.directory.workloads, { namespaces: run.namespaces }, run.podsPerShard);
     const total = sum(Object.entries(gaps), ([name, ranges]) =>
@@ -66,13 +74,13 @@ export class Backfill {
   }
 
   /** Resolves to the number of pods that had usage but no owner. */
-  async usage(policies: Policies, window: TimeRange, fetched: TimeRange): Promise<number> {
+  async usage(window: TimeRange, fetched: TimeRange): Promise<number> {
     const [run, ledger, [firstGap]] = [this.#run, this.#ledger, this.#gaps.usage];
     const watch = new UsageWatch(run);
     const isUsable = (): boolean => watch.sawUsage || firstGap?.start !== window.start || firstGap.end !== window.end;
     const clusters = distinct([...run.running].map((workload) => workload.clusterLabel));
     const layer: Layer = async (_, piece) => {
-      const { write, seen } = await fetchUsage(run, piece, policies.sampleSeconds);
+      const { write, seen } = await fetchUsage(run, piece, this.#policies.sampleSeconds);
       await watch.note(seen, piece);
       ledger.noteOrphans(
         seen.orphans.map((labels) => run.reader.clusterLabelOf(labels)),
@@ -85,8 +93,8 @@ export class Backfill {
       if (!isUsable()) return;
       const dataEnds = watch.dataEnds(clusters, stored);
       if (dataEnds < stored.end && stored.end > window.end - LONGEST_DELAY) ledger.noteDataEnds(dataEnds);
-      for (const name of ["usage", samplesName(policies)] as const)
-        await ledger.record(tx, name, ledger.scopes, stored);
+      await this.#record(tx, "usage", stored);
+      await this.#record(tx, "samples", stored);
     });
     if (!isUsable()) throw watch.explainNoUsage();
 
@@ -106,10 +114,8 @@ export class Backfill {
     return this.#fill("health", layer);
   }
 
-  samples(policies: Policies, layer: Layer): Promise<void> {
-    return this.#fill("samples", layer, (tx, stored) =>
-      this.#ledger.record(tx, samplesName(policies), this.#ledger.scopes, stored),
-    );
+  samples(layer: Layer): Promise<void> {
+    return this.#fill("samples", layer);
   }
 
   changes(layer: Layer): Promise<void> {
@@ -121,15 +127,20 @@ export class Backfill {
       const write = await fetchKills(this.#run, gap, countsOomEvents);
       await writeHistory(this.#run.db, this.#run.sourceId, async (tx) => {
         await write(tx);
-        await this.#ledger.record(tx, "kills", this.#ledger.scopes, gap);
+        await this.#record(tx, "kills", gap);
       });
     }
+  }
+
+  #record(tx: Database, name: keyof Gaps, stored: TimeRange): Promise<void> {
+    const layer = name === "samples" ? samplesName(this.#policies) : name;
+    return this.#ledger.record(tx, layer, this.#ledger.scopes, stored);
   }
 
   #fill(
     name: keyof Gaps,
     layer: Layer,
-    record: Fill["record"] = (tx, stored) => this.#ledger.record(tx, name as LayerName, this.#ledger.scopes, stored),
+    record: Fill["record"] = (tx, stored) => this.#record(tx, name, stored),
   ): Promise<void> {
     const span = spanOfLayer(name, this.#shards);
     return fill(this.#run, { layer, record, span, shards: this.#shards, gaps: this.#gaps[name] }, this.#onPiece);

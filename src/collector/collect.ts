@@ -4,8 +4,7 @@ import { distinct } from "../lib/collections.ts";
 import { floorTo, STEP, type TimeRange } from "../lib/time.ts";
 import { mergeRanges } from "../lib/time-ranges.ts";
 import type { ContainerFacts } from "../model/facts.ts";
-import type { WorkloadId } from "../model/workload.ts";
-import { workloadKey } from "../model/workload.ts";
+import { type WorkloadId, workloadKey } from "../model/workload.ts";
 import type { Source } from "../prometheus/source.ts";
 import type { Database } from "../store/database.ts";
 import { readSnapshots, writeSnapshots } from "../store/history/snapshots.ts";
@@ -29,8 +28,7 @@ import type { Run } from "./run.ts";
 import { PODS_PER_SHARD, shardSome } from "./shards.ts";
 import { readKeptSeries } from "./snapshot/kept-series.ts";
 import { takeSnapshots } from "./snapshot/take-snapshots.ts";
-import type { NamespaceState, Snapshot } from "./snapshot/types.ts";
-import { workloadsByKey } from "./snapshot/types.ts";
+import { type NamespaceState, type Snapshot, workloadsByKey } from "./snapshot/types.ts";
 import { ClippedOwnersError } from "./usage-watch.ts";
 
 export interface CollectRequest {
@@ -117,8 +115,8 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
     podsPerShard,
     running,
   };
-  const backfill = new Backfill(run, ledger, gaps, request.onProgress);
-  const orphanCount = await backfill.usage(policies, window, fetched);
+  const backfill = new Backfill(run, ledger, policies, gaps, request.onProgress);
+  const orphanCount = await backfill.usage(window, fetched);
   await backfill.coarsePeaks();
 
   const kept = new Map(
@@ -138,7 +136,6 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   const containersOf = (workload: WorkloadId): ContainerFacts[] =>
     workloads.get(workloadKey(workload))?.containers ?? [];
   await backfill.samples(
-    policies,
     sampledLayer(policies.sampleSeconds, (workload) => containersOf(workload).map(({ name }) => name)),
   );
   const changes = changesLayer(

@@ -7,7 +7,7 @@ import type { WorkloadId } from "../../model/workload.ts";
 import type { Grid, Labels, RangeSeries } from "../../prometheus/types.ts";
 import { writePods } from "../../store/history/pods.ts";
 import type { DirectoryPod, DirectoryWorkload } from "../directory.ts";
-import { foldPods, LEAD_STEPS, maxAcross, sumAcross } from "../fold.ts";
+import { foldPods, LEAD_STEPS, maxAcross, type PodSeries, sumAcross } from "../fold.ts";
 import type { PodSpan } from "../reader.ts";
 import type { Run } from "../run.ts";
 import { byUnit, ChunkUpdates, hoursOf, isLasting, type Piece, type UnitRows, type Write } from "./piece.ts";
@@ -71,18 +71,7 @@ export async function fetchUsage(
     const ofDay = (values: Float64Array): Float64Array =>
       values.subarray((day.start - range.start) / STEP, (day.end - grid.start) / STEP);
     for (const unit of units) {
-      const series = [...unit.pods.values()]
-        .map((ofPod) => ofPod.filter(({ values }) => ofDay(values).some(isSample)))
-        .filter((ofPod) => ofPod.length > 0)
-        .map((ofPod) => ({
-          cpu: ofPod
-            .filter(({ isCpu }) => isCpu)
-            .map((rate) => {
-              const slope = slopes.get(rate);
-              return { rate: ofDay(rate.values), slope: slope && ofDay(slope) };
-            }),
-          memory: ofPod.filter(({ isCpu }) => !isCpu).map(({ values }) => ofDay(values)),
-        }));
+      const series = podSeriesOf(unit, slopes, ofDay);
       if (series.length > 0) foldPods(series, unit.workload.kind === "StatefulSet", updates.stepsOf(unit, day));
     }
   }
@@ -97,6 +86,25 @@ export async function fetchUsage(
     orphans: memory.map(({ labels }) => labels).filter((labels) => labels.pod && !run.directory.podOf(labels)),
   };
   return { seen, write: (tx) => writePods(tx, rows).then(() => updates.write(tx)) };
+}
+
+/** The pods that have a sample in the part that `cut` takes of each series. */
+function podSeriesOf(
+  unit: UnitRows<UsageSeries>,
+  slopes: ReadonlyMap<RangeSeries, Float64Array | undefined>,
+  cut: (values: Float64Array) => Float64Array,
+): PodSeries[] {
+  const cpuOf = (rate: UsageSeries): PodSeries["cpu"][number] => {
+    const slope = slopes.get(rate);
+    return { rate: cut(rate.values), slope: slope && cut(slope) };
+  };
+  return [...unit.pods.values()]
+    .map((ofPod) => ofPod.filter(({ values }) => cut(values).some(isSample)))
+    .filter((ofPod) => ofPod.length > 0)
+    .map((ofPod) => ({
+      cpu: ofPod.filter(({ isCpu }) => isCpu).map(cpuOf),
+      memory: ofPod.filter(({ isCpu }) => !isCpu).map(({ values }) => cut(values)),
+    }));
 }
 
 /** A bare pod or Job that came and went within an hour can never be advised, and there may be thousands a day. */

@@ -51,6 +51,8 @@ export async function readKeptSeries(
   const known = new Map(
     earlier.toSorted((a, b) => a.at - b.at).map(({ cluster, facts }) => [cluster, facts.keptSeries]),
   );
+  const countSeries = async (query: Omit<Query, "file">): Promise<Labels[]> =>
+    (await state.within(everywhere)({ ...query, file: "series-count" })).map(({ labels }) => labels);
   const note = (metric: string, rows: readonly Labels[]): void => {
     for (const labels of rows) Object.assign(clusters.get(state.clusterOf(labels)) ?? {}, { [metric]: state.at });
   };
@@ -66,10 +68,7 @@ export async function readKeptSeries(
           })
           .every(Boolean);
       if (keepSince(state.at - RECHECK_AFTER)) return;
-      note(
-        metric,
-        (await state.within(everywhere)({ file: "series-count", metric })).map(({ labels }) => labels),
-      );
+      note(metric, await countSeries({ metric }));
       if (!PASSING.includes(metric) || keepSince(window.start)) return;
       const isFirstLook = [...clusters.keys()].some((cluster) => !known.get(cluster));
       note(metric, await state.reader.list([{ metric }], everywhere, isFirstLook ? window : fetched));
@@ -77,7 +76,7 @@ export async function readKeptSeries(
   );
 
   const clustersWith = async (query: Omit<Query, "file">): Promise<string[]> =>
-    (await state.within(everywhere)({ ...query, file: "series-count" })).map(({ labels }) => state.clusterOf(labels));
+    (await countSeries(query)).map((labels) => state.clusterOf(labels));
   const matchers = joinMatchers(...GOOGLE_LABELS.map((label) => matcher(label, "!=", "")));
   const atGoogle = await clustersWith({ metric: ALLOW_LIST_PROBE, matchers });
   const unfiltered = atGoogle.length > 0 ? await clustersWith({ metric: SERVICE_PROBE }) : [];
