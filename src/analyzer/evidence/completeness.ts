@@ -40,6 +40,7 @@ const doubtHighWaterMark: EvidenceCheck = (draft) => {
 
 /** A memory-backed volume outlives the container that filled it, and still counts against the pod's limits. */
 const doubtPodMemory: EvidenceCheck = (draft, pod) => {
+  if (draft !== mainContainerOf(pod)) return undefined;
   const { usage, peak, policy } = draft;
   const { window } = usage;
   const gaps = [...window.hours.podMemory].flatMap((bytes, hour) => {
@@ -50,7 +51,7 @@ const doubtPodMemory: EvidenceCheck = (draft, pod) => {
   });
   // One sample that is no longer so may have caught a container between two runs.
   const gap = Math.max(gaps.at(-1) ?? 0, gaps.toSorted((a, b) => b - a)[1] ?? 0);
-  if (gap === 0 || draft !== mainContainerOf(pod)) return undefined;
+  if (gap === 0) return undefined;
   const level = usage.memory.distribution?.percentile(policy.memoryPercentile) ?? 0;
   return {
     code: "pod-memory",

@@ -89,7 +89,7 @@ function notReadyShare({ type, usage: { window } }: Draft): number {
 }
 
 const doubtReadiness: EvidenceCheck = (draft, pod) => {
-  if (runsToCompletion(pod.workload.kind, draft.type) || describeFailures(draft, pod)) return undefined;
+  if (runsToCompletion(pod.workload.kind, draft.type)) return undefined;
   const describeDown = (each: Draft): string | false => {
     const name = each === draft ? "It" : `Its pod's container ${each.facts.name}`;
     const [notReady, looping] = [notReadyShare(each), (loopHoursOf(each) * HOUR) / each.policy.window];
@@ -98,7 +98,7 @@ const doubtReadiness: EvidenceCheck = (draft, pod) => {
     return looping >= DOWN_SHARE && `${name} was in a crash loop for ${describePercent(looping)} of the time`;
   };
   const seen = [draft, ...stagesOf(pod)[0].filter((each) => each !== draft)].map(describeDown).find(Boolean);
-  if (!seen) return undefined;
+  if (!seen || describeFailures(draft, pod)) return undefined;
   return {
     code: "not-ready",
     severity: "warning",
