@@ -1,11 +1,9 @@
 import type { Policies, Policy } from "../config/policies.ts";
 import { countOf, isSample } from "../lib/statistics.ts";
 import type { ContainerFacts, ContainerHistory, WorkloadInput } from "../model/facts.ts";
-import type { Resources } from "../model/resources.ts";
-import { REQUEST_AND_LIMIT } from "../model/resources.ts";
+import { REQUEST_AND_LIMIT, type Resources } from "../model/resources.ts";
 import { lastOf } from "../model/timeline.ts";
-import type { ContainerType } from "../model/workload.ts";
-import { isBatch } from "../model/workload.ts";
+import { type ContainerType, isBatch } from "../model/workload.ts";
 import { judgeSamples, type SampleFault } from "./evidence/samples.ts";
 import { type Peak, peakBetween, type Usage, usageOf } from "./usage.ts";
 

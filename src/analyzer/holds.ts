@@ -1,14 +1,13 @@
 import { groupBy } from "../lib/collections.ts";
 import type { Capacity } from "../model/cost.ts";
 import { heldBecause, type Severity } from "../model/findings.ts";
-import { type ResourceField, type Resources, sizeOf } from "../model/resources.ts";
+import { REQUEST_AND_LIMIT, type ResourceField, type Resources, sizeOf } from "../model/resources.ts";
 import type { Hold } from "../model/schemas/recommendation.ts";
 import { type Draft, fieldsOf, type HoldDraft, type PodDraft, report } from "./draft.ts";
 import type { FieldDraft } from "./field-draft.ts";
 import type { ResourceDraft } from "./resource-draft.ts";
 
-export const CPU_FIELDS = ["cpuRequestCores", "cpuLimitCores"] as const;
-export const MEMORY_FIELDS = ["memoryRequestBytes", "memoryLimitBytes"] as const;
+export const [CPU_FIELDS, MEMORY_FIELDS] = REQUEST_AND_LIMIT;
 
 /** Floors at today's values. To add a limit is a cut too, so a missing one stays missing. */
 export function notLowered({ current }: Draft, fields: readonly ResourceField[]): HoldDraft["floors"] {

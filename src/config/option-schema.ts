@@ -1,6 +1,5 @@
 import { z } from "zod";
-import type { Option, OptionTable, OptionValues } from "./option.ts";
-import { isPath, parseOption, splitList } from "./option.ts";
+import { isPath, type Option, type OptionTable, type OptionValues, parseOption, splitList } from "./option.ts";
 
 /** For a section's own keys: a path that, if relative, starts from the config file's folder. */
 export const pathSchema = z.string().min(1).meta({ "x-path": true });

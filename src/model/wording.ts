@@ -46,12 +46,17 @@ export function observedFigures({ observed, queries, limitBasis }: Recommendatio
   }));
 }
 
+/** Less than this would be shown as nothing. */
+export function isWorthShowing(amount: number | null): amount is number {
+  return amount !== null && amount >= 0.005;
+}
+
 /** `$410 a month is held back in 3 containers because …`, and what would release it. */
 export function describeHeldBack(
   { code, containers, monthly, release }: HeldBack,
   money: (amount: number) => string,
 ): string {
-  const subject = monthly >= 0.005 ? `${money(monthly)} a month is held back` : "Values are held";
+  const subject = isWorthShowing(monthly) ? `${money(monthly)} a month is held back` : "Values are held";
   return `${subject} in ${counted(containers, "container")} because ${heldBecause(code)}. ${release}`;
 }
 
@@ -65,7 +70,7 @@ export function describeNoSaving(heldBack: readonly HeldBack[]): string {
 
 export function describeHold({ code, fields, monthly, release }: Hold, money: (amount: number) => string): string {
   const titles = new Intl.ListFormat("en-GB").format(fields.map((field) => FIELD_TITLES[field]));
-  const price = monthly !== null && monthly >= 0.005 ? ` That holds back ${money(monthly)} a month.` : "";
+  const price = isWorthShowing(monthly) ? ` That holds back ${money(monthly)} a month.` : "";
   return `The ${titles} ${fields.length > 1 ? "are" : "is"} held because ${heldBecause(code)}.${price} ${release}`;
 }
 

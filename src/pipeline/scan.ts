@@ -39,7 +39,7 @@ export interface Scan {
 }
 
 export interface ScanSettings {
-  /** Also fetch restarts, changes of resources and evictions of every pod. */
+  /** Also fetch every workload's changes of resources. */
   thorough?: boolean;
   /** If only some sources fail, use the others, and fail afterwards. */
   partial?: boolean;

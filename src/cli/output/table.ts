@@ -7,7 +7,7 @@ import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { HeldBack, Totals } from "../../model/schemas/totals.ts";
 import { type Countable, heldBackOf, netSaving, totalsOf } from "../../model/totals.ts";
-import { describeHeldBack } from "../../model/wording.ts";
+import { describeHeldBack, isWorthShowing } from "../../model/wording.ts";
 import { type UnitId, unitIdOf, workloadKey } from "../../model/workload.ts";
 import { change, describeWindow, money, moneyIn, styled } from "./cells.ts";
 import type { Batches, ScanFacts } from "./formats.ts";
@@ -140,7 +140,7 @@ function describeNext(rows: Row[], { failures }: ScanFacts): string[] {
 
 /** Causes with no price share one sentence, so that the dear ones stand out. */
 function describeHolds(causes: readonly HeldBack[], currency: string): string[] {
-  const priced = causes.filter(({ monthly }) => monthly >= 0.005);
+  const priced = causes.filter(({ monthly }) => isWorthShowing(monthly));
   const spelledOut = priced.length > 0 ? priced : causes.slice(0, 1);
   const others = causes
     .filter((cause) => !spelledOut.includes(cause))

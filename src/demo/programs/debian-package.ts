@@ -1,7 +1,6 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import type { Program } from "./program.ts";
-import { findProgram, runTool } from "./program.ts";
+import { findProgram, type Program, runTool } from "./program.ts";
 
 /** Downloads the package and those of its dependencies that the system lacks, and returns their files. */
 async function download(name: string, aptFolder: string): Promise<string[]> {

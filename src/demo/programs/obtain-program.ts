@@ -2,8 +2,7 @@ import { chmodSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { ExplainedError, messageOf } from "../../lib/errors.ts";
-import type { Program } from "./program.ts";
-import { findProgram, runTool } from "./program.ts";
+import { findProgram, type Program, runTool } from "./program.ts";
 
 type Unpack = (program: Program, folder: string) => Promise<void>;
 

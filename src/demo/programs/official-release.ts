@@ -2,8 +2,7 @@ import { createHash } from "node:crypto";
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import axios from "axios";
-import type { Program } from "./program.ts";
-import { runTool } from "./program.ts";
+import { type Program, runTool } from "./program.ts";
 
 const DOWNLOAD_TIMEOUT_MS = 15 * 60_000;
 const MAX_ARCHIVE_BYTES = 512 << 20;

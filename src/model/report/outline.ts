@@ -10,7 +10,7 @@ import { describeBytes, describeCores } from "../quantity.ts";
 import type { Outcome } from "../schemas/outcome.ts";
 import type { Report, ReportRow, Section } from "../schemas/report.ts";
 import type { HeldBack } from "../schemas/totals.ts";
-import { describeChange, describeNoSaving } from "../wording.ts";
+import { describeChange, describeNoSaving, isWorthShowing } from "../wording.ts";
 import type { UnitId } from "../workload.ts";
 import { dashboardLinks, type Links } from "./links.ts";
 
@@ -176,7 +176,7 @@ function heldLine({ code, containers, monthly, release }: HeldBack, { links, mon
     name: capitalised(heldBecause(code)),
     place: counted(containers, "container"),
     url: links.workloads({ hold: code }),
-    badge: monthly >= 0.005 ? `${money(monthly)} a month` : "no known saving",
+    badge: isWorthShowing(monthly) ? `${money(monthly)} a month` : "no known saving",
     tone: "plain",
     values: [],
     note: release.replaceAll("`", ""),

@@ -4,8 +4,7 @@ import { sameResources } from "../../model/resources.ts";
 import type { Freed } from "../../model/schemas/outcome.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import { meanReplicas, type Timeline } from "../../model/timeline.ts";
-import type { WorkloadId } from "../../model/workload.ts";
-import { isBatch } from "../../model/workload.ts";
+import { isBatch, type WorkloadId } from "../../model/workload.ts";
 import type { ResourceChange } from "./adoption.ts";
 import { runningShare, sliceOf } from "./periods.ts";
 

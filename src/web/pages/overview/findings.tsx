@@ -3,6 +3,7 @@ import type { SummaryReply } from "../../../api/schemas/replies.ts";
 import { capitalised, counted } from "../../../lib/text.ts";
 import { type FindingCode, findingLabel, heldBecause } from "../../../model/findings.ts";
 import type { HeldBack } from "../../../model/schemas/totals.ts";
+import { isWorthShowing } from "../../../model/wording.ts";
 import { Card } from "../../components/layout.tsx";
 import { Empty } from "../../components/loaded.tsx";
 import { Prose } from "../../components/prose.tsx";
@@ -42,7 +43,7 @@ export function HeldBackCard({ causes, scope }: { causes: readonly HeldBack[]; s
                 {counted(containers, "container")}. <Prose text={release} />
               </div>
             </div>
-            {monthly >= 0.005 && (
+            {isWorthShowing(monthly) && (
               <div class="number amount">
                 {money(monthly)}
                 <div class="small muted">a month</div>
