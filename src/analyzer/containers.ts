@@ -41,11 +41,12 @@ export function containersOf(input: WorkloadInput, policies: Policies): PodConta
     const given = historyOf(input, facts);
     const inForce = resourcesInForce(facts, given);
     const current = effective(inForce);
-    const { history, faults } = judgeSamples(given, current, input.namespace.nodeSizes);
     const type = containerTypeOf(input, facts, policy);
+    const endsByItself = runsToCompletion(workload.kind, type);
+    const { history, faults } = judgeSamples(given, current, input.namespace.nodeSizes, endsByItself);
+
     const { end } = history.timeline;
-    const usageIn = ({ timeline }: ContainerHistory): Usage =>
-      usageOf(timeline, policy.window, runsToCompletion(workload.kind, type));
+    const usageIn = ({ timeline }: ContainerHistory): Usage => usageOf(timeline, policy.window, endsByItself);
     const usage = usageIn(history);
     return {
       facts,

@@ -118,6 +118,19 @@ describe("are the samples true?", () => {
     expect(valuesOf(advise({ cpu: 0, memory: (t) => 20 + Math.sin(t) }))).toEqual(spec(3, null, 32, 64));
   });
 
+  it("blames no kubelet for runs that work before their first scrape and then wait", () => {
+    const starts = Array.from({ length: 7 * 24 }, (_, hour) => -hour * HOUR);
+    const advice = advise({ cpu: 0, runs: (t) => t % HOUR === 0, starts }, { kind: "CronJob" });
+    expect(codesOf(advice)).not.toContain("bad-samples");
+    expect(valuesOf(advice)).toEqual(spec(3, null, 320, 384));
+  });
+
+  it("counts kills as a least number where there were more restarts", () => {
+    const killed = (restarts) => advise({ kills: [[-HOUR, 8192]], hourly: { restarts: once(0, restarts, 0) } });
+    expect(messageOf(killed(1), "oom-killed")).toMatch(/^OOM-killed 1 time /);
+    expect(messageOf(killed(4), "oom-killed")).toMatch(/^OOM-killed at least 1 time /);
+  });
+
   it("sizes a small process that truly sleeps", () => {
     expect(valuesOf(advise({ cpu: 0, memory: 0.25 }))).toEqual(spec(0.01, null, 32, 64));
   });

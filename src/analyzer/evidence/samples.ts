@@ -43,6 +43,7 @@ export function judgeSamples(
   given: ContainerHistory,
   current: Resources,
   nodeSizes: readonly NodeSize[],
+  runsToCompletion: boolean,
 ): JudgedHistory {
   const judged: JudgedHistory = { history: given, faults: [] };
   const largest = (size: keyof NodeSize): number =>
@@ -53,6 +54,7 @@ export function judgeSamples(
   dropImpossible(judged, "cpu", () => cpuBound);
   dropImpossible(judged, "memory", (at) => Math.min(nodeBytes, LIMIT_SLACK * highestLimitUntil(given, current, at)));
   dropZeroMemory(judged);
+  if (runsToCompletion) dropMissedWork(judged);
   dropFrozenCpu(judged);
   return judged;
 }
@@ -138,6 +140,17 @@ function dropZeroMemory(judged: JudgedHistory): void {
     seen: `Its memory reads zero in ${describePercent(share)} of the steps`,
     isFatal: share >= UNUSABLE_SHARE,
   });
+}
+
+/** A run that works before its first scrape and then waits shows no CPU. Nothing is wrong, but its need was not seen. */
+function dropMissedWork(judged: JudgedHistory): void {
+  const { cpuAll, memoryPeak, starts } = judged.history.timeline.steps;
+  const hasJustStarted = (step: number): boolean => valueAt(starts, step) > 0 || valueAt(starts, step - 1) > 0;
+  const missed = stepsWhere(
+    cpuAll,
+    (cores, step) => cores <= 0 && hasJustStarted(step) && valueAt(memoryPeak, step) >= AWAKE_BYTES,
+  );
+  if (missed.length > 0) leaveOut(judged, "cpu", missed);
 }
 
 /** A kubelet that refreshes its figures seldom, or no longer, repeats the counter. A small sleeping process truly does. */

@@ -1,3 +1,4 @@
+import { sumOf } from "../../lib/statistics.ts";
 import { counted, describeDay, describeDuration, describePercent } from "../../lib/text.ts";
 import { ceilTo, STEP } from "../../lib/time.ts";
 import { describeBytes } from "../../model/quantity.ts";
@@ -86,11 +87,13 @@ export function reportKills(draft: Draft): void {
     limit.value === null ? "Apply the recommended values." : `Give it the recommended limit of ${limit.describe()}.`;
   if (draft.withheld) remedy = `Give it a limit${floor ? ` of at least ${describeBytes(floor.bytes)}` : ""}.`;
   if (last.limitBytes === null) remedy = `Its node may have run out. ${remedy}`;
+  // A pod shows only its latest kill, so of several in one step the others show only as restarts.
+  const mayBeMore = Math.round(sumOf(draft.usage.window.hours.restarts)) > recent.length;
   report(
     draft,
     "oom-killed",
     isCovered ? "warning" : "critical",
-    `OOM-killed ${counted(recent.length, "time")} in ${describeDuration(draft.policy.window)}, last on ` +
+    `OOM-killed ${mayBeMore ? "at least " : ""}${counted(recent.length, "time")} in ${describeDuration(draft.policy.window)}, last on ` +
       `${describeDay(last.at)} with ${last.limitBytes === null ? "no limit" : `a limit of ${describeBytes(last.limitBytes)}`}. ` +
       (isCovered ? `Today's limit is ${limit.describe(limit.current)}: watch for another kill.` : remedy),
   );
