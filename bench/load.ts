@@ -8,7 +8,7 @@ import { serveOnce } from "./service.ts";
 
 const [seed = 1, containers = 400] = process.argv.slice(2).map(Number);
 const workloads = fleet(containers, seed);
-const server = await serveScenario({ workloads, seed, install: { everySeries: true } });
+const server = await serveScenario({ workloads, seed, install: { everySeries: true, zeroReasons: true } });
 const { url, end } = server;
 console.log(`Seed ${seed}: ${containers} containers, ${server.numSeries} series, ${server.numSamples} samples`);
 

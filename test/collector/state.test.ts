@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Install, SimulatedWorkload, StateSeries } from "../../src/demo/simulator/scenario.ts";
-import { flat, limitRange, quota } from "../../src/demo/simulator/shapes.ts";
+import { flat, limitRange, namespaceLabels, quota } from "../../src/demo/simulator/shapes.ts";
 import { DAY, HOUR } from "../../src/lib/time.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { startPrometheus } from "../support/prometheus.ts";
@@ -118,7 +118,7 @@ test.each([true, false])(
       [
         ...limitRange("shop", "Container", "memory", { min: 64 * Mi }),
         ...quota("shop", "cpu", 20, 9),
-        ["kube_namespace_labels", { namespace: "shop", label_team: "retail" }, 1],
+        namespaceLabels("shop", { team: "retail" }),
       ],
     );
     const result = await scan(await newEngine(), server);

@@ -365,21 +365,19 @@ export const PICTURE: Record<string, Case> = {
     holds: { app: ["pod-memory"] },
     check: gives("memoryLimitBytes", 2.3 * Gi, 3 * Gi),
   },
-  "pod-of-two": { beside: [proxy()], reshape: setting(MEMORY, (old) => 2 * old, POD_CGROUP) },
+  "pod-of-two": { beside: [proxy()] },
   "volume-fills-the-limit": {
-    app: { memory: flat(960 * Mi), rss: 0.1, resources: { ...ROOMY, memoryRequest: Gi, memoryLimit: Gi } },
-    reshape: replacing(MEMORY, { container: "app" }, (series) => [
-      series,
-      copyOf(series, Mi, "container_memory_total_active_file_bytes"),
-    ]),
+    app: {
+      memory: flat(960 * Mi),
+      rss: 0.1,
+      hasMemoryVolume: true,
+      resources: { ...ROOMY, memoryRequest: Gi, memoryLimit: Gi },
+    },
     check: gives("memoryLimitBytes", 1.15 * Gi, 1.5 * Gi),
   },
   "cache-fills-the-limit": {
     app: { memory: flat(960 * Mi), rss: 0.1, resources: { ...ROOMY, memoryRequest: Gi, memoryLimit: Gi } },
-    reshape: replacing(MEMORY, { container: "app" }, (series) => [
-      series,
-      copyOf(series, 850 * Mi, "container_memory_total_active_file_bytes"),
-    ]),
+
     check: gives("memoryLimitBytes", Gi, Gi),
   },
   "slow-start": {

@@ -1,11 +1,15 @@
+import { groupBy } from "../../lib/collections.ts";
 import { Gi } from "../../model/quantity.ts";
-import { writeUsage } from "./cadvisor.ts";
+import { type Cgroup, writeUsage } from "./cadvisor.ts";
 import { imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
 import type { Restart, SimulatedContainer, SimulatedLabels, StateSeries } from "./scenario.ts";
 
 const RESTART_DELAY = 10;
 const SIGKILL_EXIT_CODE = 137;
 const UNKNOWN_END = "ContainerStatusUnknown";
+/** Go's zero time, which stands for the start and end of a container whose status is unknown. */
+const NO_TIME = -62_135_596_800;
+const CREATION_SECONDS = 10;
 const RESOURCE_SERIES = [
   ["cpuRequest", "requests", "cpu", "core"],
   ["cpuLimit", "limits", "cpu", "core"],
@@ -13,8 +17,8 @@ const RESOURCE_SERIES = [
   ["memoryLimit", "limits", "memory", "byte"],
 ] as const;
 
-/** Writes every series about one container of one pod. */
-export function writeContainer(simulation: Simulation, pod: ScheduledPod, container: SimulatedContainer): void {
+/** Writes every series about one container of one pod, and returns the cgroups of its runs. */
+export function writeContainer(simulation: Simulation, pod: ScheduledPod, container: SimulatedContainer): Cgroup[] {
   const { scraper } = simulation;
   const family = container.type ? "kube_pod_init_container" : "kube_pod_container";
   const own = { ...pod.labels, container: container.name };
@@ -35,14 +39,24 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
     ({ t, replica = 0 }) => replica === pod.replica && t > pod.from && t < pod.until,
   );
   const starts = [pod.from, ...restarts.map(({ t, backOff = RESTART_DELAY }) => t + backOff)];
-  starts.forEach((from, restartCount) => {
+  const isEvicted = pod.killedFor === "Evicted";
+  const { everySeries } = scraper.install;
+  const image = imageOf(container, pod);
+  const info = { image, image_spec: image, restart_policy: container.type === "sidecar" ? "Always" : undefined };
+  const created = everySeries ? Math.min(pod.from + CREATION_SECONDS, pod.until) : pod.from;
+  const lost = isEvicted ? pod.until : pod.listedUntil;
+  const cgroups = starts.map((from, restartCount) => {
     const until = Math.min(from + (container.seconds ?? Infinity), restarts[restartCount]?.t ?? pod.until);
-    const id = writeUsage(simulation, pod, container, { from, until, restartCount });
-    const image = imageOf(container, pod);
-    const restart_policy = container.type === "sidecar" ? "Always" : undefined;
-    const info = { image, image_spec: image, container_id: `containerd://${id}`, restart_policy };
-    state("info", info, 1, from, starts[restartCount + 1]);
+    const { id, cgroup } = writeUsage(simulation, pod, container, { from, until });
+    const ids = { container_id: `containerd://${id}`, image_id: `sha256:${pod.revision}` };
+    state("info", { ...info, ...ids }, 1, Math.max(from, created), starts[restartCount + 1] ?? lost);
+    return cgroup;
   });
+  if (everySeries || isEvicted) state("info", info, (t) => (t < created || t >= lost ? 1 : Number.NaN));
+  if (everySeries) {
+    const reason = pod.containers.some(({ type }) => type) ? "PodInitializing" : "ContainerCreating";
+    state("status_waiting_reason", { reason }, 1, pod.from, created);
+  }
 
   const resources = resourcesOf(container, pod);
   for (const [field, kind, resource, unit] of RESOURCE_SERIES) {
@@ -51,22 +65,39 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   }
 
   // An eviction reads as a restart, though the container never runs again.
-  const isEvicted = pod.killedFor === "Evicted";
   const ends = isEvicted ? [...restarts, { t: pod.until, reason: UNKNOWN_END, exitCode: SIGKILL_EXIT_CODE }] : restarts;
   const countAt = (t: number): number => ends.findLastIndex((end) => end.t <= t) + 1;
   const latestAt = (t: number): Restart | undefined => ends[countAt(t) - 1];
   const isBackingOff = (t: number): boolean => t < (latestAt(t)?.t ?? t) + (latestAt(t)?.backOff ?? 0);
-  if (pod.listedUntil > pod.until) {
-    state(
-      "status_terminated_reason",
-      { reason: isEvicted ? UNKNOWN_END : (pod.killedFor ?? "Completed") },
-      1,
-      pod.until,
-    );
+  const isLost = (t: number): boolean => isEvicted && t >= pod.until;
+  const done = container.type === "init" ? (starts.at(-1) as number) + (container.seconds ?? Infinity) : Infinity;
+  // An exit shows until the next run or the back-off begins, and the last one for as long as the pod is listed.
+  const terminatedFor = (t: number): string | undefined => {
+    if (t >= done) return "Completed";
+    if (t >= pod.until) return isEvicted ? UNKNOWN_END : (pod.killedFor ?? "Completed");
+    return everySeries && t < (latestAt(t)?.t ?? t) + RESTART_DELAY ? latestAt(t)?.reason : undefined;
+  };
+  const exits = [...restarts.map(({ t }) => t), done, pod.until].filter((t) => t < pod.listedUntil);
+  for (const [reason, times] of groupBy(exits, terminatedFor)) {
+    const value = (t: number): number => (terminatedFor(t) === reason ? 1 : Number.NaN);
+    if (reason) state("status_terminated_reason", { reason }, value, Math.min(...times));
   }
   state("status_restarts_total", {}, (t) => countAt(t) - Number(isBackingOff(t)));
-  if (!container.type) state("state_started", {}, (t) => scraper.unixTime(starts[countAt(t)] ?? pod.from));
-  if (scraper.install.everySeries) state("status_ready", {}, (t) => Number(t < pod.until && !isBackingOff(t)));
+  if (!container.type)
+    state("state_started", {}, (t) => (isLost(t) ? NO_TIME : scraper.unixTime(starts[countAt(t)] ?? pod.from)));
+  // The pod counts as completed for that moment too.
+  if (everySeries && restarts.length > 0 && container === pod.containers.at(-1)) {
+    const exitedAt = (t: number): number =>
+      t < pod.until && terminatedFor(t) ? scraper.unixTime(latestAt(t)?.t ?? t) : Number.NaN;
+    scraper.state(
+      "kube_pod_completion_time",
+      { ...pod.labels, uid: pod.uid },
+      exitedAt,
+      pod.from,
+      Math.min(0, pod.until),
+    );
+  }
+  if (everySeries) state("status_ready", {}, (t) => Number(t < pod.until && !isBackingOff(t)));
   if (restarts.some(({ backOff }) => backOff)) {
     state(
       "status_waiting_reason",
@@ -82,8 +113,9 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   if (ends[0]) {
     const exitCodeOf = (end?: Restart): number =>
       end?.exitCode ?? (end?.reason === "OOMKilled" ? SIGKILL_EXIT_CODE : 1);
-    if (!container.type)
-      state("status_last_terminated_timestamp", {}, (t) => scraper.unixTime(latestAt(t)?.t ?? t), ends[0].t);
+    const endedAt = (t: number): number => (isLost(t) ? NO_TIME : scraper.unixTime(latestAt(t)?.t ?? t));
+    state("status_last_terminated_timestamp", {}, endedAt, ends[0].t);
     state("status_last_terminated_exitcode", {}, (t) => exitCodeOf(latestAt(t)), ends[0].t);
   }
+  return cgroups;
 }

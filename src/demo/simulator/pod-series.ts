@@ -1,7 +1,10 @@
 import { type QosClass, qosClassOf } from "../../model/resources.ts";
+import { writePodUsage } from "./cadvisor.ts";
 import { writeContainer } from "./container-series.ts";
-import { resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
+import { podTotal, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
 import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
+
+const QOS_CLASSES: QosClass[] = ["BestEffort", "Burstable", "Guaranteed"];
 
 function qosOf(pod: ScheduledPod): QosClass {
   return qosClassOf(
@@ -30,14 +33,26 @@ export function writePod(
   owner: SimulatedLabels,
 ): void {
   const { scraper } = simulation;
-  const state = (name: string, labels: SimulatedLabels, value: StateSeries[2]): void =>
-    scraper.state(`kube_pod_${name}`, { ...pod.labels, uid: pod.uid, ...labels }, value, pod.from, pod.listedUntil);
+  const { everySeries, zeroReasons, scheduler } = scraper.install;
+  const state = (
+    name: string,
+    labels: SimulatedLabels,
+    value: StateSeries[2],
+    from = pod.from,
+    until = pod.listedUntil,
+  ): void => scraper.state(`kube_pod_${name}`, { ...pod.labels, uid: pod.uid, ...labels }, value, from, until);
 
   state("owner", owner, 1);
   state("info", { node: pod.node, created_by_kind: owner.owner_kind, created_by_name: owner.owner_name }, 1);
   state("created", {}, scraper.unixTime(pod.from));
   state("start_time", {}, scraper.unixTime(pod.from));
-  state("status_ready_time", {}, scraper.unixTime(pod.from + (workload.readyAfter ?? 10)));
+  state(
+    "status_ready_time",
+    {},
+    scraper.unixTime(pod.from + (workload.readyAfter ?? 10)),
+    pod.from,
+    Math.min(pod.until, pod.listedUntil),
+  );
 
   const finishes = pod.listedUntil > pod.until;
   const lastPhase = pod.killedFor ? "Failed" : "Succeeded";
@@ -47,13 +62,43 @@ export function writePod(
   }
 
   const isEvicted = pod.killedFor === "Evicted";
-  if (isEvicted || scraper.install.everySeries)
-    state("status_reason", { reason: "Evicted" }, (t) => Number(isEvicted && t >= pod.until));
-  if (scraper.install.everySeries) state("status_qos_class", { qos_class: qosOf(pod) }, 1);
+  if (zeroReasons) state("status_reason", { reason: "Evicted" }, (t) => Number(isEvicted && t >= pod.until));
+  else if (isEvicted) state("status_reason", { reason: "Evicted" }, 1, pod.until);
+
+  if (finishes && !isEvicted) state("completion_time", {}, scraper.unixTime(pod.until), pod.until);
+  if (everySeries) {
+    const own = qosOf(pod);
+    for (const qos_class of QOS_CLASSES) state("status_qos_class", { qos_class }, Number(qos_class === own));
+  }
+  if (workload.overhead) {
+    state("overhead_cpu_cores", {}, workload.overhead.cpu);
+    state("overhead_memory_bytes", {}, workload.overhead.memory);
+  }
+  if (scheduler) writeScheduledRequests(simulation, workload, pod);
 
   if (workload.labels) {
     const labels = Object.entries(workload.labels).map(([key, value]) => [`label_${key}`, value]);
     state("labels", Object.fromEntries(labels), 1);
   }
-  for (const container of pod.containers) writeContainer(simulation, pod, container);
+  const cgroups = pod.containers.flatMap((container) => writeContainer(simulation, pod, container));
+  writePodUsage(simulation, pod, cgroups);
+}
+
+/** The scheduler lists a pod until it ends, and has its own words for the units. */
+function writeScheduledRequests({ scraper }: Simulation, { overhead }: SimulatedWorkload, pod: ScheduledPod): void {
+  const timesMs = scraper.toMs(scraper.times(pod.from, pod.until, 0));
+  const own = { ...pod.labels, job: "kube-scheduler", node: pod.node, priority: "0", scheduler: "default-scheduler" };
+  for (const [resource, unit] of [
+    ["cpu", "cores"],
+    ["memory", "bytes"],
+  ] as const) {
+    const amount = podTotal(pod, `${resource}Request`) + (overhead?.[resource] ?? 0);
+    if (amount > 0)
+      scraper.store(
+        "kube_pod_resource_request",
+        { ...own, resource, unit },
+        timesMs,
+        timesMs.map(() => amount),
+      );
+  }
 }

@@ -1,3 +1,4 @@
+import { sum } from "../../lib/statistics.ts";
 import type { Random } from "./random.ts";
 import type { SimulatedContainer, SimulatedPod, SimulatedResources } from "./scenario.ts";
 import type { Scraper } from "./scraper.ts";
@@ -32,4 +33,11 @@ export function resourcesOf(container: SimulatedContainer, pod: TimedPod): Simul
 
 export function imageOf(container: SimulatedContainer, pod: TimedPod): string {
   return `example.test/${container.image ?? container.name}:1.${pod.revision}`;
+}
+
+/** The containers that run together, or an init container if that is more. */
+export function podTotal(pod: ScheduledPod, field: keyof SimulatedResources): number {
+  const amountOf = (container: SimulatedContainer): number => resourcesOf(container, pod)[field] ?? 0;
+  const together = sum(pod.containers, (container) => (container.type === "init" ? 0 : amountOf(container)));
+  return Math.max(together, ...pod.containers.map(amountOf));
 }

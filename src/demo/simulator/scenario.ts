@@ -52,6 +52,11 @@ export interface SimulatedContainer {
   image?: string;
   /** RSS as a share of the working set; 0.95 unless given. */
   rss?: number;
+  /** What is not RSS is in a memory-backed volume, rather than page cache. */
+  hasMemoryVolume?: boolean;
+  /** `container_threads`, which is left out unless this is given or the install has every series. */
+  threads?: number;
+
   /** Names of metrics that the application exports itself. */
   exports?: string[];
 }
@@ -98,6 +103,8 @@ export interface SimulatedWorkload {
   /** The owner labels of a workload of kind `Pod`. */
   owner?: SimulatedLabels;
   readyAfter?: number;
+  /** What its RuntimeClass adds to each pod's requests, in cores and bytes. */
+  overhead?: { cpu: number; memory: number };
 }
 
 /** Any other series of kube-state-metrics, such as a LimitRange's. */
@@ -116,6 +123,11 @@ export interface Install {
   relabel?: (name: string, labels: SimulatedLabels) => SimulatedLabels;
   /** Also the series that say nothing of a healthy pod, such as readiness. They add half to the samples. */
   everySeries?: boolean;
+  /** Also the reasons that a pod does not have, as zeros, as kube-state-metrics gave them before 2.20. */
+  zeroReasons?: boolean;
+  /** The scheduler's /metrics/resources is scraped. */
+  scheduler?: boolean;
+
   /** Stands between the scrapes and the storage. */
   intercept?: (sink: SeriesSink, endUnix: number) => SeriesSink;
   /** Times with no samples at all. */

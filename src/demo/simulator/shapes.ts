@@ -35,3 +35,8 @@ export function quota(namespace: string, resource: string, hard: number, used: n
     value,
   ]);
 }
+
+export function namespaceLabels(namespace: string, labels: Record<string, string>): StateSeries {
+  const named = Object.entries(labels).map(([key, value]) => [`label_${key}`, value]);
+  return ["kube_namespace_labels", { namespace, ...Object.fromEntries(named) }, 1];
+}

@@ -88,7 +88,12 @@ function writeController({ scraper }: Simulation, workload: WorkloadWithKind, po
 
   const gauge = REPLICA_GAUGES[kind];
   if (gauge) state(gauge, { [kind.toLowerCase()]: name }, workload.pods ? running : (workload.replicas ?? 1));
-  if (kind === "CronJob") state("kube_cronjob_info", { cronjob: name }, 1);
+  if (kind === "CronJob")
+    state(
+      "kube_cronjob_info",
+      { cronjob: name, schedule: "0 * * * *", concurrency_policy: "Allow", timezone: "local" },
+      1,
+    );
   if (!hpa) return;
 
   const autoscaler = (metric: string, labels: SimulatedLabels, value: StateSeries[2]): void =>
