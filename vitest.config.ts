@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-// Each runs only as `npm run test:<name>`: one needs Kubernetes' programs, the other a registry and minutes.
-const SEPARATE_SUITES = ["cluster", "package"];
+// Each runs only as `npm run test:<name>`, since it needs more programs or minutes than the rest.
+const SEPARATE_SUITES = ["cluster", "live", "package"];
 
 export default defineConfig(({ mode }) => ({
   test: {

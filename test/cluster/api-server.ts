@@ -15,6 +15,12 @@ export interface ApiServer {
   env: NodeJS.ProcessEnv;
   /** Gives kubectl's output, or throws its message. */
   kubectl(args: string[], input?: string): string;
+  /** Starts another part of the cluster, which is stopped with the server. */
+  start(program: string, flags: Record<string, unknown> | string[]): void;
+  /** Throws, with the end of its log, if a part has exited. */
+  checkRunning(): void;
+  /** Deleted when the server stops. */
+  folder: string;
   stop(): Promise<void>;
 }
 
@@ -36,12 +42,12 @@ function writeKubeconfig(folder: string, server: string, token: string) {
  * A real kube-apiserver on a real etcd, both from PATH. It validates, defaults and admits objects.
  * There are no controllers and no kubelet, so a Deployment makes no pods and no pod runs.
  */
-export async function startApiServer(): Promise<ApiServer> {
+export async function startApiServer(moreFlags: Record<string, unknown> = {}): Promise<ApiServer> {
   const folder = mkdtempSync(join(tmpdir(), "rightsizer-apiserver-"));
   const [clientPort, peerPort, port] = await Promise.all([freePort(), freePort(), freePort()]);
   const [clientUrl, peerUrl] = [`http://${HOST}:${clientPort}`, `http://${HOST}:${peerPort}`];
   const token = randomUUID();
-  const [keyFile, tokenFile, logFile] = [join(folder, "key.pem"), join(folder, "tokens.csv"), join(folder, "log")];
+  const [keyFile, tokenFile] = [join(folder, "key.pem"), join(folder, "tokens.csv")];
   const { privateKey } = generateKeyPairSync("rsa", { modulusLength: 2048 });
   writeFileSync(keyFile, privateKey.export({ type: "pkcs1", format: "pem" }));
   writeFileSync(tokenFile, `${token},test,test,system:masters\n`);
@@ -51,20 +57,27 @@ export async function startApiServer(): Promise<ApiServer> {
     KUBECACHEDIR: join(folder, "cache"),
   };
 
-  // A file, since a pipe would fill up and stall the server while a test waits for kubectl.
-  const log = openSync(logFile, "a");
+  const logOf = (program: string) => join(folder, `${program}.log`);
+  const logTail = (program: string) => readFileSync(logOf(program), "utf8").slice(-2000);
   const children: ChildProcess[] = [];
   let failure: string | undefined;
-  function start(program: string, flags: Record<string, unknown>) {
-    const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+  function start(program: string, flags: Record<string, unknown> | string[]) {
+    const args = Array.isArray(flags) ? flags : Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
+    // A file, since a pipe would fill up and stall the server while a test waits for kubectl.
+    const log = openSync(logOf(program), "a");
     const child = spawn(program, args, { stdio: ["ignore", log, log] });
+    closeSync(log);
     child.on("error", (error) => (failure ??= `${program} must be on PATH: ${error.message}`));
-    child.on("exit", (code) => (failure ??= `${program} exited with ${code}`));
+    child.on("exit", (code) => (failure ??= `${program} exited with ${code}:\n${logTail(program)}`));
     children.push(child);
   }
 
+  function checkRunning() {
+    if (failure) throw new Error(failure);
+  }
+
   function kubectl(args: string[], input?: string) {
-    const result = spawnSync("kubectl", args, { env, input, encoding: "utf8" });
+    const result = spawnSync("kubectl", args, { env, input, encoding: "utf8", maxBuffer: 64 << 20 });
     if (result.error) throw new Error(`kubectl must be on PATH: ${result.error.message}`, { cause: result.error });
     if (result.status !== 0) throw new Error(result.stderr);
     return result.stdout;
@@ -73,7 +86,6 @@ export async function startApiServer(): Promise<ApiServer> {
   async function stop() {
     const running = children.filter((child) => child.pid && child.exitCode === null && child.signalCode === null);
     await Promise.all(running.map((child) => child.kill("SIGKILL") && once(child, "exit")));
-    closeSync(log);
     rmSync(folder, { recursive: true, force: true });
   }
 
@@ -101,6 +113,7 @@ export async function startApiServer(): Promise<ApiServer> {
     "service-cluster-ip-range": "10.0.0.0/24",
     // No controller creates the default service accounts that this plugin asks for.
     "disable-admission-plugins": "ServiceAccount",
+    ...moreFlags,
   });
 
   const deadline = Date.now() + START_MS;
@@ -109,12 +122,12 @@ export async function startApiServer(): Promise<ApiServer> {
     try {
       kubectl(["get", "--raw=/readyz", "--request-timeout=5s"]);
       kubectl(["get", "namespace", "default"]);
-      return { env, kubectl, stop };
+      return { env, kubectl, start, checkRunning, folder, stop };
     } catch (error) {
       if (!failure && Date.now() < deadline && !(error as Error).cause) continue;
-      const tail = readFileSync(logFile, "utf8").slice(-2000);
+      const cause = failure ?? `${error}\n${logTail("kube-apiserver")}`;
       await stop();
-      throw new Error(`kube-apiserver did not start: ${failure ?? error}\n${tail}`);
+      throw new Error(`kube-apiserver did not start: ${cause}`);
     }
   }
 }
