@@ -91,9 +91,12 @@ describe("settings", () => {
 });
 
 describe("channels", () => {
-  it("signs a webhook so that the Standard Webhooks library accepts it", async () => {
+  it.each([
+    ["with its prefix", `whsec_${btoa("a key of twenty-six bytes.")}`],
+    ["without its prefix", btoa("a key of twenty-six bytes.")],
+    ["that was made as hexadecimal", "0123456789abcdef".repeat(4)],
+  ])("signs a webhook so that the Standard Webhooks library accepts it, for a key %s", async (_, secret) => {
     const receiver = await startWebhookReceiver();
-    const secret = `whsec_${Buffer.from("a key of twenty-four bytes").toString("base64")}`;
     const file = join(tempDir(), "key");
     writeFileSync(file, `\uFEFF${secret}\r\n`);
     await sendTo({ channel: "webhook", target: "ops", url: receiver.url, secret: { file } }, fullReport("Zürich"));
@@ -101,6 +104,16 @@ describe("channels", () => {
     expect(new Webhook(secret).verify(body, headers as never)).toMatchObject({ data: { team: "Zürich" } });
     expect(() => new Webhook(secret).verify(`${body} `, headers as never)).toThrow();
   });
+
+  it.each(["correct horse battery", "whsec_", "whsec_ab-cd_ef", "abcde"])(
+    "refuses the signing key %j at start, as the library does",
+    async (secret) => {
+      expect(() => new Webhook(secret)).toThrow();
+      await expect(
+        checkSecrets([{ channel: "webhook", target: "ops", url: "https://example.com", secret }]),
+      ).rejects.toThrow(/^Reports by webhook to ops: the signing key is not one line of base64, .* 32`\.$/);
+    },
+  );
 
   it("follows no redirect, and quotes no reply that could hold the URL", async () => {
     const receiver = await startWebhookReceiver(({ path }) =>

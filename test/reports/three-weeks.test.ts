@@ -67,7 +67,7 @@ describe.each(STORE_KINDS)("three weeks on %s", (kind) => {
       publicUrl: "https://rightsizer.example.com",
       smtp: mail.smtp,
       routes: [
-        { name: "platform", mail: ["platform@example.com"], webhook: { url: `${webhook.url}/fleet`, secret: "key" } },
+        { name: "platform", mail: ["platform@example.com"], webhook: { url: `${webhook.url}/fleet`, secret: "a2V5" } },
         { name: "payments", teams: ["pay*"], mail: ["payments@example.com"], slack: `${webhook.url}/slack` },
       ],
     };

@@ -33,7 +33,7 @@ const route = z
       .describe("Names or globs of the teams whose reports go here. Without it, the whole fleet's report does."),
     slack: secret.optional().describe("The URL of an incoming webhook."),
     mail: z.array(address).min(1).optional(),
-    webhook: z.strictObject({ url: secret, secret: secret.describe("The signing key.") }).optional(),
+    webhook: z.strictObject({ url: secret, secret: secret.describe("The signing key, in base64.") }).optional(),
   })
   .refine(({ slack, mail, webhook }) => slack || mail || webhook, "give slack, mail or webhook");
 

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { ReportSettings, Secret, SmtpSettings } from "../../config/sections/reports.ts";
 import { ExplainedError, messageOf } from "../../lib/errors.ts";
 import { anyGlob } from "../../lib/glob.ts";
+import { signingKeyOf } from "./signature.ts";
 
 /** `channel` and `target` identify a destination and are safe to show. The rest is not. */
 export type Destination = { target: string } & (
@@ -66,13 +67,17 @@ export async function readUrl(secret: Secret): Promise<string> {
   return url;
 }
 
+export async function readSigningKey(secret: Secret): Promise<Buffer> {
+  return signingKeyOf(await readSecret(secret, "the signing key"));
+}
+
 /** Finds a missing secret at start, not on the day of the report. */
 export async function checkSecrets(destinations: readonly Destination[]): Promise<void> {
   for (const destination of destinations) {
     try {
       if (destination.channel !== "mail") await readUrl(destination.url);
       else if (destination.smtp.password) await readSecret(destination.smtp.password, "the SMTP password");
-      if (destination.channel === "webhook") await readSecret(destination.secret, "the signing key");
+      if (destination.channel === "webhook") await readSigningKey(destination.secret);
     } catch (error) {
       throw new ExplainedError(`Reports by ${destination.channel} to ${destination.target}: ${messageOf(error)}.`);
     }

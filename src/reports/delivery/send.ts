@@ -1,4 +1,3 @@
-import { createHmac } from "node:crypto";
 import axios from "axios";
 import { Mi } from "../../model/quantity.ts";
 import { outlineOf } from "../../model/report/outline.ts";
@@ -6,8 +5,9 @@ import type { Report } from "../../model/schemas/report.ts";
 import { renderHtml } from "../render/html.ts";
 import { renderMarkdown } from "../render/markdown.ts";
 import { renderSlack } from "../render/slack.ts";
-import { DeliveryError, type Destination, readSecret, readUrl } from "./destinations.ts";
+import { DeliveryError, type Destination, readSigningKey, readUrl } from "./destinations.ts";
 import { sendMail } from "./mail.ts";
+import { signedHeaders } from "./signature.ts";
 
 interface DeliveryAttempt {
   /** The same in every attempt, so that a receiver can drop a repeat. */
@@ -16,8 +16,6 @@ interface DeliveryAttempt {
   report: Report;
   publicUrl: string | undefined;
 }
-
-const KEY_PREFIX = "whsec_";
 
 export async function send(destination: Destination, { id, now, report, publicUrl }: DeliveryAttempt): Promise<void> {
   const outline = outlineOf(report, publicUrl);
@@ -34,17 +32,10 @@ export async function send(destination: Destination, { id, now, report, publicUr
       });
     case "webhook": {
       const body = JSON.stringify({ type: "rightsizer.report", timestamp: report.at, data: report });
-      const secret = await readSecret(destination.secret, "the signing key");
-      return postJson(await readUrl(destination.url), body, signedHeaders(secret, id, Math.floor(now), body));
+      const key = await readSigningKey(destination.secret);
+      return postJson(await readUrl(destination.url), body, signedHeaders(key, id, Math.floor(now), body));
     }
   }
-}
-
-/** As the Standard Webhooks specification has them, so that receivers can use its libraries. */
-function signedHeaders(secret: string, id: string, timestamp: number, body: string): Record<string, string> {
-  const key = secret.startsWith(KEY_PREFIX) ? Buffer.from(secret.slice(KEY_PREFIX.length), "base64") : secret;
-  const signature = createHmac("sha256", key).update(`${id}.${timestamp}.${body}`).digest("base64");
-  return { "webhook-id": id, "webhook-timestamp": String(timestamp), "webhook-signature": `v1,${signature}` };
 }
 
 const DEADLINE_SECONDS = 30;
