@@ -141,6 +141,19 @@ test("an unfiltered cluster with no LimitRange, eviction, restart, Job or HPA ge
   expect(blindSpots).toEqual([]);
 });
 
+test("kube_pod_status_reason, which a healthy cluster lacks from kube-state-metrics 2.20, is never called missing", async () => {
+  const verdict = async (install: Install) => {
+    const prometheus = await start(install, { days: 2, workloads: [web] });
+    expect(await prometheus.query("kube_pod_status_reason")).toEqual([]);
+    const { checks } = await doctor(prometheus);
+    return checks.flatMap(({ message }) => (message.includes("kube_pod_status_reason") ? message : []));
+  };
+  expect(await verdict({})).toEqual([]);
+  const kept = [...BASICS, "kube_pod_status_reason"];
+  expect(await verdict({ drop: allBut(kept) })).toEqual([expect.stringContaining("may be nothing to report")]);
+  expect(await verdict({ drop: allBut([...kept, ALLOW_LIST_PROBE]) })).toEqual([]);
+});
+
 test.each<[string, RegExp, string]>([
   ["job-kills", /status_terminated_reason/, "kills-unseen"],
   ["restart-reasons", /last_terminated/, "kills-unseen"],

@@ -18,6 +18,9 @@ import type { Observations } from "./observe.ts";
 
 const STATUS_IF_MISSING = { required: "error", important: "warning", minor: "info", unchecked: "ok" } as const;
 const GUARDED: readonly string[] = Object.values(GUARD_SERIES).flatMap(({ metrics }) => metrics);
+const MAY_BE_EMPTY: readonly string[] = Object.values(GUARD_SERIES).flatMap((guard) =>
+  "mayBeEmpty" in guard ? guard.metrics : [],
+);
 const NO_EXPORTER = {
   cadvisor:
     "Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and keep the labels namespace, pod and container.",
@@ -99,10 +102,21 @@ function findGaps(seen: Observations, cluster: Cluster, wholeCluster: boolean): 
 
 function missingCheck(facts: MetricFacts, where: string): Check {
   const { name, need, cost, since } = facts;
+  if (MAY_BE_EMPTY.includes(name)) return unsureCheck(facts, where);
   const message = `${seriesName(facts)} is missing${where}. Without it, ${cost}.`;
   const version = since ? `Keep it, and run kube-state-metrics ${since} or later.` : null;
   const fix = facts.fix ?? (need === "required" ? NO_EXPORTER[exporterOf(name)] : version);
   return { id: "missing-metric", status: STATUS_IF_MISSING[need], message, fix };
+}
+
+/** Behind an allow-list, a metric with nothing to report looks the same as one that is dropped. */
+function unsureCheck({ name, need, cost }: MetricFacts, where: string): Check {
+  return {
+    id: "missing-metric",
+    status: STATUS_IF_MISSING[need],
+    message: `${name} has no series${where}. There may be nothing to report, but this cluster filters its metrics, so a scan counts it as dropped: ${cost}.`,
+    fix: "Apply all the lines below, even if this metric is kept. They let a scan tell an empty metric from a dropped one.",
+  };
 }
 
 function installCheck(install: KnownInstall, gaps: readonly ClusterGaps[], where: string): Check[] {
