@@ -48,6 +48,11 @@ export function cloudOf({ protocol, hostname }: URL): Cloud | undefined {
   return /\.prometheus\.monitor\.azure\.(com|us|cn)$/.test(hostname) ? "azure" : undefined;
 }
 
+/** `named` is the cloud that the settings name, which counts for any host. */
+export function isAzure({ base }: Address, named: string | undefined): boolean {
+  return named === "azure" || cloudOf(new URL(base)) === "azure";
+}
+
 export function awsRegionOf({ hostname }: URL): string | undefined {
   return AWS_HOST.exec(hostname)?.[1];
 }

@@ -3,11 +3,11 @@ import pLimit, { type LimitFunction } from "p-limit";
 import type { SourceSettings } from "../config/source-options.ts";
 import { getOrAdd } from "../lib/collections.ts";
 import { STEP, type TimeRange } from "../lib/time.ts";
-import { type Address, cloudOf } from "./address.ts";
+import { type Address, cloudOf, isAzure } from "./address.ts";
 import { DeadlineFault, Fault } from "./faults.ts";
 import { PieceSize } from "./piece-size.ts";
 import { PointsReader } from "./points-reader.ts";
-import { addPiece, seriesKey, toLabelSets, toRangeSeries, toSamples } from "./results.ts";
+import { addPiece, type Replier, seriesKey, toLabelSets, toRangeSeries, toSamples } from "./results.ts";
 import { RetryBudget } from "./retry-budget.ts";
 import { type BodyReader, type HttpRequest, type RequestRecord, Transport } from "./transport.ts";
 import { type Grid, type Labels, type Prometheus, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
@@ -47,6 +47,7 @@ interface PendingRequest {
 
 export class PrometheusClient implements Prometheus {
   readonly address: string;
+  readonly #replier: Replier;
   readonly #transport: Transport;
   readonly #limit: LimitFunction;
   readonly #retryForSeconds: number;
@@ -64,6 +65,7 @@ export class PrometheusClient implements Prometheus {
 
   constructor(settings: SourceSettings, address: Address, { signal, onRequest }: ClientHooks) {
     this.address = address.base;
+    this.#replier = { address: this.address, ignoresCase: isAzure(address, settings.prometheusCloud) };
     this.#transport = new Transport(settings, address, onRequest);
     this.#limit = pLimit(settings.prometheusConcurrency);
     this.#retryForSeconds = settings.prometheusRetryFor;
@@ -79,7 +81,7 @@ export class PrometheusClient implements Prometheus {
     await this.#run({
       endpoint: "query",
       attempt: async (send) => {
-        samples = toSamples(await send({ query: promql, time: at }), this.address);
+        samples = toSamples(await send({ query: promql, time: at }), this.#replier);
         return false;
       },
     });
@@ -93,7 +95,7 @@ export class PrometheusClient implements Prometheus {
     await this.#runInPieces("query_range", promql, grid, async (send, { start, end }) => {
       const points = new PointsReader({ start, end, step });
       const data = await send({ query: promql, start: start + step, end, step }, points);
-      const series = toRangeSeries(data, points, this.address);
+      const series = toRangeSeries(data, points, this.#replier);
       if (start === grid.start && end === grid.end) whole = series;
       else addPiece(pieces, grid, start, series);
     });
@@ -103,7 +105,7 @@ export class PrometheusClient implements Prometheus {
   async series(selectors: string[], range: TimeRange): Promise<Labels[]> {
     const pieces: Labels[][] = [];
     await this.#runInPieces("series", selectors.join(), { ...range, step: STEP }, async (send, { start, end }) => {
-      pieces.push(toLabelSets(await send({ "match[]": selectors, start, end }), this.address));
+      pieces.push(toLabelSets(await send({ "match[]": selectors, start, end }), this.#replier));
     });
     const found = pieces.flat();
     return pieces.length > 1 ? [...new Map(found.map((labels) => [seriesKey(labels), labels])).values()] : found;

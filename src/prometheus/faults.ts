@@ -79,6 +79,8 @@ const TOO_LARGE = new RegExp(
     "the query hit the",
     "the query time range exceeds the limit",
     "response larger than the max",
+    "results may be truncated due to",
+    "restricted the series time range",
     // VictoriaMetrics
     "-search\\.max(Samples|Unique|Points|Series|Memory|Response|QueryLen)",
     "the number of matching (unique )?timeseries exceeds",
@@ -96,6 +98,14 @@ const QUEUED = /in query queue|-search\.maxConcurrentRequests/;
 const GATEWAY_TIMEOUTS = [408, 504, 524];
 /** The engine's remarks on an expression, and an old Thanos's way of saying that it holds nothing for that time. */
 const HARMLESS_WARNING = /^(PromQL (info|warning)|No StoreAPIs matched for this query$)/;
+/** Mimir says this of every list of series, whether or not the list reached the limit. */
+const SERIES_LIMIT_WARNING = /^results may be truncated due to \S+ \(requested limit: \d+, enforced: (\d+)\)$/;
+
+function isHarmless(warning: string, data: unknown): boolean {
+  const enforced = SERIES_LIMIT_WARNING.exec(warning)?.[1];
+  if (enforced === undefined) return HARMLESS_WARNING.test(warning);
+  return data === null || (Array.isArray(data) && data.length < Number(enforced));
+}
 
 function secondsToWait(retryAfter: string | undefined): number {
   return Number(retryAfter) || (Date.parse(retryAfter ?? "") - Date.now()) / 1000 || 0;
@@ -103,7 +113,7 @@ function secondsToWait(retryAfter: string | undefined): number {
 
 function faultOfSuccess({ envelope, server, quote }: HttpReply): Fault | undefined {
   const warnings = [envelope?.warnings ?? []].flat().map(String);
-  const warning = warnings.find((text) => !HARMLESS_WARNING.test(text));
+  const warning = warnings.find((text) => !isHarmless(text, envelope?.data));
   if (warning === undefined && envelope?.isPartial !== true) return undefined;
   const message = `${server} gave a partial reply (${quote(warning ?? "isPartial")})`;
   if (TOO_LARGE.test(warning ?? "")) return new Fault("too-large", "shrink", `${message}.`);

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { getOrAdd } from "../lib/collections.ts";
+import { inLowerCase, respell } from "./label-case.ts";
 import type { PointsReader } from "./points-reader.ts";
 import { type Grid, type Labels, PrometheusError, type RangeSeries, type Sample } from "./types.ts";
 
@@ -8,12 +9,18 @@ interface QueryResult {
   result?: unknown;
 }
 
-function misshapen(server: string, expected: string): PrometheusError {
-  return new PrometheusError("bad-reply", `${server} answered with JSON that is not ${expected}.`);
+/** The server that a reply came from. */
+export interface Replier {
+  address: string;
+  ignoresCase: boolean;
+}
+
+function misshapen({ address }: Replier, expected: string): PrometheusError {
+  return new PrometheusError("bad-reply", `${address} answered with JSON that is not ${expected}.`);
 }
 
 /** Some servers write an empty list as null. */
-function rowsOf(list: unknown, server: string, expected: string): Record<string, unknown>[] {
+function rowsOf(list: unknown, server: Replier, expected: string): Record<string, unknown>[] {
   if (list === null) return [];
   if (Array.isArray(list) && list.every((row) => typeof row === "object" && row !== null)) return list;
   throw misshapen(server, expected);
@@ -23,38 +30,39 @@ function rowsOf(list: unknown, server: string, expected: string): Record<string,
 const MAX_LABEL_LENGTH = 253;
 
 /** A label can hold any text, but Postgres can store no NUL and index no long name. The hash keeps such values apart. */
-function labelsOf(metric: unknown): Labels {
-  const labels = metric as Labels;
-  for (const name in labels) {
-    const value = String(labels[name]);
-    if (value.length <= MAX_LABEL_LENGTH && !value.includes("\0")) continue;
-    const start = value.slice(0, MAX_LABEL_LENGTH - 13).replace(/[\0\p{Surrogate}]/gu, "\uFFFD");
-    labels[name] = `${start}~${createHash("sha256").update(value).digest("hex").slice(0, 12)}`;
-  }
+function storable(value: string): string {
+  if (value.length <= MAX_LABEL_LENGTH && !value.includes("\0")) return value;
+  const start = value.slice(0, MAX_LABEL_LENGTH - 13).replace(/[\0\p{Surrogate}]/gu, "\uFFFD");
+  return `${start}~${createHash("sha256").update(value).digest("hex").slice(0, 12)}`;
+}
+
+function labelsOf(metric: unknown, { ignoresCase }: Replier): Labels {
+  const labels = ignoresCase ? inLowerCase(metric as Labels) : (metric as Labels);
+  for (const name in labels) labels[name] = respell(name, storable(String(labels[name])));
   return labels;
 }
 
-export function toLabelSets(data: unknown, server: string): Labels[] {
-  return rowsOf(data, server, "a list of series").map(labelsOf);
+export function toLabelSets(data: unknown, server: Replier): Labels[] {
+  return rowsOf(data, server, "a list of series").map((metric) => labelsOf(metric, server));
 }
 
 /** A sample that is infinite or not a number is no sample. */
-export function toSamples(data: unknown, server: string): Sample[] {
+export function toSamples(data: unknown, server: Replier): Sample[] {
   const { resultType, result } = (data ?? {}) as QueryResult;
   const rows = resultType === "scalar" ? [{ value: result }] : result;
   return rowsOf(rows, server, "an instant vector").flatMap(({ metric = {}, value }) => {
     if (!Array.isArray(value)) throw misshapen(server, "an instant vector");
     const number = Number.parseFloat(value[1]);
-    return Number.isFinite(number) ? [{ labels: labelsOf(metric), value: number }] : [];
+    return Number.isFinite(number) ? [{ labels: labelsOf(metric, server), value: number }] : [];
   });
 }
 
-export function toRangeSeries(data: unknown, points: PointsReader, server: string): RangeSeries[] {
+export function toRangeSeries(data: unknown, points: PointsReader, server: Replier): RangeSeries[] {
   if (points.offGrid) throw misshapen(server, "at the times asked for");
   return rowsOf((data as QueryResult | undefined)?.result, server, "a range vector").map(({ metric = {}, values }) => {
     const array = typeof values === "number" ? points.arrays[values] : undefined;
     if (!array) throw misshapen(server, "a range vector");
-    return { labels: labelsOf(metric), values: array };
+    return { labels: labelsOf(metric, server), values: array };
   });
 }
 

@@ -2,7 +2,7 @@ import type { Config } from "../config/config.ts";
 import { flagOf, resolveOptions } from "../config/option.ts";
 import { accessOptions, entryKeyOf, type SourceSettings, sourceOptions } from "../config/source-options.ts";
 import { ExplainedError, messageOf } from "../lib/errors.ts";
-import { cloudOf, parseAddress } from "./address.ts";
+import { isAzure, parseAddress } from "./address.ts";
 import { type ClientHooks, PrometheusClient } from "./client.ts";
 import { chooseSignIn } from "./credentials.ts";
 import type { Prometheus } from "./types.ts";
@@ -60,12 +60,12 @@ export function openSource(given: Partial<SourceSettings>, hooks: ClientHooks = 
   const settings = sourceSettings(given);
   const address = parseAddress(settings.prometheusUrl ?? "");
   const client = new PrometheusClient(settings, address, hooks);
-  // Azure clips its series API to twelve hours, and does not say so.
-  const isAzure = settings.prometheusCloud === "azure" || cloudOf(new URL(address.base)) === "azure";
+  const atAzure = isAzure(address, settings.prometheusCloud);
   return {
     name: settings.sourceName,
-    clusterLabel: settings.clusterLabel,
-    ownersFrom: isAzure ? "query" : settings.ownersFrom,
+    clusterLabel: atAzure ? settings.clusterLabel.toLowerCase() : settings.clusterLabel,
+    // Azure clips its series API to twelve hours, and does not say so.
+    ownersFrom: atAzure ? "query" : settings.ownersFrom,
     prometheus: client,
     status: (name) => client.status(name),
   };

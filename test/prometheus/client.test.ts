@@ -99,6 +99,17 @@ describe("a refusal for size or time", () => {
     ["Thanos, as a warning", 200, { status: "success", data: { result: [] }, warnings: ["exceeded series limit"] }],
     ["Mimir", 422, error("the query exceeded the maximum number of chunks (err-mimir-max-chunks-per-query)")],
     ["Mimir's frontend", 400, error("the total query time range exceeds the limit (err-mimir-max-total-query-length)")],
+    [
+      "Mimir, which clipped the time",
+      200,
+      {
+        status: "success",
+        data: [],
+        warnings: [
+          "results may be incomplete because store.max-labels-query-length restricted the series time range to 6h0m0s",
+        ],
+      },
+    ],
     ["Amazon", 422, error("the query hit the aggregated data size limit")],
     ["VictoriaMetrics", 422, error("cannot select more than -search.maxSamplesPerQuery=1000 samples", "422")],
     ["VictoriaMetrics' deadline", 503, error("timeout exceeded while fetching data block", "503")],

@@ -1,7 +1,7 @@
 import { createHash, createHmac } from "node:crypto";
 import { expect, test } from "vitest";
 import { runCli } from "../support/cli.ts";
-import { type Call, cloudEnv, makeCertificates, reply, startLocalServer, writeTempFile } from "./servers.ts";
+import { type Call, cloudEnv, reply, startAzureIssuer, startLocalServer, writeTempFile } from "./servers.ts";
 
 const EMPTY = { status: "success", data: { resultType: "vector", result: [] } };
 
@@ -69,29 +69,8 @@ test("Google: does not quote a key file that is broken", async () => {
 });
 
 test("Azure: asks for a token for Azure Monitor", async () => {
-  const { caFile, tls } = makeCertificates();
-  const issuer = await startLocalServer(({ method, headers }, response) => {
-    const base = `https://${headers.host}/adfs`;
-    const endpoints = {
-      issuer: base,
-      authorization_endpoint: `${base}/authorize`,
-      token_endpoint: `${base}/token`,
-      jwks_uri: `${base}/keys`,
-    };
-    reply(
-      response,
-      200,
-      method === "GET" ? endpoints : { access_token: "azure-token", token_type: "Bearer", expires_in: 3600 },
-    );
-  }, tls);
-  // With the tenant adfs, the library does not ask Microsoft whether the authority is known.
-  const { calls } = await doctor("azure", {
-    AZURE_AUTHORITY_HOST: issuer.url,
-    AZURE_TENANT_ID: "adfs",
-    AZURE_CLIENT_ID: "client",
-    AZURE_CLIENT_SECRET: "s3cret",
-    NODE_EXTRA_CA_CERTS: caFile,
-  });
+  const { issuer, credentials } = await startAzureIssuer();
+  const { calls } = await doctor("azure", credentials);
   expect(new Set(calls.map(({ headers }) => headers.authorization))).toEqual(new Set(["Bearer azure-token"]));
   expect(issuer.calls.at(-1)?.parameters.get("scope")).toContain("https://prometheus.monitor.azure.com/.default");
 });

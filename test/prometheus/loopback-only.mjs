@@ -4,7 +4,9 @@ import { Socket } from "node:net";
 const { connect } = Socket.prototype;
 
 Socket.prototype.connect = function (...args) {
-  const [{ host }] = args.flat();
+  // Postgres's client calls it with a port and a host, and the others with options.
+  const [first, second] = args.flat();
+  const host = typeof first === "number" ? second : first.host;
   if (host !== "127.0.0.1") {
     console.error(`Refused to connect to ${host}`);
     process.exit(99);

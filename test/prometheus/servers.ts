@@ -153,3 +153,28 @@ export function cloudEnv(credentials: Record<string, string>) {
     ...credentials,
   };
 }
+
+/** Gives Azure's library the token `azure-token`, in a process that has `credentials` among its variables. */
+export async function startAzureIssuer() {
+  const { caFile, tls } = makeCertificates();
+  const issuer = await startLocalServer(({ method, headers }, response) => {
+    const base = `https://${headers.host}/adfs`;
+    const endpoints = {
+      issuer: base,
+      authorization_endpoint: `${base}/authorize`,
+      token_endpoint: `${base}/token`,
+      jwks_uri: `${base}/keys`,
+    };
+    const token = { access_token: "azure-token", token_type: "Bearer", expires_in: 3600 };
+    reply(response, 200, method === "GET" ? endpoints : token);
+  }, tls);
+  const credentials = {
+    AZURE_AUTHORITY_HOST: issuer.url,
+    // With this tenant, the library does not ask Microsoft whether the authority is known.
+    AZURE_TENANT_ID: "adfs",
+    AZURE_CLIENT_ID: "client",
+    AZURE_CLIENT_SECRET: "s3cret",
+    NODE_EXTRA_CA_CERTS: caFile,
+  };
+  return { issuer, credentials };
+}
