@@ -21,6 +21,8 @@ auth:
 database:
   # A Secret that holds a Postgres URL. Without one, the embedded store lives on a volume.
   urlSecret: { name: "", key: url }
+  # A Secret that holds the CA of Postgres's certificate, if that is private. Only this key is mounted.
+  caSecret: { name: "", key: ca.crt }
 
 # Over 1 needs `database.urlSecret`.
 replicas: 1
@@ -56,6 +58,8 @@ ingress:
 serviceAccount:
   # For a cloud identity that may read a managed Prometheus. The account has no rights in the cluster.
   annotations: {}
+  # Mounts the account's token, with which OpenShift's monitoring is read. docs/sources.md has the other values for that.
+  mountToken: false
 
 # These two need the Prometheus Operator. kube-prometheus-stack selects them by the label `release: <its release>`.
 serviceMonitor:

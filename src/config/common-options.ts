@@ -11,6 +11,7 @@ const namespaceName = valueType("name", "a namespace name, such as shop", (value
 
 export const storeOptions = {
   databaseUrl: { type: text("url"), secret: true, help: "Postgres to keep history in, in place of the embedded store" },
+  databaseCaFile: { type: text("path"), help: "PEM file of the CAs to trust for Postgres; turns TLS on" },
   dataDir: { type: text("path"), help: "Folder of the embedded store (default: your data folder for rightsizer)" },
 } as const satisfies OptionTable;
 

@@ -49,7 +49,12 @@ function ignore(): void {}
 
 /** A connection outside the pool, not yet open. */
 export function createClient(connection: StoreConnection, name: string): pg.Client {
-  return new pg.Client(clientConfig(connection, name)).on("error", ignore);
+  try {
+    return new pg.Client(clientConfig(connection, name)).on("error", ignore);
+  } catch (error) {
+    // It reads the certificate files that the URL names.
+    throw explainFailure(connection, error);
+  }
 }
 
 /** Connects to a store that `openStore` has opened in this process. A broken connection is replaced on next use. */
@@ -65,7 +70,10 @@ export function connectStore(connection: StoreConnection): Store {
   const pool = new pg.Pool({ Client, max: 10, idleTimeoutMillis: 60_000 }).on("error", ignore);
 
   async function connect(): Promise<PostgresPoolClient> {
-    const client = await pool.connect().catch((error) => Promise.reject(explainFailure(connection, error)));
+    // Through a promise, since the pool throws at once for a certificate file that it cannot read.
+    const client = await Promise.resolve()
+      .then(() => pool.connect())
+      .catch((error) => Promise.reject(explainFailure(connection, error)));
     const query = (text: string, values: unknown[]): Promise<unknown> =>
       client.query(text, values).catch((error) => Promise.reject(explainQueryFailure(connection, error)));
     return { query: query as PostgresPoolClient["query"], release: () => client.release() };

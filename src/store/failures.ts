@@ -14,6 +14,27 @@ const NEXT_STEPS: [RegExp, string][] = [
   [/^(08|53|57|58|25P03|XX)/, "Try again when it is back in order."],
 ];
 
+/** By the error's code and words: the two sides disagree about TLS. */
+const TLS_STEPS: [RegExp, string][] = [
+  [
+    /^ERR_TLS_CERT_ALTNAME/,
+    "Use a host name that its certificate has. To check only the CA, put uselibpqcompat=true&sslmode=verify-ca in --database-url.",
+  ],
+  [/^CERT_(HAS_EXPIRED|NOT_YET_VALID)/, "Renew the server's certificate or its CA's, or correct this machine's clock."],
+  [
+    /^(\w*SELF_SIGNED|UNABLE_TO_(GET|VERIFY)|CERT_)/,
+    "Its certificate is not trusted, and every sslmode checks it. Set --database-ca-file to the PEM file of its CA (Helm: database.caSecret).",
+  ],
+  [/^28000 .*(no encryption|SSL off)/, "If it takes only TLS, put sslmode=verify-full in --database-url."],
+  [/^28000 .*client certificate/, "Name the client's files with sslcert and sslkey in --database-url."],
+  [/does not support SSL/, "Turn TLS on in the server, or put sslmode=disable in --database-url."],
+  [/^E[A-Z]+ .*, (open '|read$)/, "Check --database-ca-file, and any file that --database-url names."],
+];
+
+function tlsStep(error: unknown): string | undefined {
+  return TLS_STEPS.find(([pattern]) => pattern.test(`${codeOf(error)} ${messageOf(error)}`))?.[1];
+}
+
 function nextStep(error: unknown): string | undefined {
   return NEXT_STEPS.find(([sqlstate]) => sqlstate.test(codeOf(error)))?.[1];
 }
@@ -32,9 +53,8 @@ export function explainFailure(connection: StoreConnection, error: unknown): Sto
       : "Check --database-url, and that the server is up.";
   // Node reports a host with several addresses as one error with no message.
   const cause = messageOf(error) || codeOf(error);
-  return new StoreUnavailableError(
-    `Cannot use ${describeStore(connection)}: ${cause}. ${nextStep(error) ?? otherwise}`,
-  );
+  const step = ("databaseUrl" in connection ? tlsStep(error) : undefined) ?? nextStep(error) ?? otherwise;
+  return new StoreUnavailableError(`Cannot use ${describeStore(connection)}: ${cause}. ${step}`);
 }
 
 /** Leaves a fault in the statement itself as it is. */

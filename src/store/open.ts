@@ -7,6 +7,7 @@ import { attachToFolder } from "./embedded/attach.ts";
 
 export interface StoreLocation {
   databaseUrl?: string | undefined;
+  databaseCaFile?: string | undefined;
   /** Not used when there is a `databaseUrl`. */
   dataDir?: string | undefined;
 }
@@ -21,7 +22,10 @@ export async function openStore(location: StoreLocation, { exclusive = false }: 
   const [{ connection, detach }, { migrate }, { connectStore }] = await Promise.all([
     location.databaseUrl === undefined
       ? attachToFolder(location.dataDir, exclusive)
-      : { connection: serverConnection(location.databaseUrl), detach: async (): Promise<void> => {} },
+      : {
+          connection: serverConnection(location.databaseUrl, location.databaseCaFile),
+          detach: async (): Promise<void> => {},
+        },
     import("./migrate.ts"),
     import("./connect.ts"),
   ]);
@@ -37,7 +41,7 @@ export async function openStore(location: StoreLocation, { exclusive = false }: 
   return store;
 }
 
-function serverConnection(databaseUrl: string): StoreConnection {
+function serverConnection(databaseUrl: string, caFile: string | undefined): StoreConnection {
   // A bare / ? or # in the password would make a part of it pass for the host, and so be printed.
   const [, afterHost] = /^postgres(?:ql)?:\/\/[^/?#]*([^#]*)$/.exec(databaseUrl) ?? [];
   if (afterHost === undefined || afterHost.includes("@") || !URL.canParse(databaseUrl.replace("@/", "@socket/"))) {
@@ -45,5 +49,8 @@ function serverConnection(databaseUrl: string): StoreConnection {
       "--database-url must look like postgres://user:password@host:5432/database. Percent-encode any / ? # or @ in the password.",
     );
   }
-  return { databaseUrl };
+  if (caFile === undefined) return { databaseUrl };
+  // In the URL, since its TLS parameters replace any others. The file is then read for each connection, so it may rotate.
+  const joint = databaseUrl.includes("?") ? "&" : "?";
+  return { databaseUrl: `${databaseUrl}${joint}sslrootcert=${encodeURIComponent(caFile)}` };
 }

@@ -35,8 +35,9 @@ function writeKubeconfig(folder: string, server: string, token: string) {
 /**
  * A real kube-apiserver on a real etcd, both from PATH. It validates, defaults and admits objects.
  * There are no controllers and no kubelet, so a Deployment makes no pods and no pod runs.
+ * With `serviceAccounts`, a pod needs an account that exists, and is given its token.
  */
-export async function startApiServer(): Promise<ApiServer> {
+export async function startApiServer({ serviceAccounts = false } = {}): Promise<ApiServer> {
   const folder = mkdtempSync(join(tmpdir(), "rightsizer-apiserver-"));
   const [clientPort, peerPort, port] = await Promise.all([freePort(), freePort(), freePort()]);
   const [clientUrl, peerUrl] = [`http://${HOST}:${clientPort}`, `http://${HOST}:${peerPort}`];
@@ -100,7 +101,7 @@ export async function startApiServer(): Promise<ApiServer> {
     "service-account-signing-key-file": keyFile,
     "service-cluster-ip-range": "10.0.0.0/24",
     // No controller creates the default service accounts that this plugin asks for.
-    "disable-admission-plugins": "ServiceAccount",
+    ...(!serviceAccounts && { "disable-admission-plugins": "ServiceAccount" }),
   });
 
   const deadline = Date.now() + START_MS;

@@ -1,12 +1,14 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { answersOk, freePort } from "../../src/demo/server-process.ts";
 import { packagePath } from "../../src/lib/package-root.ts";
+import { makeCertificates } from "../prometheus/servers.ts";
 import { tempDir } from "../support/cleanup.ts";
 import { startCli } from "../support/cli.ts";
+import { startPrivatePostgres } from "../support/postgres.ts";
 import { startPrometheus } from "../support/prometheus.ts";
 import { app } from "../support/shapes.ts";
 import { type ApiServer, startApiServer } from "./api-server.ts";
@@ -16,7 +18,7 @@ const REQUIRED = { image: { repository: "example.test/rightsizer" }, prometheus:
 
 let server: ApiServer;
 beforeAll(async () => {
-  server = await startApiServer();
+  server = await startApiServer({ serviceAccounts: true });
 });
 afterAll(() => server?.stop());
 
@@ -37,6 +39,19 @@ function release(namespace, values) {
     const json = server.kubectl(["get", kind, name, "-n", namespace, "-o", "json", "--ignore-not-found"]);
     return json ? JSON.parse(json) : undefined;
   };
+}
+
+/** The pod's arguments, with `folder` in place of its config volume and of the one at `mountPath`. */
+async function onThisMachine(get, folder, mountPath) {
+  const port = await freePort();
+  writeFileSync(join(folder, "config.yaml"), get("configmap").data["config.yaml"]);
+  const args = get("deployment").spec.template.spec.containers[0].args.map((arg) =>
+    arg
+      .replace(new RegExp(`=(/etc/rightsizer|${mountPath})`), `=${folder}`)
+      .replace("0.0.0.0", "127.0.0.1")
+      .replace(/^--port=.*/, `--port=${port}`),
+  );
+  return { args, url: `http://127.0.0.1:${port}` };
 }
 
 /** The operator's own definitions are not at hand, so these accept any spec. */
@@ -74,6 +89,40 @@ test("its pod is admitted under the restricted Pod Security Standard, with no AP
   expect(() => create({ ...spec, securityContext: {} })).toThrow("violates PodSecurity");
   expect(spec.automountServiceAccountToken).toBe(false);
   expect(spec.containers[0].securityContext.readOnlyRootFilesystem).toBe(true);
+});
+
+test("the documented values for OpenShift get the pod its account's token, which it otherwise lacks", () => {
+  const page = readFileSync(packagePath("docs/sources.md"), "utf8");
+  const values = parse(/### OpenShift.*?```yaml\n(.*?)```/s.exec(page)?.[1] ?? "");
+  const mountsWith = (given) => {
+    const { spec } = release("openshift", given)("deployment").spec.template;
+    const pod = JSON.stringify({ apiVersion: "v1", kind: "Pod", metadata: { name: "trial" }, spec });
+    const admitted = server.kubectl(["create", "-n", "openshift", "--dry-run=server", "-o", "json", "-f", "-"], pod);
+    return JSON.parse(admitted).spec.containers[0].volumeMounts.map(({ mountPath }) => mountPath);
+  };
+  const folder = dirname(values.config.prometheusTokenFile);
+  expect(mountsWith(values)).toContain(folder);
+  expect(mountsWith({})).not.toContain(folder);
+});
+
+test("with the CA that the chart mounts, the product reaches a Postgres that has a private one", async () => {
+  const certificates = makeCertificates();
+  const postgres = await startPrivatePostgres(certificates);
+  const prometheus = await startPrometheus({ days: 1, workloads: [] });
+  const get = release("private-ca", {
+    prometheus: { url: prometheus.url },
+    database: { urlSecret: { name: "postgres" }, caSecret: { name: "postgres-ca", key: "root.pem" } },
+  });
+  const { containers, volumes } = get("deployment").spec.template.spec;
+  const { name, secret } = volumes.find((volume) => volume.secret?.secretName === "postgres-ca");
+  expect(secret.items).toEqual([{ key: "root.pem", path: expect.any(String) }]);
+
+  const { mountPath } = containers[0].volumeMounts.find((mount) => mount.name === name);
+  const folder = tempDir();
+  copyFileSync(certificates.caFile, join(folder, secret.items[0].path));
+  const { args, url } = await onThisMachine(get, folder, mountPath);
+  startCli(args, { env: { RIGHTSIZER_DATABASE_URL: `${postgres.url}?sslmode=require` } });
+  await expect.poll(() => answersOk(`${url}/readyz`), { timeout: 60_000 }).toBe(true);
 });
 
 test("generated tokens survive an upgrade, and the volume an uninstall", () => {
@@ -134,22 +183,13 @@ test("the product runs with the pod's arguments, config and token, and answers i
   const prometheus = await startPrometheus({ workloads: [{ namespace: "shop", name: "cart", containers: [app()] }] });
   const get = release("running", { prometheus: { url: prometheus.url }, config: { sourceName: "eu" } });
   const [container] = get("deployment").spec.template.spec.containers;
-  const folder = tempDir();
-  const port = await freePort();
-  writeFileSync(join(folder, "config.yaml"), get("configmap").data["config.yaml"]);
-  const args = container.args.map((arg) =>
-    arg
-      .replace(/=(\/etc\/rightsizer|\/data)/, `=${folder}`)
-      .replace("0.0.0.0", "127.0.0.1")
-      .replace(/^--port=.*/, `--port=${port}`),
-  );
+  const { args, url } = await onThisMachine(get, tempDir(), "/data");
   const { data } = get("secret");
   const env = Object.fromEntries(
     container.env.map(({ name, valueFrom }) => [name, atob(data[valueFrom.secretKeyRef.key])]),
   );
   startCli(args, { env });
 
-  const url = `http://127.0.0.1:${port}`;
   for (const probe of [container.startupProbe, container.livenessProbe, container.readinessProbe]) {
     await expect.poll(() => answersOk(url + probe.httpGet.path), { timeout: 60_000 }).toBe(true);
   }
@@ -168,6 +208,8 @@ describe("values that cannot work or would leak are refused", () => {
     [{ config: { sources: [{ prometheusToken: "secret" }] } }, "cannot hold prometheusToken"],
     [{ config: { reports: { routes: [{ name: "all", slack: "https://example.test/x" }] } } }, "cannot hold slack"],
     [{ config: { reports: { smtp: { password: "secret" } } } }, "cannot hold password"],
+    [{ database: { caSecret: { name: "ca" } } }, "Set database.urlSecret too"],
+    [{ config: { prometheusTokenFile: "/var/run/secrets/kubernetes.io/serviceaccount/token" } }, "mountToken"],
     [{ replica: 2 }, "replica"],
   ])("%j", (values, message) => {
     expect(() => helm(["template"], values)).toThrow(message);

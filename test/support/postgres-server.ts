@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { chownSync, existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
@@ -31,6 +31,12 @@ export interface PostgresServer {
   remove(): Promise<void>;
 }
 
+/** A server with a certificate takes no connection without TLS. */
+export interface PostgresTls {
+  certFile: string;
+  keyFile: string;
+}
+
 export async function runSql(url: string, statement: string): Promise<Record<string, unknown>[]> {
   const client = new pg.Client(url);
   await client.connect();
@@ -42,7 +48,7 @@ export async function runSql(url: string, statement: string): Promise<Record<str
 }
 
 /** Starts an empty Postgres on loopback. It imports no test runner, so benchmarks can use it too. */
-export async function launchPostgres(): Promise<PostgresServer> {
+export async function launchPostgres(tls?: PostgresTls): Promise<PostgresServer> {
   const postgres = await obtainProgram(POSTGRES);
   const folder = mkdtempSync(join(tmpdir(), "rightsizer-postgres-"));
   const data = join(folder, "data");
@@ -61,6 +67,18 @@ export async function launchPostgres(): Promise<PostgresServer> {
     "--locale=C",
   ];
   await promisify(execFile)(join(dirname(postgres), "initdb"), ["--pgdata", data, "--no-sync", ...settings], options);
+  if (tls) {
+    const files = {
+      "server.crt": readFileSync(tls.certFile),
+      "server.key": readFileSync(tls.keyFile),
+      "pg_hba.conf": "hostssl all all 127.0.0.1/32 scram-sha-256\n",
+      "postgresql.auto.conf": "ssl = on\n",
+    };
+    for (const [name, content] of Object.entries(files)) {
+      writeFileSync(join(data, name), content, { mode: 0o600 });
+      if (user) chownSync(join(data, name), user.uid, user.gid);
+    }
+  }
 
   const port = await freePort();
   const url = `postgres://postgres:${password}@127.0.0.1:${port}/postgres`;
@@ -71,7 +89,7 @@ export async function launchPostgres(): Promise<PostgresServer> {
       args: ["-D", data, "-h", "127.0.0.1", "-p", String(port), "-k", "", "-F", "-N", "300"],
       options,
       stopSignal: "SIGINT",
-      isReady: () => runSql(url, "select 1").then(Boolean, () => false),
+      isReady: () => runSql(tls ? `${url}?sslmode=no-verify` : url, "select 1").then(Boolean, () => false),
     });
   };
   const stop = async (): Promise<void> => server?.stop();

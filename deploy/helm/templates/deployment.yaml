@@ -1,5 +1,7 @@
 {{- $name := include "rightsizer.name" . }}
 {{- $embedded := not .Values.database.urlSecret.name }}
+{{- /* An upgrade with --reuse-values has no default for a newer value. */}}
+{{- $databaseCa := .Values.database.caSecret | default dict }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -28,7 +30,7 @@ spec:
         {{- with .Values.podAnnotations }}{{ toYaml . | nindent 8 }}{{ end }}
     spec:
       serviceAccountName: {{ $name }}
-      automountServiceAccountToken: false
+      automountServiceAccountToken: {{ .Values.serviceAccount.mountToken | default false }}
       # Service links would set variables that start with RIGHTSIZER_.
       enableServiceLinks: false
       securityContext: {{ toJson .Values.podSecurityContext }}
@@ -58,6 +60,9 @@ spec:
             {{- end }}
             {{- if $embedded }}
             - --data-dir=/data/store
+            {{- end }}
+            {{- if $databaseCa.name }}
+            - --database-ca-file=/var/run/database/ca.crt
             {{- end }}
           env:
             - name: RIGHTSIZER_API_TOKEN
@@ -103,6 +108,9 @@ spec:
             {{- if .Values.prometheus.tokenSecret.name }}
             - { name: prometheus-token, mountPath: /var/run/prometheus, readOnly: true }
             {{- end }}
+            {{- if $databaseCa.name }}
+            - { name: database-ca, mountPath: /var/run/database, readOnly: true }
+            {{- end }}
             {{- with .Values.extraVolumeMounts }}{{ toYaml . | nindent 12 }}{{ end }}
       volumes:
         - name: config
@@ -116,5 +124,12 @@ spec:
         {{- with .Values.prometheus.tokenSecret.name }}
         - name: prometheus-token
           secret: { secretName: {{ quote . }} }
+        {{- end }}
+        {{- with $databaseCa.name }}
+        - name: database-ca
+          secret:
+            secretName: {{ quote . }}
+            # An operator's Secret may also hold the CA's private key.
+            items: [{ key: {{ $databaseCa.key | default "ca.crt" | quote }}, path: ca.crt }]
         {{- end }}
         {{- with .Values.extraVolumes }}{{ toYaml . | nindent 8 }}{{ end }}
