@@ -12,7 +12,7 @@ const LAYERS = [
   ["reports", "manifests"],
   ["pipeline"],
   ["collector", "analyzer"],
-  ["store", "prometheus"],
+  ["store", "prometheus", "kube"],
   ["config"],
   ["model"],
   ["lib"],

@@ -46,8 +46,9 @@ function describeOptions(): string[] {
 
 function optionRow([key, option]: [string, Option]): string[] {
   const { placeholder } = option.type;
+  const value = option.bare === undefined ? `<${placeholder}>` : `[${placeholder}]`;
   return [
-    code(placeholder === null ? flagOf(key) : `${flagOf(key)} <${placeholder}>`),
+    code(placeholder === null ? flagOf(key) : `${flagOf(key)} ${value}`),
     groupOf(option) === "General" ? "" : code(key),
     option.default?.split(",").map(code).join(", ") ?? "",
     `${option.help}${option.multiple ? " (a list)" : ""}`,

@@ -1,6 +1,7 @@
 // Imports no library, so that `--help` stays quick. main.ts loads the code of the command that is named.
 import { scanOptions, scopeOptions } from "../config/common-options.ts";
 import type { Config } from "../config/config.ts";
+import { kubeOptions } from "../config/kube-options.ts";
 import type { OptionTable, OptionValues } from "../config/option.ts";
 import { sourceOptions } from "../config/source-options.ts";
 import { duration, oneOf, text, toggle } from "../config/value-types.ts";
@@ -75,7 +76,7 @@ export const COMMANDS = [
   {
     name: "doctor",
     summary: "Check each source and its data, and say how to fix what is wrong",
-    options: { output: checkOutput, ...scopeOptions, ...sourceOptions },
+    options: { output: checkOutput, ...scopeOptions, ...kubeOptions, ...sourceOptions },
   },
   {
     name: "verify",

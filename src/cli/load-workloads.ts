@@ -57,7 +57,7 @@ async function loadRecommendations(request: LoadRequest): Promise<LoadedRecommen
 async function scanNow({ options, config, onlyNamespace }: LoadRequest): Promise<LoadedRecommendation[]> {
   if (options.prometheusUrl === undefined && config.sources.length === 0) {
     throw new ExplainedError(
-      "Say where the advice comes from: --from with a saved scan or a service's URL, or --prometheus-url.",
+      "Say where the advice comes from: --from with a saved scan or a service's URL, --prometheus-url, or --kube-context.",
     );
   }
   const { withScan } = await import("./with-scan.ts");

@@ -6,6 +6,7 @@ import { codeOf, ExplainedError, messageOf } from "../lib/errors.ts";
 import { note } from "../lib/terminal.ts";
 import { COMMANDS, type Command, type CommandName, type Invocation } from "./commands.ts";
 import { parseCommandLine } from "./program.ts";
+import { withKubeSource } from "./with-kube-source.ts";
 
 /** Each loads its code only when it is called, and resolves to the exit code. */
 const HANDLERS: { [Name in CommandName]: (invocation: Invocation<Name>) => Promise<number> } = {
@@ -35,7 +36,9 @@ async function run(): Promise<number> {
   debug = global.debug;
   const { config, options: file } = await readConfig(global.config, command);
   const options = resolveOptions(command.options, { flags, env: process.env, file });
-  return dispatch(command.name, { options, config, args } as Invocation<CommandName>);
+  return withKubeSource(options, (resolved) =>
+    dispatch(command.name, { options: resolved, config, args } as Invocation<CommandName>),
+  );
 }
 
 function dispatch<Name extends CommandName>(name: Name, invocation: Invocation<Name>): Promise<number> {

@@ -1,5 +1,6 @@
 import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
 import { globalOptions, scopeOptions, storeOptions } from "../config/common-options.ts";
+import { kubeOptions } from "../config/kube-options.ts";
 import { flagOf, type Option, type OptionTable, variableOf } from "../config/option.ts";
 import { policyOptions } from "../config/policy-options.ts";
 import { sourceOptions } from "../config/source-options.ts";
@@ -26,7 +27,10 @@ export function parseCommandLine(
     .version(packageVersion(), "-V, --version", "Show the version")
     .helpOption("-h, --help", "Show this help")
     .helpCommand("help [command]", "Show a command's options")
-    .addHelpText("after", "\nStart with: rightsizer scan --prometheus-url http://localhost:9090")
+    .addHelpText(
+      "after",
+      "\nStart with: rightsizer scan --kube-context\n        or: rightsizer scan --prometheus-url http://localhost:9090",
+    )
     .configureHelp({
       formatItem,
       subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/\[options\] ?/, "")}`,
@@ -58,7 +62,9 @@ export function parseCommandLine(
     if (error instanceof ExplainedError || !(error instanceof Error && "exitCode" in error)) throw error;
     const { code, exitCode, message } = error as CommanderError;
     if (exitCode === 0 || code === "commander.help") return exitCode;
-    throw new ExplainedError(`${describeUsageError(message, commands)}\nSee \`${helpCommand}\`.`);
+    const swallowed = code === "commander.missingArgument" && argv.slice(0, -1).includes("--kube-context");
+    const hint = swallowed ? "\nA word after --kube-context is taken for its name, so put that flag last." : "";
+    throw new ExplainedError(`${describeUsageError(message, commands)}${hint}\nSee \`${helpCommand}\`.`);
   }
 }
 
@@ -90,7 +96,10 @@ function addFlags(subcommand: Commander, command: Command, flags: CommandLine["f
         .addOption(declared)
         .on(declared.negate ? `option:${declared.name()}` : `option:${flag.slice(2)}`, read);
     };
-    if (option.type.placeholder !== null) {
+    const { bare } = option;
+    if (bare !== undefined) {
+      add(`${flag} [${option.type.placeholder}]`, (text) => record(text ?? bare));
+    } else if (option.type.placeholder !== null) {
       // A long list of choices would push every description to the right.
       add(`${flag} <${option.type.choices ? "choice" : option.type.placeholder}>`, record);
     } else {
@@ -129,6 +138,7 @@ function formatItem(term: string, termWidth: number, description: string, help: 
 /** The tables that commands share, under their headings in the help and the docs. */
 export const OPTION_GROUPS: Record<string, OptionTable> = {
   Scope: scopeOptions,
+  Kubernetes: kubeOptions,
   Source: sourceOptions,
   Store: storeOptions,
   Policy: policyOptions,

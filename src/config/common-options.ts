@@ -1,5 +1,6 @@
 import { ExplainedError } from "../lib/errors.ts";
 import { systemClock, toIso } from "../lib/time.ts";
+import { kubeOptions } from "./kube-options.ts";
 import type { OptionTable, OptionValues } from "./option.ts";
 import { policyOptions } from "./policy-options.ts";
 import { sourceOptions } from "./source-options.ts";
@@ -29,6 +30,7 @@ export const globalOptions = {
 /** The options of every command that goes from Prometheus to advice. */
 export const scanOptions = {
   ...scopeOptions,
+  ...kubeOptions,
   ...sourceOptions,
   ...storeOptions,
   ...policyOptions,

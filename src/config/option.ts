@@ -16,6 +16,8 @@ export interface Option<T = unknown> {
   help: string;
   /** As a user would write it. */
   default?: string;
+  /** The text that the flag stands for when it has no value. */
+  bare?: string;
   /** May be given several times; the value is a list. */
   multiple?: true;
   /** The value never appears in a message. */

@@ -70,7 +70,10 @@ const tuningOptions = {
 
 export const sourceOptions = { ...accessOptions, ...tuningOptions } as const satisfies OptionTable;
 
-export type SourceSettings = OptionValues<typeof sourceOptions>;
+export type SourceSettings = OptionValues<typeof sourceOptions> & {
+  /** Stands for a URL that lasts only for one run, in messages and in the store. */
+  knownAs?: string | undefined;
+};
 
 /** In the list, `prometheusTokenFile` is `tokenFile` and `sourceName` is `name`. */
 export function entryKeyOf(optionKey: string): string {

@@ -64,7 +64,7 @@ export class PrometheusClient implements Prometheus {
   #stalledAt: number | undefined;
 
   constructor(settings: SourceSettings, address: Address, { signal, onRequest }: ClientHooks) {
-    this.address = address.base;
+    this.address = settings.knownAs ?? address.base;
     this.#replier = { address: this.address, ignoresCase: isAzure(address, settings.prometheusCloud) };
     this.#transport = new Transport(settings, address, onRequest);
     this.#limit = pLimit(settings.prometheusConcurrency);

@@ -20,12 +20,14 @@ export interface Source {
 
 /** Fills in the defaults, and leaves out whatever is not a source's option. */
 export function sourceSettings(given: Partial<SourceSettings>): SourceSettings {
-  return resolveOptions(sourceOptions, { file: given });
+  return { ...resolveOptions(sourceOptions, { file: given }), ...(given.knownAs && { knownAs: given.knownAs }) };
 }
 
 function listedSources(options: SourceSettings, listed: Config["sources"]): SourceSettings[] {
   if (listed.length === 0) {
-    throw new ExplainedError("No Prometheus is set. Give --prometheus-url, or list `sources` in the config file.");
+    throw new ExplainedError(
+      "No Prometheus is set. Give --kube-context to find it through kubectl, give --prometheus-url, or list `sources` in the config file.",
+    );
   }
   const { sourceName: picked, ...others } = options;
   const stray = Object.entries(others).find(([key, value]) => key in accessOptions && [value ?? []].flat().length > 0);

@@ -116,9 +116,10 @@ export class Transport {
   }
 
   #describeServer({ url, redirected, secrets }: RequestAttempt): string {
-    if (!redirected) return this.#address.base;
+    const server = this.#settings.knownAs ?? this.#address.base;
+    if (!redirected) return server;
     const note = this.#mayHaveCredentials(url) ? "" : ", which is sent no credentials";
-    return `${this.#address.base} (redirected to ${quoteSafely(`${url.origin}${url.pathname}`, secrets)}${note})`;
+    return `${server} (redirected to ${quoteSafely(`${url.origin}${url.pathname}`, secrets)}${note})`;
   }
 
   async #exchange(request: HttpRequest, attempt: RequestAttempt, successReader: BodyReader): Promise<unknown> {

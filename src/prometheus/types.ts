@@ -21,7 +21,7 @@ export interface RangeSeries {
 
 /** Calls may be made at once: the client holds them to its concurrency, and retries what is worth retrying. */
 export interface Prometheus {
-  /** The base URL without credentials: safe to print and to store. */
+  /** The base URL without credentials, or what a forwarded port is known as: safe to print and to store. */
   readonly address: string;
   query(promql: string, at: number): Promise<Sample[]>;
   /** Splits by time when the server refuses, and throws `too-large` only if it refuses a single step. */

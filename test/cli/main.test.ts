@@ -30,9 +30,17 @@ test("--help loads no library but commander", async () => {
   expect([...new Set(libraries)]).toEqual(["commander"]);
 });
 
+const NO_CLUSTER = { KUBECONFIG: "no-such-file", PATH: "no-such-folder" };
+
 test.each([
+  [["scan", "--kube-context"], /--kube-context needs kubectl, but it is not on PATH/],
   [["scna"], /unknown command 'scna'\n\(Did you mean scan\?\)/],
-  [["scan"], /No Prometheus is set/],
+  [["scan"], /No Prometheus is set\. Give --kube-context/],
+  [["scan", "--kube-context", "--prometheus-url", "http://me:hunter2@127.0.0.1:1"], /both set.* Keep one/],
+  [["scan", "--kube-context", ""], /--kube-context must be some text/],
+  [["scan", "--kube-service", "monitoring/prometheus"], /--kube-service goes with --kube-context/],
+  [["scan", "--kube-service", "prometheus; true"], /--kube-service must be NAMESPACE\/NAME/],
+  [["explain", "--kube-context", "shop/cart"], /missing required argument.*put that flag last/s],
   [["scan", "--namspace", "a"], /Did you mean --namespace\?.*\nSee `rightsizer scan --help`/],
   [["scan", "--output", "xml"], /--output must be one of table, json, yaml, csv, not "xml"/],
   [["scan", "--data-dir", "--publish"], /--data-dir needs a value/],
@@ -49,7 +57,7 @@ test.each([
   [["scan", "--at", `postgres://me:hunter2${"x".repeat(100)}@db/x`], /--at must be/],
   [["http://me:hunter2@prometheus"], /unknown command/],
 ])("%j fails with the cause, and no stack or secret", async (args, expected) => {
-  const { code, stdout, stderr } = await runCli(args);
+  const { code, stdout, stderr } = await runCli(args, { env: NO_CLUSTER });
   expect([code, stdout]).toEqual([1, ""]);
   expect(stderr).toMatch(expected);
   expect(stderr).not.toMatch(/hunter2|\n +at /);

@@ -27,7 +27,7 @@ export async function doctor({ options, config }: Invocation<"doctor">): Promise
 }
 
 async function diagnoseSource(settings: SourceSettings, at: number, namespaces: string[]): Promise<NamedDiagnosis> {
-  const { base } = parseAddress(settings.prometheusUrl ?? "");
+  const base = settings.knownAs ?? parseAddress(settings.prometheusUrl ?? "").base;
   const source = settings.sourceName ?? base;
   try {
     return { source, ...(await diagnose(openSource(settings), { at, namespaces })) };

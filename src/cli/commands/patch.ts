@@ -2,7 +2,7 @@ import { ExplainedError } from "../../lib/errors.ts";
 import { note, print, printableJson, printableLines } from "../../lib/terminal.ts";
 import { systemClock } from "../../lib/time.ts";
 import { describeWorkload } from "../../manifests/advice/workloads.ts";
-import { buildPatch } from "../../manifests/patch/build.ts";
+import { buildPatch, shellWord } from "../../manifests/patch/build.ts";
 import { reasonText } from "../../manifests/yaml/comments.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
 import type { Invocation } from "../commands.ts";
@@ -17,7 +17,7 @@ export async function patch({ options, config, args }: Invocation<"patch">): Pro
   const workloads = await loadWorkloads({ options, config, now: systemClock(), onlyNamespace: reference.namespace });
   const workload = findWorkload(workloads, reference, options.cluster);
   if (workload.fault) throw new ExplainedError(`No patch for ${describeWorkload(workload)}: ${workload.fault}.`);
-  const result = buildPatch(workload);
+  const result = inContext(buildPatch(workload), options.from === undefined ? options.kubeContext : undefined);
   if (options.output === "json") {
     await print(`${printableJson(result)}\n`);
     return 0;
@@ -38,6 +38,12 @@ export async function patch({ options, config, args }: Invocation<"patch">): Pro
   const aside = (blocksAreResult ? "" : blocks) + blocksText(result.injected);
   if (aside) note(aside.trimEnd());
   return 0;
+}
+
+/** Without the context, advice that was read from one cluster would be applied to whichever is current. */
+function inContext(result: WorkloadPatch, context: string | undefined): WorkloadPatch {
+  if (context === undefined || result.kubectl === null) return result;
+  return { ...result, kubectl: `${result.kubectl} ${shellWord(`--context=${context}`)}` };
 }
 
 function blocksText(blocks: WorkloadPatch["resources"]): string {

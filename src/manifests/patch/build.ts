@@ -131,7 +131,7 @@ function kubectlLine(
   return `kubectl patch ${words.map(shellWord).join(" ")}`;
 }
 
-function shellWord(word: string): string {
+export function shellWord(word: string): string {
   return /^[\w./=-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
 }
 
