@@ -30,9 +30,12 @@ export function serviceNameOf({ metadata }: KubeService): string {
   return `${metadata.namespace}/${metadata.name}`;
 }
 
-function explaining(tried: string, step: string): (error: unknown) => never {
+/** `ifRefused` is the next step where the API server answered, and said no. */
+function explaining(tried: string, ifRefused: string): (error: unknown) => never {
   return (error) => {
-    throw error instanceof KubectlError ? new ExplainedError(`Cannot ${tried}: ${error.message}. ${step}`) : error;
+    if (!(error instanceof KubectlError)) throw error;
+    const step = /forbidden|NotFound/i.test(error.message) ? ifRefused : "Check that kubectl reaches the cluster.";
+    throw new ExplainedError(`Cannot ${tried}: ${error.message}. ${step}`);
   };
 }
 
@@ -48,7 +51,7 @@ async function inspect(
   const { items } = await kubectl
     .get<{ items: KubePod[] }>("pods", { namespace: service.metadata.namespace, selector: pairs.join() })
     .catch(
-      explaining(`list the pods of ${serviceNameOf(service)}`, `Get that right, or name another with ${NAME_ONE}.`),
+      explaining(`list the pods of ${serviceNameOf(service)}`, `Ask for access, or name another with ${NAME_ONE}.`),
     );
   // The first by name, so that each run reads the same replica of a pair.
   const ready = items.filter(isReady).sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
@@ -86,9 +89,7 @@ export async function findEndpoint(kubectl: Kubectl, reference: ServiceReference
   const { namespace, name } = reference;
   const service = await kubectl
     .get<KubeService>(`service/${name}`, { namespace })
-    .catch(
-      explaining(`read the Service ${namespace}/${name}`, "Check its name, and that kubectl reaches the cluster."),
-    );
+    .catch(explaining(`read the Service ${namespace}/${name}`, "Check its name, and that you may read it."));
   const found = await inspect(kubectl, service, reference);
   if (!("problem" in found)) return found;
   const step = "Check the Service, or give --kube-service another NAMESPACE/NAME[:PORT][/PATH].";

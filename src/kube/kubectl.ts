@@ -13,9 +13,10 @@ export type Notify = (text: string) => void;
 /** Its message is kubectl's own. The caller adds what was tried, and the next step. */
 export class KubectlError extends ExplainedError {}
 
-/** kubectl ends with the cause, after any log lines. */
+/** What kubectl said as it ended, as one short line, without its log lines. */
 export function lastWords(stderr: string): string {
-  const line = oneLine(stderr.trim().split("\n").at(-1) ?? "").replace(/^error: |\.$/g, "");
+  const said = oneLine(stderr.replace(/^[IWE]\d{4} .*/gm, "")).trim();
+  const line = said.replace(/^error: |[.?]$/g, "") || "kubectl ended without a message";
   return line.length > MAX_QUOTE_LENGTH
     ? `${line.slice(0, MAX_QUOTE_LENGTH / 2)} … ${line.slice(-MAX_QUOTE_LENGTH / 2)}`
     : line;
@@ -38,7 +39,7 @@ async function runKubectl(args: string[], notify: Notify): Promise<string> {
       throw new ExplainedError(`--kube-context needs kubectl, but ${cause}. Install it, or give --prometheus-url.`);
     })
     .finally(() => clearTimeout(slow));
-  if (code !== 0) throw new KubectlError(lastWords(stderr) || "kubectl ended without a message");
+  if (code !== 0) throw new KubectlError(lastWords(stderr));
   return stdout;
 }
 

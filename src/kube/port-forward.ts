@@ -27,9 +27,7 @@ export async function forwardPort(kubectl: Kubectl, { pod, podPort }: Endpoint):
     stderr = `${stderr}${words}`.slice(-STDERR_KEPT);
   };
   keeper.on("error", remember).stderr.on("data", remember);
-  const ended = new Promise<string>((resolve) =>
-    keeper.on("close", () => resolve(lastWords(stderr) || "kubectl ended without a message")),
-  );
+  const ended = new Promise<string>((resolve) => keeper.on("close", () => resolve(lastWords(stderr))));
   const stop = (): Promise<string> => {
     keeper.stdin.destroy();
     return ended;

@@ -39,7 +39,14 @@ beforeAll(async () => {
   const file = server.env.KUBECONFIG as string;
   const config = JSON.parse(readFileSync(file, "utf8"));
   config.users.push({ name: "team", user: { ...config.users[0].user, as: "team" } });
+  config.users.push({
+    name: "plugin",
+    user: {
+      exec: { apiVersion: "client.authentication.k8s.io/v1", command: "absent-plugin", interactiveMode: "Never" },
+    },
+  });
   config.contexts.push(
+    { name: "plugin", context: { cluster: "test", user: "plugin" } },
     { name: ODD_CONTEXT, context: { cluster: "test", user: "test" } },
     { name: "team", context: { cluster: "test", user: "team" } },
   );
@@ -118,6 +125,10 @@ describe("discovery", () => {
     }
     await expect(discover("team")).rejects.toThrow(/forbidden.* give --kube-service/);
     expect(await find("monitoring/prometheus-server", "team")).toBe("prometheus-server prometheus-server-0:9090");
+  });
+
+  test("a sign-in that fails is quoted with its cause", async () => {
+    await expect(discover("plugin")).rejects.toThrow(/absent-plugin not found.*Check that kubectl reaches the cluster/);
   });
 
   test("an unknown context is answered with those that there are", async () => {
