@@ -1,5 +1,6 @@
 import { ExplainedError } from "../lib/errors.ts";
 import { systemClock, toIso } from "../lib/time.ts";
+import { kubeOptions } from "./kube-options.ts";
 import type { OptionTable, OptionValues } from "./option.ts";
 import { policyOptions } from "./policy-options.ts";
 import { sourceOptions } from "./source-options.ts";
@@ -11,6 +12,7 @@ const namespaceName = valueType("name", "a namespace name, such as shop", (value
 
 export const storeOptions = {
   databaseUrl: { type: text("url"), secret: true, help: "Postgres to keep history in, in place of the embedded store" },
+  databaseCaFile: { type: text("path"), help: "PEM file of the CAs to trust for Postgres; turns TLS on" },
   dataDir: { type: text("path"), help: "Folder of the embedded store (default: your data folder for rightsizer)" },
 } as const satisfies OptionTable;
 
@@ -28,6 +30,7 @@ export const globalOptions = {
 /** The options of every command that goes from Prometheus to advice. */
 export const scanOptions = {
   ...scopeOptions,
+  ...kubeOptions,
   ...sourceOptions,
   ...storeOptions,
   ...policyOptions,

@@ -62,7 +62,7 @@ export async function startLiveCluster(bootTime: number, images: string[] = []) 
   const names = ["prometheus", "kubeletMetrics", "state", "stateTelemetry", "scheduler"];
   const ports = Object.fromEntries(await Promise.all(names.map(async (name) => [name, await freePort()]))) as Ports;
   const prometheusUrl = `http://${LOOPBACK}:${ports.prometheus}`;
-  const server = await startApiServer({ "kubelet-preferred-address-types": "Hostname" });
+  const server = await startApiServer({ flags: { "kubelet-preferred-address-types": "Hostname" } });
   let consoleTail = () => "";
 
   /** Repeats `check` until it gives a value. An error counts as none. */
