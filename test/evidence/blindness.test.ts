@@ -109,7 +109,9 @@ describe("of one fleet in clusters that keep different series", () => {
       expect
         .soft(itemsIn(cluster, "plain")[0]?.recommended, cluster)
         .toEqual(itemsIn("whole", "plain")[0]?.recommended);
-      expect.soft(holdsOf(itemsIn(cluster, "with-sidecar")), cluster).toEqual({});
+      // OpenShift's list has no series of native sidecars, so nothing accounts for that part of the pod's memory.
+      const unexplained = cluster === "openshift" ? { app: ["pod-memory"] } : {};
+      expect.soft(holdsOf(itemsIn(cluster, "with-sidecar")), cluster).toEqual(unexplained);
       expect.soft(holdsOf(itemsIn(cluster, "at-its-minimum")), cluster).not.toHaveProperty("singleton");
     }
   });

@@ -63,9 +63,11 @@ describe("the advice", () => {
     }
   });
 
-  test("is the same from one scan as from serve's collections", async () => {
-    const args = ["scan", `--prometheus-url=${cluster.prometheusUrl}`, `--at=${toIso(ADVISED_AT)}`, "--output=json"];
-    const { items } = JSON.parse((await rightsizer(cluster, [...args, ...SHORT_HISTORY])).stdout);
+  test("is the same from one scan through kubectl as from serve's collections", async () => {
+    const args = ["scan", "--kube-context=test", `--at=${toIso(ADVISED_AT)}`, "--output=json", ...SHORT_HISTORY];
+    const { stdout, stderr } = await rightsizer(cluster, args, { KUBECONFIG: cluster.env.KUBECONFIG });
+    expect(stderr).toContain("Using Prometheus behind the Service monitoring/prometheus of context test.");
+    const { items } = JSON.parse(stdout);
     const verdicts = (list: Recommendation[]) =>
       Object.fromEntries(list.map((item) => [nameOf(item), [item.current, item.recommended, item.findings]]));
     expect(verdicts(ours(items))).toEqual(verdicts(advice));
@@ -191,6 +193,7 @@ describe("once the patches are applied", () => {
     }
     expect(named(outcomes, "throttled").before.throttledShare).toBeGreaterThan(0.5);
     expect(named(outcomes, "throttled").after.throttledShare).toBeNull();
+    expect(named(outcomes, "resize-infeasible").from.memoryLimitBytes).toBe(160 * Mi);
   });
 
   test("the advice has settled where no trouble hid the need", () => {

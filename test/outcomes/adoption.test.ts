@@ -4,7 +4,7 @@ import { DAY, fromIso } from "../../src/lib/time.ts";
 import { withCutsUndone } from "../../src/model/outcome.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { cutFields, type Resources } from "../../src/model/resources.ts";
-import { judgeAdoption } from "../../src/pipeline/outcomes/adoption.ts";
+import { fromValuesInForce, judgeAdoption } from "../../src/pipeline/outcomes/adoption.ts";
 import { findTrouble } from "../../src/pipeline/outcomes/trouble.ts";
 import { ADVISED, outcome, ROOMY } from "../reports/fixtures.ts";
 
@@ -32,6 +32,15 @@ describe("adoption", () => {
     const moved = { ...ROOMY, cpuRequestCores: 1.5 };
     expect(adoptionOf(ADVISED, [advice(10, ADVISED), advice(90, moved)])).toBe("followed");
     expect(adoptionOf(ADVISED, [advice(10, ADVISED), advice(60, moved)])).toBe("unrelated");
+  });
+
+  it("starts from the values that ran, and not from a resize that was never granted", () => {
+    const asked = { ...ROOMY, memoryLimitBytes: 16 * Gi };
+    const pending = { ...advice(99, ADVISED), findings: ["resize-pending" as const] };
+    const fromOf = (to: Resources, history) => fromValuesInForce({ at: 100 * DAY, from: asked, to }, history).from;
+    expect(fromOf(ADVISED, [pending, advice(99.99, ADVISED, ADVISED)])).toEqual(ROOMY);
+    expect(fromOf(ROOMY, [pending, advice(99.99, ADVISED)]), "undone").toEqual(ROOMY);
+    expect(fromOf(ADVISED, [pending, advice(99.5, ADVISED, asked)]), "granted later").toEqual(asked);
   });
 
   it("takes no credit for advice given after the change, for other values, or withheld", () => {

@@ -55,7 +55,7 @@ const doubtPodMemory: EvidenceCheck = (draft, pod) => {
   const level = usage.memory.distribution?.percentile(policy.memoryPercentile) ?? 0;
   return {
     code: "pod-memory",
-    seen: `Its pod holds ${describeBytes(gap)} more than its containers show, as a memory-backed volume does that an earlier container filled`,
+    seen: `Its pod holds ${describeBytes(gap)} more than its listed containers show, such as a memory-backed volume that an earlier container filled, or a sidecar whose kube_pod_init_container_* series are dropped`,
     floors: notBelow(draft, {
       memoryRequestBytes: level + gap,
       memoryLimitBytes: ((peak?.bytes ?? 0) + gap) * (1 + policy.minHeadroom),

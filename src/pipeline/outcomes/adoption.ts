@@ -13,6 +13,16 @@ export interface ResourceChange {
   to: Resources;
 }
 
+/** A change starts from what ran. After a resize that the node never granted, that is not the spec before it. */
+export function fromValuesInForce(change: ResourceChange, history: readonly RecommendationChange[]): ResourceChange {
+  const isPending = ({ findings }: RecommendationChange): boolean => findings.includes("resize-pending");
+  // A run in the hour of the change may have seen the new values already.
+  const last = history.findLast(
+    (row) => row.at < change.at && (isPending(row) || !sameResources(row.current, change.to)),
+  );
+  return last && isPending(last) ? { ...change, from: last.current } : change;
+}
+
 /** Compares the change with each advice given for the old values in the month before. `history` is oldest first. */
 export function judgeAdoption(
   change: ResourceChange,

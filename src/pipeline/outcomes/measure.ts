@@ -5,6 +5,7 @@ import type { Outcome } from "../../model/schemas/outcome.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { Timeline } from "../../model/timeline.ts";
 import type { UnitId } from "../../model/workload.ts";
+import type { ResourceChange } from "./adoption.ts";
 import { type ChangedContainer, comparableReplicas, freedBy } from "./freed.ts";
 import { isWithin, measurePeriod, periodsOf, sliceOf, specOfKill } from "./periods.ts";
 
@@ -19,6 +20,7 @@ export interface TrackedChange {
   container: TrackedContainer;
   pod: readonly TrackedContainer[];
   index: number;
+  change: ResourceChange;
 }
 
 /** The last hour is collected again, for samples that came late. */
@@ -32,12 +34,12 @@ export function replicaSource({ container, pod }: TrackedChange): TrackedContain
 
 /** `timelines` span both periods, for the container and its `replicaSource`. */
 export function measure(
-  change: TrackedChange,
+  tracked: TrackedChange,
   timelines: ReadonlyMap<number, Timeline>,
   prices: Prices,
   now: number,
 ): { figures: Pick<Outcome, "before" | "after" | "freed" | "final">; after: Timeline } {
-  const { container, pod, index } = change;
+  const { container, pod, index, change } = tracked;
   const { specChanges: specs, kills, evictions } = container.history;
   const [before, after] = periodsOf(specs, index, now);
   const slice = ({ unitId }: TrackedContainer, range: TimeRange): Timeline =>
@@ -48,10 +50,13 @@ export function measure(
       evictions: evictions.filter((at) => isWithin(at, range)).length || (container.seesEvictions ? 0 : null),
     });
 
-  const counter = replicaSource(change);
+  const counter = replicaSource(tracked);
   const replicas =
     after.end - after.start >= DAY && comparableReplicas(container.kind, slice(counter, before), slice(counter, after));
-  const changes = pod.map((one) => changeOf(one, after.start));
+  const changes = pod.map((one) => ({
+    ...changeOf(one, after.start),
+    ...(one === container && { from: change.from }),
+  }));
   const own = changes[pod.indexOf(container)] as ChangedContainer;
   const figures = {
     before: period(before, index - 1, { start: before.start, end: now }),

@@ -12,7 +12,7 @@ import type { Database } from "../../store/database.ts";
 import { readTimelines } from "../../store/history/timelines.ts";
 import { deleteOutcomes, readOutcomes, type UnitOutcome, writeOutcomes } from "../../store/reports/outcomes.ts";
 import type { Engine } from "../engine.ts";
-import { judgeAdoption, type ResourceChange } from "./adoption.ts";
+import { fromValuesInForce, judgeAdoption } from "./adoption.ts";
 import { measure, replicaSource, type TrackedChange, type TrackedContainer } from "./measure.ts";
 import { findTrouble } from "./trouble.ts";
 
@@ -20,7 +20,6 @@ import { findTrouble } from "./trouble.ts";
 const MEASURABLE_FOR = 27 * DAY;
 
 interface KnownChange extends TrackedChange {
-  change: ResourceChange;
   stored: Outcome | undefined;
 }
 
@@ -43,18 +42,24 @@ export async function trackOutcomes(
   const recent = new Map(
     unitIds.map((id): [number, RecentOutcomes] => [id, { stored: stored.get(id) ?? [], current: [] }]),
   );
-  const changes = pods.flatMap((pod) => pod.flatMap((one) => changesOf(one, pod, stored.get(one.unitId) ?? [], now)));
-  const unjudged = changes.filter((one) => !one.stored).map(({ container }) => container.unitId);
+  const recorded = pods.flatMap((pod) => pod.flatMap((one) => changesOf(one, pod, stored.get(one.unitId) ?? [], now)));
+  const unjudged = recorded.filter((one) => !one.stored).map(({ container }) => container.unitId);
   const advice = groupBy(unjudged.length > 0 ? await readAdviceHistory(db, unjudged) : [], (row) => row.unitId);
+  const changes = recorded.map((one) => ({
+    ...one,
+    change: one.stored
+      ? { ...one.change, from: one.stored.from }
+      : fromValuesInForce(one.change, advice.get(one.container.unitId) ?? []),
+  }));
 
   for (const [at, group] of [...groupBy(changes, ({ change }) => change.at)].sort(([a], [b]) => a - b)) {
-    const open = group.filter((one) => !one.stored?.final && at > now - MEASURABLE_FOR);
-    const ids = distinct(open.flatMap((one) => [one.container.unitId, replicaSource(one).unitId]));
+    const isOpen = (one: KnownChange): boolean => !one.stored?.final && at > now - MEASURABLE_FOR;
+    const ids = distinct(group.filter(isOpen).flatMap((one) => [one.container.unitId, replicaSource(one).unitId]));
     const range = { start: at - HOUR - WEEK, end: Math.min(at + WEEK, floorTo(now, HOUR)) };
     const timelines = ids.length > 0 ? await readTimelines(db, ids, range) : new Map();
     for (const one of group) {
       const { unitId } = one.container;
-      const measured = open.includes(one) ? measure(one, timelines, config.prices, now) : undefined;
+      const measured = isOpen(one) ? measure(one, timelines, config.prices, now) : undefined;
       recent.get(unitId)?.current.push(outcomeOf(one, measured, advice.get(unitId) ?? [], now));
     }
   }
@@ -96,7 +101,8 @@ function changesOf(
     if (index === 0) return [];
     const from = (specs[index - 1] as SpecChange).resources;
     const found = byTime.get(at);
-    const stored = found && sameResources(found.from, from) && sameResources(found.to, to) ? found : undefined;
+    const stored =
+      found && (found.final || sameResources(found.from, from)) && sameResources(found.to, to) ? found : undefined;
     return stored || at > now - MEASURABLE_FOR ? [{ container, pod, index, change: { at, from, to }, stored }] : [];
   });
 }
