@@ -16,14 +16,14 @@ import { OOM_EVENTS_METRIC } from "./container-metrics.ts";
 import { Directory } from "./directory.ts";
 import { fill } from "./fill.ts";
 import { followUpAll, withLead } from "./follow-ups.ts";
-import { identifySource } from "./identity.ts";
+import { identifySource, openReader } from "./identity.ts";
 import { changesLayer } from "./layers/changes.ts";
 import { healthLayer } from "./layers/health.ts";
 import type { Layer } from "./layers/piece.ts";
 import { sampledLayer } from "./layers/signals.ts";
 import { fetchUsage } from "./layers/usage.ts";
 import { Ledger } from "./ledger.ts";
-import { Reader } from "./reader.ts";
+import type { Reader } from "./reader.ts";
 import type { Run } from "./run.ts";
 import { PODS_PER_SHARD, shardSome } from "./shards.ts";
 import { readKeptSeries } from "./snapshot/kept-series.ts";
@@ -57,7 +57,7 @@ export interface Collected {
 
 /** Brings the store up to `request.at`, fetching only what it lacks, and reads the clusters' state at that time. */
 export async function collect(context: CollectorContext, source: Source, request: CollectRequest): Promise<Collected> {
-  const reader = new Reader(source);
+  const reader = await openReader(context.db, source);
   try {
     return await collectWith(context, reader, request);
   } catch (error) {
@@ -177,7 +177,7 @@ export async function collectUsageAgain(
 ): Promise<void> {
   if (workloads.length === 0) return;
   const namespaces = distinct(workloads.map((workload) => workload.namespace));
-  const reader = new Reader(source);
+  const reader = await openReader(db, source);
   const directory = new Directory(reader, namespaces, groups);
   await directory.load(withLead(window));
   const found = workloads.flatMap((workload) => directory.findWorkload(workload) ?? []);

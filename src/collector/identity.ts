@@ -2,9 +2,9 @@ import { groupBy } from "../lib/collections.ts";
 import type { Source } from "../prometheus/source.ts";
 import type { Labels } from "../prometheus/types.ts";
 import type { Database } from "../store/database.ts";
-import { addSource, findSources, setWitness } from "../store/history/sources.ts";
+import { addSource, findClusters, findSources, setWitness } from "../store/history/sources.ts";
 import type { Listing } from "./listing.ts";
-import { ownLabel, type Reader, selectPods } from "./reader.ts";
+import { ownLabel, Reader, selectPods } from "./reader.ts";
 
 /** A pod that the source reported at a time. A source's witnesses are stored, and tell it from another cluster. */
 interface Witness {
@@ -22,6 +22,11 @@ const AGREEMENT = 0.9;
 
 export function sourceKey(source: Source): string {
   return source.name ?? source.prometheus.address;
+}
+
+/** A cluster keeps the spelling under which its history and snoozes are stored. */
+export async function openReader(db: Database, source: Source): Promise<Reader> {
+  return new Reader(source, source.ignoresCase ? await findClusters(db, sourceKey(source)) : []);
 }
 
 /** The stored source that this server is now. Behind a port-forward, the same URL is another cluster tomorrow. */

@@ -60,10 +60,13 @@ export class Reader {
   /** Those that `kube_pod_owner` has been seen in. */
   readonly #layouts = new Set<Layout>();
   readonly #refused = new Set<string>();
+  readonly #spellings: Map<string, string>;
   #useSeriesApi: boolean;
 
-  constructor(source: Source) {
+  /** A cluster that is read in lower case is spelled as in `knownClusters`. */
+  constructor(source: Source, knownClusters: readonly string[] = []) {
     this.source = source;
+    this.#spellings = new Map(knownClusters.map((cluster) => [cluster.toLowerCase(), cluster]));
     this.#useSeriesApi = source.ownersFrom === "auto";
   }
 
@@ -90,7 +93,8 @@ export class Reader {
   }
 
   clusterLabelOf(labels: Labels): string {
-    return labels[this.source.clusterLabel] ?? "";
+    const label = labels[this.source.clusterLabel] ?? "";
+    return this.#spellings.get(label) ?? label;
   }
 
   clusterName(clusterLabel: string): string {

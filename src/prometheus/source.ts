@@ -13,6 +13,9 @@ export interface Source {
   name: string | undefined;
   clusterLabel: string;
   ownersFrom: "auto" | "query";
+  /** Its labels are read in lower case. */
+  ignoresCase: boolean;
+
   prometheus: Prometheus;
   /** What the server says of itself, if it does. */
   status: PrometheusClient["status"];
@@ -68,6 +71,7 @@ export function openSource(given: Partial<SourceSettings>, hooks: ClientHooks = 
     clusterLabel: atAzure ? settings.clusterLabel.toLowerCase() : settings.clusterLabel,
     // Azure clips its series API to twelve hours, and does not say so.
     ownersFrom: atAzure ? "query" : settings.ownersFrom,
+    ignoresCase: atAzure,
     prometheus: client,
     status: (name) => client.status(name),
   };

@@ -94,7 +94,22 @@ describe("Azure, which does not promise the case of labels", () => {
     expect(await scan(proxy.url)).toEqual(clean);
   });
 
-  test("so do replies that spell every name and value differently each time", async () => {
+  test("a cluster that was stored with capitals keeps its name, and so its history", async () => {
+    const server = await startPrometheus({
+      workloads: [workloads.at(-1)],
+      install: { scrape: 120, copies: [{ cluster: "West" }] },
+    });
+    let respell = (text: string) => text;
+    const proxy = await startFaultyProxy(server.url, () => respelling(respell));
+    const store = await freshStoreArgs();
+    const before = await scan(proxy.url, [...store, "--at", toIso(server.end)]);
+    respell = (text) => text.toLowerCase();
+    const args = [...store, "--at", toIso(server.end), "--prometheus-cloud", "azure"];
+    expect(before.map(({ cluster }) => cluster)).toEqual(["West"]);
+    expect(await scan(proxy.url, args, cloudEnv((await startAzureIssuer()).credentials))).toEqual(before);
+  });
+
+  test("replies that spell every name and value differently each time give the same advice", async () => {
     const random = seeded(1);
     const anyCase = respelling((text) => (random() < 0.5 ? text.toLowerCase() : text.toUpperCase()));
     const proxy = await startFaultyProxy(real.url, () => anyCase);

@@ -1,4 +1,4 @@
-import { Reader } from "../../collector/reader.ts";
+import { openReader } from "../../collector/identity.ts";
 import { getOrAdd } from "../../lib/collections.ts";
 import { fromIso, HOUR, STEP } from "../../lib/time.ts";
 import type { VerifyResult } from "../../model/schemas/query-answer.ts";
@@ -52,7 +52,7 @@ export async function* verify(verification: Verification, only?: WorkloadFilter)
   for await (const units of advise(engine, collection, { now: collection.window.end, only })) {
     const asked = units.map(async (unit) => {
       const { cluster, window } = unit.item;
-      const clusters = await getOrAdd(held, window.start, () => clustersHeldFrom(source, fromIso(window.start)));
+      const clusters = await getOrAdd(held, window.start, () => clustersHeldFrom(verification, fromIso(window.start)));
       return ask(verification, unit, clusters.has(cluster));
     });
     const verified = await repair(verification, await Promise.all(asked));
@@ -63,8 +63,8 @@ export async function* verify(verification: Verification, only?: WorkloadFilter)
 }
 
 /** Retention drops the oldest data first, so usage from the window's start, or before it, means that all is there. */
-async function clustersHeldFrom(source: Source, start: number): Promise<Set<string>> {
-  const reader = new Reader(source);
+async function clustersHeldFrom({ engine, source }: Verification, start: number): Promise<Set<string>> {
+  const reader = await openReader(engine.db, source);
   const counts = await Promise.all([start + STEP, start - HOUR].map((at) => countUsage(reader, at)));
   return new Set(counts.flatMap((count) => [...count.keys()].map((label) => reader.clusterName(label))));
 }

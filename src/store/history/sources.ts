@@ -29,6 +29,19 @@ export function findSources(db: Database, key: string): Promise<SourceRow[]> {
     .execute();
 }
 
+/** The names of the clusters that have been stored from this name or URL, the one stored first last. */
+export async function findClusters(db: Database, key: string): Promise<string[]> {
+  const rows = await db
+    .selectFrom("workloads")
+    .innerJoin("sources", "sources.id", "workloads.source_id")
+    .select("workloads.cluster")
+    .where("sources.key", "=", key)
+    .groupBy("workloads.cluster")
+    .orderBy(({ fn }) => fn.min("workloads.id"), "desc")
+    .execute();
+  return rows.map(({ cluster }) => cluster);
+}
+
 /** Adds nothing if another process has added one since `knownCount` were read. */
 export function addSource(
   db: Database,
