@@ -47,7 +47,7 @@ function allAgree(stored: Figures, answered: Figures): boolean {
  * It writes history, so the caller holds the source's lock.
  */
 export async function* verify(verification: Verification, only?: WorkloadFilter): AsyncGenerator<VerifiedUnit[]> {
-  const { engine, source, collection } = verification;
+  const { engine, collection } = verification;
   const held = new Map<string, Promise<Set<string>>>();
   for await (const units of advise(engine, collection, { now: collection.window.end, only })) {
     const asked = units.map(async (unit) => {
