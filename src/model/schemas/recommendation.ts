@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { FINDING_CODES, type FindingCode, HOLD_CODES, RULE_IDS, SEVERITIES } from "../findings.ts";
 import { RESOURCE_FIELDS } from "../resources.ts";
+import { RUNTIMES } from "../runtimes.ts";
 
 const figure = z.number().nullable();
 const qosClass = z.enum(["Guaranteed", "Burstable", "BestEffort"]);
 const quantities = z.object({ cpu: z.string().optional(), memory: z.string().optional() });
+const resourcesBlock = z.object({ requests: quantities.optional(), limits: quantities.optional() });
 
 export const resourcesSchema = z
   .object({ cpuRequestCores: figure, cpuLimitCores: figure, memoryRequestBytes: figure, memoryLimitBytes: figure })
@@ -52,6 +54,27 @@ const holdSchema = z
 
 const capacitySchema = z.object({ cpuCores: z.number(), memoryBytes: z.number() });
 
+const heapSchema = z
+  .object({
+    runtime: z.enum(RUNTIMES),
+    currentBytes: figure.describe("The heap's ceiling today, where a series gives it."),
+    liveBytes: z.number().describe("The heap's peak after garbage collection."),
+    outsideBytes: z.number().describe("The peak of what the container uses outside the heap."),
+    recommendedBytes: z.number().describe("The heap's ceiling to set."),
+    setting: z
+      .object({
+        text: z.string().describe("In the runtime's own words: `-Xmx512m`, `GOMEMLIMIT=512MiB`."),
+        env: z.object({ name: z.string(), value: z.string() }).describe("An environment variable that sets it."),
+      })
+      .describe("A flag that the container already has wins over the variable, and must be changed instead."),
+    recommended: resourcesSchema.describe("Safe only together with `setting`."),
+    resources: resourcesBlock,
+    savingsMonthly: z.number().describe("What the pair frees beyond `recommended`. Negative for a rise; 0 if snoozed."),
+    rationale: z.array(z.string()),
+    queries: z.object({ liveBytes: z.string(), outsideBytes: z.string() }).describe("PromQL that gives the figures."),
+  })
+  .meta({ id: "Heap", description: "A heap size and the resources that go with it. Apply both or neither." });
+
 export const costShape = {
   currentMonthly: z.number(),
   recommendedMonthly: z.number().describe("Withheld or snoozed advice counts as no change."),
@@ -82,7 +105,8 @@ export const recommendationSchema = unitSchema
     meanReplicas: z.number().describe("Pods on average over the window."),
     current: resourcesSchema,
     recommended: resourcesSchema.nullable(),
-    resources: z.object({ requests: quantities.optional(), limits: quantities.optional() }).nullable(),
+    resources: resourcesBlock.nullable(),
+    heap: heapSchema.optional().describe("Where the series show the heap, and it should change."),
     observed: z.object({ cpuP90Cores: figure, memoryP90Bytes: figure, memoryPeakBytes: figure }),
     meanUsage: capacitySchema.describe("Summed over replicas and averaged over the window."),
     queries: z
@@ -108,6 +132,7 @@ export const recommendationSchema = unitSchema
   .meta({ id: "Recommendation", description: "The advice for one container." });
 
 export type Recommendation = z.infer<typeof recommendationSchema>;
+export type Heap = z.infer<typeof heapSchema>;
 export type Hold = z.infer<typeof holdSchema>;
 export type RationaleStep = z.infer<typeof rationaleStepSchema>;
 export type Window = z.infer<typeof windowSchema>;
