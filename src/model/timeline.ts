@@ -59,6 +59,10 @@ export const HOUR_COLUMNS = [
   "memoryWithCache",
   "podMemory",
   "anyReady",
+  // From a runtime's own series, in the replica where each is highest. `heapLive` is the heap after garbage collection.
+  "heapLive",
+  "heapCeiling",
+  "heapUsed",
 ] as const;
 
 export type StepColumn = (typeof STEP_COLUMNS)[number];
