@@ -23,6 +23,12 @@ export function describeRollback(from: Resources, to: Resources): string {
     .join(", ");
 }
 
+/** `-Xmx512m with a memory request of 768Mi and a limit of 1Gi` */
+export function describePair({ setting, recommended }: { setting: { text: string }; recommended: Resources }): string {
+  const [request, limit] = [quantityOf(recommended, "memoryRequestBytes"), quantityOf(recommended, "memoryLimitBytes")];
+  return `${setting.text} with a memory request of ${request} and ${recommended.memoryLimitBytes === null ? "no limit" : `a limit of ${limit}`}`;
+}
+
 interface ObservedFigure {
   name: string;
   value: string;

@@ -5,6 +5,7 @@ import { expect, it } from "vitest";
 import { parse, parseAllDocuments } from "yaml";
 import { groupWorkloads } from "../../src/manifests/advice/workloads.ts";
 import { buildPatch } from "../../src/manifests/patch/build.ts";
+import { HEAP_OVERLAYS, paired } from "../manifests/heaps.ts";
 import { OVERLAY_CASES, web } from "../manifests/overlays.ts";
 import { advice, app, block, edit, indent, NOW, repository, sizes, words } from "../manifests/support.ts";
 
@@ -33,6 +34,17 @@ it.each(OVERLAY_CASES)("Kustomize agrees that $title", ({ files, items, built })
     expect(sizes(before[`${namespace}/${name}/${container}`])).toEqual(current);
   edit(root, items);
   expect(builtValues(root, Object.keys(built))).toEqual(built);
+});
+
+it.each(HEAP_OVERLAYS)("Kustomize builds the pair from $title", ({ files }) => {
+  const root = repository(files);
+  const built = () => {
+    const [container] = build(join(root, "prod"))[0].spec.template.spec.containers;
+    return [JSON.stringify(container).match(/-Xmx\w+/g), words(container.resources)];
+  };
+  expect(built()).toEqual([["-Xmx3g"], "1 3Gi - 4Gi"]);
+  edit(root, [paired({}, { namespace: "prod" })]);
+  expect(built()).toEqual([["-Xmx512m"], "1 768Mi - 1Gi"]);
 });
 
 it("Kustomize takes our patches, and never reorders init containers for them", () => {

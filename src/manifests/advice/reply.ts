@@ -8,6 +8,17 @@ import { recommendationSchema, resourcesSchema } from "../../model/schemas/recom
 
 const time = optionSchema({ type: instant, help: "" }) as z.ZodType<number>;
 
+const heapSchema = z.object({
+  runtime: z.string(),
+  currentBytes: z.number().nullable(),
+  liveBytes: z.number(),
+  recommendedBytes: z.number(),
+  setting: z.object({ text: z.string() }),
+  recommended: resourcesSchema,
+});
+
+export type LoadedHeap = z.output<typeof heapSchema>;
+
 /** Only what is used is checked, so that advice from a later version still loads. */
 const loadedSchema = recommendationSchema
   .pick({
@@ -26,6 +37,9 @@ const loadedSchema = recommendationSchema
   .extend({
     findings: z.array(z.object({ code: z.string(), severity: z.string(), goBackTo: resourcesSchema.optional() })),
     holds: z.array(z.object({ code: z.string() })).optional(),
+    heap: heapSchema.optional(),
+    observed: z.object({ memoryPeakBytes: z.number().nullable() }).optional(),
+    limitBasis: z.object({ peakBytes: z.number().nullable() }).optional(),
     snooze: z.object({ until: time.transform(toIso) }).nullish(),
     // Missing in the output of version 0.1, where the window's end stands in for it.
     dataAt: time.transform(toIso).optional(),

@@ -3,6 +3,7 @@ import { oneLine } from "../../lib/text.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../model/pod-template.ts";
 import { isBelow } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
+import { describePair } from "../../model/wording.ts";
 import { workloadIdOf } from "../../model/workload.ts";
 import type { LoadedRecommendation } from "../advice/reply.ts";
 import { type AdvisedWorkload, hasFinding, isOwnChange } from "../advice/workloads.ts";
@@ -37,6 +38,7 @@ export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
   const notes = [
     ...forms.notes,
     ...own.flatMap(cautions),
+    ...workload.items.flatMap(pairNote),
     ...injected.map(({ container, annotations }) =>
       annotations
         ? `${container} is injected: set its annotations on the pod template, not on the workload.`
@@ -133,6 +135,14 @@ function kubectlLine(
 
 function shellWord(word: string): string {
   return /^[\w./=-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+}
+
+/** A patch cannot see the flags that a container has, and any of them would win over a variable that it added. */
+function pairNote({ container, heap, snooze }: LoadedRecommendation): string[] {
+  if (!heap || snooze) return [];
+  return [
+    `${container} is also advised ${describePair(heap)}. Those are safe only together, so they are left out here. \`rightsizer edit\` writes them where the manifest has the flag.`,
+  ];
 }
 
 function cautions(item: LoadedRecommendation): string[] {

@@ -6,7 +6,7 @@ import type { EditedFile } from "../repository/write.ts";
 import { type YamlDocument, YamlProblem } from "../yaml/document.ts";
 import { type Edit, editDocument } from "../yaml/edit.ts";
 import { applySplices } from "../yaml/text.ts";
-import type { ContainerResource } from "./model.ts";
+import { type ContainerResource, pairFor } from "./model.ts";
 import { valueIn } from "./slots.ts";
 import { type FieldWrite, goalOf, type Writes, writtenValue } from "./writes.ts";
 
@@ -20,7 +20,9 @@ export function reasonOf({ greatest, sharedBy }: FieldWrite): string {
   const { container, field } = greatest;
   const { template } = container.pod;
   const owner = template.workload ? describeWorkload(template.workload) : "another user of this block";
-  const reason = goalOf(greatest) ? (container.advice?.reasons[field] ?? "") : "unchanged";
+  const reason = goalOf(greatest)
+    ? (pairFor(container, field)?.reason ?? container.advice?.reasons[field] ?? "")
+    : "unchanged";
   if (!sharedBy) return reason;
   return `${reason} (shared, sized for ${sharedBy === "containers" ? container.spec.name : owner})`;
 }

@@ -15,6 +15,7 @@ import type { Skip } from "../pods/pod.ts";
 import { locate } from "../yaml/locate.ts";
 import {
   type ContainerResource,
+  changesFlags,
   type PlannedContainer,
   type PlannedPod,
   resourcesOf,
@@ -33,7 +34,7 @@ export interface GoalSettings {
 
 /** Gives each field that is to change its goal, or else skips the pod. Returns the cuts that it left out of a goal. */
 export function setGoals(pod: PlannedPod, settings: GoalSettings): Skip[] {
-  const changing = pod.containers.filter(({ advice }) => advice?.status === "resize");
+  const changing = pod.containers.filter(isChanging);
   pod.skip = firstSkipReason(pod, changing, settings);
   if (pod.skip) return [];
 
@@ -48,7 +49,8 @@ export function setGoals(pod: PlannedPod, settings: GoalSettings): Skip[] {
     const wanted = (field: ResourceField): number | null =>
       cut?.fields.includes(field) ? valueBefore(container.resources[field]) : advised(container, field);
     if (!isDue(container, wanted)) continue;
-    for (const field of FIELDS_IN_YAML_ORDER) setGoal(container.resources[field], wanted(field));
+    for (const field of FIELDS_IN_YAML_ORDER)
+      if (!container.heap.held.includes(field)) setGoal(container.resources[field], wanted(field));
   }
   if (!resourcesOf(pod).some(({ goal }) => goal))
     pod.skip = { reason: cut ? "its cut needs a person" : "it needs these values" };
@@ -73,9 +75,7 @@ function firstSkipReason(
 
   const names = new Set(pod.containers.map(({ spec }) => spec.name));
   const absent = workload.items.find((item) => isOwnChange(item) && !names.has(item.container));
-  const problem = resourcesOf(pod).find(
-    (resource) => resource.problem && resource.container.advice?.status === "resize",
-  )?.problem;
+  const problem = resourcesOf(pod).find((resource) => resource.problem && isChanging(resource.container))?.problem;
   if (!absent && !problem && !changing.some((container) => isDue(container, (field) => advised(container, field)))) {
     const withheld = workload.items.some((item) => item.status === "withheld");
     const drift = obstacle || include.includes("drifted") ? undefined : driftOf(pod);
@@ -103,8 +103,14 @@ function unknownRemoval(container: PlannedContainer): string | undefined {
   );
 }
 
-function advised({ advice }: PlannedContainer, field: ResourceField): number | null {
-  return advice?.recommended?.[field] ?? null;
+function isChanging({ advice, heap }: PlannedContainer): boolean {
+  return advice?.status === "resize" || heap.pair !== undefined;
+}
+
+function advised(container: PlannedContainer, field: ResourceField): number | null {
+  const { advice, heap, resources } = container;
+  if (heap.held.includes(field)) return valueBefore(resources[field]);
+  return { ...advice?.recommended, ...heap.pair }[field] ?? null;
 }
 
 /** Whether the files set the field, or a layer that cannot be seen does. */
@@ -115,6 +121,7 @@ function stillSet(resource: ContainerResource): boolean {
 }
 
 function isDue(container: PlannedContainer, wanted: (field: ResourceField) => number | null): boolean {
+  if (changesFlags(container)) return true;
   return FIELDS_IN_YAML_ORDER.some((field) => {
     const resource = container.resources[field];
     return !sameValue(field, wanted(field), valueBefore(resource)) || (wanted(field) === null && stillSet(resource));
@@ -207,8 +214,8 @@ export function driftOf(pod: PlannedPod): string | undefined {
   for (const { container, field, value } of resourcesOf(pod)) {
     const { advice } = container;
     if (!advice || value === null) continue;
-    if ([advice.current[field], advice.recommended?.[field] ?? null].some((known) => sameValue(field, value, known)))
-      continue;
+    const known = [advice.current, advice.recommended, { ...advice.current, ...container.heap.pair }];
+    if (known.some((resources) => sameValue(field, value, resources?.[field] ?? null))) continue;
     const difference = `${advice.container} has a ${FIELD_TITLES[field]} of ${quantityText(field, value)} here, but runs with ${quantityText(field, advice.current[field])}`;
     return `${difference}. Deploy it and scan again, set its cluster in manifests.paths, or pass --include drifted`;
   }

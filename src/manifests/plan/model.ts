@@ -1,7 +1,11 @@
 import { getOrAdd } from "../../lib/collections.ts";
-import { anyGlob } from "../../lib/glob.ts";
-import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, type ResourceField } from "../../model/resources.ts";
+import type { MemoryPair } from "../../model/heap-pair.ts";
+import { FIELD_KEYS, FIELDS_IN_YAML_ORDER, isCpu, type ResourceField } from "../../model/resources.ts";
 import type { LoadedRecommendation } from "../advice/reply.ts";
+import type { ConfigMaps } from "../heap/config-maps.ts";
+import { type FoundHeap, findHeap } from "../heap/find.ts";
+import type { FlagChange } from "../heap/pairing.ts";
+import { NO_LAUNCH } from "../pods/launch.ts";
 import type { Container, PodTemplate, Skip } from "../pods/pod.ts";
 import { describeWhere, type FileDocument } from "../repository/source-file.ts";
 import { type Path, pathKey, YamlProblem } from "../yaml/document.ts";
@@ -27,6 +31,31 @@ export interface PlannedContainer {
   /** None for a container that does not run yet, or that is excluded. */
   advice: LoadedRecommendation | undefined;
   resources: Record<ResourceField, ContainerResource>;
+  heap: PlannedHeap;
+}
+
+export interface PlannedHeap extends FoundHeap {
+  /** Set if the heap and the memory resources change together. */
+  pair?: PlannedPair | undefined;
+  /** Why the advised pair is not written. */
+  refusal?: string | undefined;
+  /** The flags are as the pair needs them already. */
+  isWritten?: boolean;
+  /** The pair is below the thresholds, so no lesser change of memory is made in its place. */
+  isSmall?: boolean;
+  /** The fields that keep their values for the heap's sake. */
+  held: ResourceField[];
+  notes: string[];
+}
+
+interface PlannedPair extends MemoryPair {
+  changes: FlagChange[];
+  /** The heap that the flags give as they are. */
+  fromBytes: number;
+  /** What the heap's size rests on. */
+  basis: string;
+  /** The comment for the request and the limit. */
+  reason: string;
 }
 
 /** One request or limit of one container. */
@@ -41,17 +70,32 @@ export function resourcesOf({ containers }: PlannedPod): ContainerResource[] {
   return containers.flatMap(({ resources }) => FIELDS_IN_YAML_ORDER.map((field) => resources[field]));
 }
 
-export function readPods(templates: PodTemplate[], anchorKeys: string[]): PlannedPod[] {
-  const slots = new Slots();
-  const pods = templates.map((template) => readPod(template, slots));
-  return [...pods, ...otherAnchorReaders(pods, anyGlob(anchorKeys)).map((template) => readPod(template, slots))];
+export function changesFlags({ heap }: PlannedContainer): boolean {
+  return heap.pair !== undefined && heap.pair.changes.length > 0;
 }
 
-function readPod(template: PodTemplate, slots: Slots): PlannedPod {
+/** The pair that decides this field, if one does. */
+export function pairFor({ heap }: PlannedContainer, field: ResourceField): PlannedPair | undefined {
+  return isCpu(field) ? undefined : heap.pair;
+}
+
+export function readPods(
+  templates: PodTemplate[],
+  configMaps: ConfigMaps,
+  onlyHoldsAnchors: (key: string | undefined) => boolean,
+): PlannedPod[] {
+  const slots = new Slots();
+  const read = (template: PodTemplate): PlannedPod => readPod(template, slots, configMaps);
+  const pods = templates.map(read);
+  return [...pods, ...otherAnchorReaders(pods, onlyHoldsAnchors).map(read)];
+}
+
+function readPod(template: PodTemplate, slots: Slots, configMaps: ConfigMaps): PlannedPod {
   const pod: PlannedPod = { template, containers: [] };
   const own = new Map(template.workload?.items.filter((item) => !item.injected).map((item) => [item.container, item]));
   pod.containers = template.containers.map((spec) => {
-    const container = { pod, spec, advice: own.get(spec.name), resources: {} } as PlannedContainer;
+    const heap: PlannedHeap = { ...findHeap(spec, template, configMaps), held: [], notes: [] };
+    const container = { pod, spec, advice: own.get(spec.name), resources: {}, heap } as PlannedContainer;
     for (const field of FIELDS_IN_YAML_ORDER)
       container.resources[field] = { ...slots.read(spec, field, template.isValues), container, field };
     return container;
@@ -107,7 +151,11 @@ function templateAt({ document, where }: Slot, path: Path): PodTemplate {
   return {
     title: `${name} (if nothing reads ${path[0]}, list it in manifests.anchorKeys)`,
     where,
-    containers: [{ name, list: "containers", where, layers, livenessProbe: false, startupProbe: false }],
+    containers: [
+      { name, list: "containers", where, layers, livenessProbe: false, startupProbe: false, launch: NO_LAUNCH },
+    ],
+    volumes: [],
+    route: [],
     workload: undefined,
     obstacle: undefined,
     isValues: false,

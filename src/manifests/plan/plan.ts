@@ -1,8 +1,11 @@
 import type { ManifestSettings } from "../../config/sections/manifests.ts";
-import { compareText, distinct, distinctValues } from "../../lib/collections.ts";
+import { compareText, distinctValues } from "../../lib/collections.ts";
+import { anyGlob } from "../../lib/glob.ts";
 import { type ResourceField, sameValue } from "../../model/resources.ts";
 import { type WorkloadId, workloadIdOf } from "../../model/workload.ts";
 import { type AdvisedWorkload, isOwnChange } from "../advice/workloads.ts";
+import { ConfigMaps } from "../heap/config-maps.ts";
+import { flagText } from "../heap/syntax.ts";
 import { findInstances } from "../pods/instances.ts";
 import { matchInstances } from "../pods/match.ts";
 import type { Skip } from "../pods/pod.ts";
@@ -10,11 +13,12 @@ import { findValuesPods } from "../pods/values.ts";
 import { Repository } from "../repository/repository.ts";
 import type { SourceFile, Where } from "../repository/source-file.ts";
 import type { EditedFile } from "../repository/write.ts";
-import { type EditedDocuments, editDocuments, editedFiles, reasonOf } from "./documents.ts";
-import { type GoalSettings, isInScope, setGoals, valueBefore } from "./goals.ts";
-import { type ContainerResource, type PlannedPod, readPods, resourcesOf, type SkipReason } from "./model.ts";
-import { faultOf, ownSkipReason, sharingNote, type Thresholds } from "./validate.ts";
-import { type FieldWrite, planWrites, type Writes } from "./writes.ts";
+import { editedFiles, reasonOf } from "./documents.ts";
+import { type GoalSettings, isInScope, valueBefore } from "./goals.ts";
+import { type ContainerResource, type PlannedContainer, type PlannedPod, readPods } from "./model.ts";
+import { solve } from "./solve.ts";
+import { sharingNote, type Thresholds } from "./validate.ts";
+import type { FieldWrite, Writes } from "./writes.ts";
 
 export interface EditSettings extends GoalSettings {
   manifests: ManifestSettings;
@@ -22,13 +26,13 @@ export interface EditSettings extends GoalSettings {
   thresholds: Thresholds;
 }
 
-export interface FieldChange {
+export type FieldChange = ChangeInFile &
+  ({ field: ResourceField; from: number | null; to: number | null } | { field: "heap"; from: string; to: string });
+
+interface ChangeInFile {
   subject: string;
   workload: WorkloadId | null;
   container: string;
-  field: ResourceField;
-  from: number | null;
-  to: number | null;
   reason: string;
   /** In the file as it was. */
   where: Where;
@@ -60,9 +64,15 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
     ...manifestPods.filter(({ workload }) => !mapped.has(workload)),
   ];
 
-  const pods = readPods(podTemplates, manifests.anchorKeys);
-  const cuts = pods.flatMap((pod) => setGoals(pod, settings));
-  const { writes, edited } = solve(pods, settings);
+  const onlyHoldsAnchors = anyGlob(manifests.anchorKeys);
+  const pods = readPods(podTemplates, new ConfigMaps(repository), onlyHoldsAnchors);
+  const { writes, edited, cuts } = solve(pods, { ...settings, onlyHoldsAnchors });
+  const changes = pods
+    .flatMap(({ containers }) => containers)
+    .flatMap((container) => [
+      ...Object.values(container.resources).flatMap((resource) => changeOf(resource, writes.get(resource))),
+      ...flagChangesOf(container),
+    ]);
 
   const found = new Set(podTemplates.flatMap(({ workload }) => workload ?? []));
   const elsewhere = workloads.filter(
@@ -70,13 +80,14 @@ export function planEdit(paths: readonly string[], workloads: AdvisedWorkload[],
   ).length;
   const skipped = [
     ...cuts,
+    ...pods.flatMap((pod) => heapNotesOf(pod, settings)),
     ...pods.flatMap((pod) => skipOf(pod, writes)),
     ...(elsewhere > 0 ? templates.map(templateSkip) : []),
   ];
   return {
     files: editedFiles(edited).sort((a, b) => compareText(a.file.name, b.file.name)),
     // A link, or an overlay for each cluster, can bring the same pod twice.
-    changes: distinctValues(pods.flatMap(resourcesOf).flatMap((resource) => changeOf(resource, writes.get(resource)))),
+    changes: distinctValues(changes),
     skipped: distinctValues(skipped),
     found: found.size,
     withoutAdvice: podTemplates.filter(({ workload, obstacle }) => !workload && !obstacle).length,
@@ -88,6 +99,30 @@ function skipOf(pod: PlannedPod, writes: Writes): Skip[] {
   const { title: subject, where } = pod.template;
   const { cause, reason } = pod.skip ?? { cause: "shared", reason: sharingNote(pod, writes, true) };
   return cause && reason ? [{ cause, subject, where, reason }] : [];
+}
+
+/** A pod that is skipped for a cause of its own has that listed instead. */
+function heapNotesOf({ template, containers, skip }: PlannedPod, { namespaces }: EditSettings): Skip[] {
+  const { title: subject, where, workload } = template;
+  if (!workload || workload.setAside || !isInScope(workload, namespaces)) return [];
+  if (skip?.cause === "uncertain" || skip?.cause === "set-aside") return [];
+  return containers.flatMap(({ heap }) =>
+    heap.notes.map((reason) => ({ cause: "needs-person", subject, where, reason })),
+  );
+}
+
+function flagChangesOf({ pod, spec, heap }: PlannedContainer): FieldChange[] {
+  const { title: subject, workload } = pod.template;
+  return (heap.pair?.changes ?? []).map(({ flag, value }) => ({
+    subject,
+    workload: workload ? workloadIdOf(workload) : null,
+    container: spec.name,
+    field: "heap",
+    from: flagText(flag),
+    to: flagText({ ...flag, value }),
+    reason: heap.pair?.basis ?? "",
+    where: flag.where,
+  }));
 }
 
 function templateSkip(file: SourceFile): Skip {
@@ -114,42 +149,4 @@ function changeOf(resource: ContainerResource, write: FieldWrite | undefined): F
       where: write.slot.where,
     },
   ];
-}
-
-interface Solution extends Pick<EditedDocuments, "edited"> {
-  writes: Writes;
-}
-
-/**
- * Skips pods until the remaining writes harm none. A skipped pod wants the values that it has, which can
- * undo the cuts of those that share them, so each skip means planning again.
- */
-function solve(pods: PlannedPod[], { thresholds, include }: EditSettings): Solution {
-  for (;;) {
-    const writes = planWrites(pods);
-    const skips = pods.map((pod) => !pod.skip && ownSkipReason(pod, writes, thresholds, include));
-    if (skips.some(Boolean)) {
-      for (const [index, pod] of pods.entries()) pod.skip ??= skips[index] || undefined;
-      continue;
-    }
-
-    const faulty = new Map<FieldWrite, string>();
-    for (const pod of pods) {
-      const fault = faultOf(pod, writes);
-      if (!fault) continue;
-      const reason = `in ${pod.template.title}, ${fault}. Give the workloads that share values their own`;
-      for (const write of resourcesOf(pod).map((resource) => writes.get(resource)))
-        if (write?.changes) faulty.set(write, reason);
-    }
-    if (skipRequesters(faulty, "shared")) continue;
-
-    const changes = distinct(writes.values()).filter((write) => write.changes);
-    const { edited, failures } = editDocuments(changes, writes, pods.flatMap(resourcesOf));
-    if (!skipRequesters(failures, "uncertain")) return { writes, edited };
-  }
-}
-
-function skipRequesters(reasons: Map<FieldWrite, string>, cause: SkipReason["cause"]): boolean {
-  for (const [write, reason] of reasons) for (const pod of write.requestedBy) pod.skip ??= { cause, reason };
-  return reasons.size > 0;
 }

@@ -139,7 +139,7 @@ function quantityAt(location: Location): number | null {
   throw new YamlProblem(`${JSON.stringify(text.slice(0, 40))} is not a quantity`, location.node?.range[0]);
 }
 
-function lockOf({ file, verbatim }: FileDocument): string | undefined {
+export function lockOf({ file, verbatim }: FileDocument): string | undefined {
   if (!file.editable) return "it is outside the paths given";
   return verbatim ? undefined : "the patch is not a literal block with one document. Write it after `patch: |-`";
 }

@@ -11,7 +11,14 @@ import {
 } from "../../model/resources.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import { driftOf, type Exception, effectiveValue, valueBefore } from "./goals.ts";
-import { type ContainerResource, type PlannedPod, resourcesOf, type SkipReason } from "./model.ts";
+import {
+  type ContainerResource,
+  changesFlags,
+  type PlannedContainer,
+  type PlannedPod,
+  resourcesOf,
+  type SkipReason,
+} from "./model.ts";
 import { type FieldWrite, goalOf, type Writes, writtenValue } from "./writes.ts";
 
 /** A pod changes only if one of its fields moves by at least the share and the amount. */
@@ -47,13 +54,16 @@ export function ownSkipReason(
 ): SkipReason | undefined {
   const resources = resourcesOf(pod);
   const moving = resources.filter((resource) => moves(resource, writes));
-  if (moving.length === 0) {
+  if (moving.length === 0 && !pod.containers.some(changesFlags)) {
     const reason = sharingNote(pod, writes, false);
     return reason ? { cause: "shared", reason } : { reason: "it needs these values" };
   }
   const drift = include.includes("drifted") ? undefined : driftOf(pod);
   if (drift) return { cause: "set-aside", reason: drift };
-  if (!moving.some((resource) => isWorthIt(resource, valueAfter(resource, writes), thresholds))) {
+  const isDue =
+    moving.some((resource) => isWorthIt(resource, valueBefore(resource), valueAfter(resource, writes), thresholds)) ||
+    pod.containers.some((container) => isHeapWorthIt(container, thresholds));
+  if (!isDue) {
     return { cause: "small", reason: "its change is below the thresholds" };
   }
   for (const resource of resources.filter(goalOf)) {
@@ -71,10 +81,10 @@ export function ownSkipReason(
 
 function isWorthIt(
   resource: ContainerResource,
+  before: number | null,
   after: number | null,
   { share, cpuCores, memoryBytes }: Thresholds,
 ): boolean {
-  const before = valueBefore(resource);
   if (before === null || after === null) return true;
   if (after > before && resource.container.advice?.findings.some(({ severity }) => severity === "critical"))
     return true;
@@ -82,6 +92,14 @@ function isWorthIt(
   return (
     Math.abs(after - before) * (1 + 1e-9) >= Math.max(before * share, isCpu(resource.field) ? cpuCores : memoryBytes)
   );
+}
+
+/** A pair stands in for the plain advice, so it counts wherever a rise in that would. */
+function isHeapWorthIt(container: PlannedContainer, thresholds: Thresholds): boolean {
+  const { advice, heap, resources } = container;
+  if (!heap.pair || !changesFlags(container)) return false;
+  if (advice?.findings.some(({ severity }) => severity === "critical")) return true;
+  return isWorthIt(resources.memoryLimitBytes, heap.pair.fromBytes, heap.pair.heapBytes, thresholds);
 }
 
 function whyUnwritable(write: FieldWrite): string | undefined {

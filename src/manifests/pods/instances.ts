@@ -5,6 +5,7 @@ import { isKustomization, type Repository } from "../repository/repository.ts";
 import { type SourceFile, UnreadableFile } from "../repository/source-file.ts";
 import { Builder } from "./kustomize/build.ts";
 import { type Kustomization, readKustomization } from "./kustomize/kustomization.ts";
+import { valuesOf } from "./launch.ts";
 import { GoTemplate, type PodObject, readObjects } from "./objects.ts";
 
 const MAX_LISTED_FILES = 10;
@@ -83,7 +84,9 @@ export function findInstances(repository: Repository): Instances {
   const given = new Set(repository.files);
   const touchesGiven = ({ object }: Instance): boolean =>
     object.route.some((path) => given.has(path)) ||
-    object.containers.some(({ layers }) => layers.some(({ document }) => document.file.editable));
+    object.containers.some(({ layers, launch }) =>
+      [...layers, ...valuesOf(launch)].some(({ document }) => document.file.editable),
+    );
   return {
     instances: followWorkloadRefs([...built, ...plain]).filter(touchesGiven),
     templates: [...templates].filter((file) => file.editable),
@@ -106,6 +109,7 @@ function followWorkloadRefs(instances: Instance[]): Instance[] {
       instance.object = {
         ...object,
         containers: holder.object.containers,
+        volumes: holder.object.volumes,
         obstacle: object.obstacle ?? holder.object.obstacle,
       };
       holder.isDeployed = false;

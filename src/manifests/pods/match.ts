@@ -45,7 +45,8 @@ export function matchInstances(
   const rivalries = new Map([...claimants].map(([workload, rivals]) => [workload, rivalry(rivals)]));
 
   return claims.flatMap(({ object, isDeployed, namespace, workloads: matched }): PodTemplate[] => {
-    const pod = { where: object.where, containers: object.containers, obstacle: object.obstacle, isValues: false };
+    const { where, containers, volumes, route, obstacle } = object;
+    const pod = { where, containers, volumes, route, obstacle, isValues: false };
     if (namespace && matched.length > 0) {
       return matched.map((workload) => ({
         ...pod,

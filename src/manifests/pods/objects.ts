@@ -1,6 +1,7 @@
 import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../model/pod-template.ts";
 import { type SourceFile, UnreadableFile, type Where } from "../repository/source-file.ts";
 import { Value } from "../repository/value.ts";
+import { launchAt } from "./launch.ts";
 import type { Container, ManifestLayer } from "./pod.ts";
 
 /** Parsing is most of the cost, so a document is parsed only if it may hold a pod spec. */
@@ -21,6 +22,8 @@ export interface PodObject {
   route: string[];
   /** In the order that they have now, which a JSON patch counts in. */
   containers: Container[];
+  /** Every `volumes` entry that a layer gives it. */
+  volumes: Value[];
   /** For a Rollout, the Deployment that has its pod template. */
   workloadRef?: string | undefined;
   obstacle?: string | undefined;
@@ -72,6 +75,7 @@ export function objectAt(value: Value): PodObject[] {
       where: value.get("metadata", "name").where,
       route: [value.document.file.path],
       containers,
+      volumes: spec.items("volumes"),
       workloadRef: reference,
       obstacle: podLevelResources(spec),
     },
@@ -91,6 +95,7 @@ export function containerAt(entry: Value, list: ContainerList): Container {
     layers: [mergeLayer(entry, ["resources"])],
     livenessProbe: entry.get("livenessProbe").isSet,
     startupProbe: entry.get("startupProbe").isSet,
+    launch: launchAt(entry),
   };
 }
 

@@ -1,7 +1,9 @@
 import type { ContainerList } from "../../model/pod-template.ts";
 import type { AdvisedWorkload } from "../advice/workloads.ts";
 import type { FileDocument, Where } from "../repository/source-file.ts";
+import type { Value } from "../repository/value.ts";
 import type { Path } from "../yaml/document.ts";
+import type { Launch } from "./launch.ts";
 
 /** One of the places from which a container gets its resources: a manifest, a patch or a values file. */
 export interface ManifestLayer {
@@ -21,6 +23,7 @@ export interface Container {
   layers: ManifestLayer[];
   livenessProbe: boolean;
   startupProbe: boolean;
+  launch: Launch;
   /**
    * Set if there is a lower layer that cannot be read, such as a remote chart's defaults: whether a limit
    * is removed by overriding it with null, or even that is unknown.
@@ -34,6 +37,9 @@ export interface PodTemplate {
   title: string;
   where: Where;
   containers: Container[];
+  volumes: Value[];
+  /** The files through which it is deployed, from the outermost. None for Helm values. */
+  route: string[];
   workload: AdvisedWorkload | undefined;
   /** Why it must not be edited, with what settles that. */
   obstacle: string | undefined;

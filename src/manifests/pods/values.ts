@@ -11,6 +11,7 @@ import type { SourceFile, Where } from "../repository/source-file.ts";
 import type { Value } from "../repository/value.ts";
 import { GoTemplate, mergeLayer, rootsOf } from "./objects.ts";
 import type { Container, PodTemplate } from "./pod.ts";
+import { launchInValues } from "./values-launch.ts";
 
 interface ValuesSource {
   mapping: ValuesMapping;
@@ -32,6 +33,8 @@ export function findValuesPods(
     });
   const roots = new Map<SourceFile, Value | string>();
   const rootOf = (file: SourceFile): Value | string => getOrAdd(roots, file, () => readValues(file));
+  const charts = new Map<SourceFile, SourceFile[]>();
+  const templatesOf = (chart: SourceFile): SourceFile[] => getOrAdd(charts, chart, () => repository.templatesOf(chart));
   const matchers = mappings.map((mapping) => ({ mapping, matches: matcherOf(mapping) }));
 
   return workloads.flatMap((workload): PodTemplate[] => {
@@ -45,7 +48,9 @@ export function findValuesPods(
     if (!given) return [];
 
     const unreadable = sources.map(({ file }) => rootOf(file)).find((root) => typeof root === "string");
-    const containers = unreadable ? [] : mapped.map((each) => containerOf(each.item, each.sources, rootOf, fileAt));
+    const containers = unreadable
+      ? []
+      : mapped.map((each) => containerOf(each.item, each.sources, rootOf, fileAt, templatesOf));
     const vague = own.length > 1 && sources.find(({ mapping }) => !namesContainer(mapping));
     const obstacle =
       unreadable ??
@@ -53,7 +58,18 @@ export function findValuesPods(
         ? `it has ${own.length} containers, and the mapping for ${vague.mapping.file} does not say which. Set its container`
         : undefined);
     const where: Where = containers[0]?.where ?? given.file.where(0);
-    return [{ title: describeWorkload(workload), where, containers, workload, obstacle, isValues: true }];
+    return [
+      {
+        title: describeWorkload(workload),
+        where,
+        containers,
+        volumes: [],
+        route: [],
+        workload,
+        obstacle,
+        isValues: true,
+      },
+    ];
   });
 }
 
@@ -102,6 +118,7 @@ function containerOf(
   mapped: ValuesSource[],
   rootOf: (file: SourceFile) => Value | string,
   fileAt: (name: string) => SourceFile | undefined,
+  templatesOf: (chart: SourceFile) => SourceFile[],
 ): Container {
   const [top, bottom] = [mapped[0], mapped.at(-1)] as [ValuesSource, ValuesSource];
   const chart = fileAt(join(dirname(bottom.file.path), "Chart.yaml"));
@@ -123,6 +140,7 @@ function containerOf(
     livenessProbe: true,
     startupProbe:
       startupProbe !== undefined && startupProbe.keys().length > 0 && startupProbe.get("enabled").text !== "false",
+    launch: launchInValues(blocks, chart ? templatesOf(chart) : []),
     hiddenLayer: removeLimit === "delete" ? undefined : removeLimit,
   };
 }

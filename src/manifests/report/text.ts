@@ -20,6 +20,7 @@ export function listedSkips({ skipped }: EditPlan): { title: string; skips: Skip
 
 /** `cpu request 1 → 300m`. */
 export function describeChange({ field, from, to }: FieldChange): string {
+  if (field === "heap") return `heap ${from} → ${to}`;
   return `${FIELD_TITLES[field]} ${quantityText(field, from)} → ${quantityText(field, to)}`;
 }
 

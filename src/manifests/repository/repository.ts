@@ -6,6 +6,7 @@ import { pathGlob } from "../../lib/glob.ts";
 import { SourceFile } from "./source-file.ts";
 
 export const KUSTOMIZATION_NAMES = ["kustomization.yaml", "kustomization.yml", "Kustomization"];
+const MANIFEST_NAME = /\.(ya?ml|json)$/i;
 const NEVER_ENTERED = new Set([".git", "node_modules"]);
 
 export function isKustomization(path: string): boolean {
@@ -33,6 +34,7 @@ export class Repository {
   readonly kustomizations: string[];
   /** The folders that the config's relative paths may start from. */
   readonly bases: string[];
+  readonly #roots: string[];
   readonly #given: Set<string>;
   readonly #ignored: ((path: string) => unknown)[];
   readonly #read = new Map<string, SourceFile>();
@@ -49,11 +51,14 @@ export class Repository {
     });
     const folders = given.filter(({ stats }) => stats.isDirectory()).map(({ path }) => path);
     const roots = distinct(given.map(({ path, stats }) => rootAround(stats.isDirectory() ? path : dirname(path))));
+    this.#roots = roots;
     this.#given = new Set(given.map(({ path }) => path));
     this.#ignored = ignore.map(pathGlob);
     this.bases = distinct([process.cwd(), ...roots, ...folders]);
     const named = given.filter(({ stats }) => !stats.isDirectory()).map((file) => file.named);
-    this.files = distinct([...named, ...folders.flatMap((folder) => this.#walk(folder, true))]).sort(compareText);
+    this.files = distinct([...named, ...folders.flatMap((folder) => this.#walk(folder, true, MANIFEST_NAME))]).sort(
+      compareText,
+    );
     const around = roots.flatMap((root) => this.#walk(root, false));
     this.kustomizations = distinct(
       [...this.files, ...around].filter(isKustomization).map((path) => realpathSync(path)),
@@ -62,6 +67,16 @@ export class Repository {
 
   isGiven(path: string): boolean {
     return selfAndAncestors(realpathSync(path)).some((around) => this.#given.has(around));
+  }
+
+  /** The YAML and JSON files in and around the given paths. */
+  allFiles(): string[] {
+    return distinct([...this.files, ...this.#roots.flatMap((root) => this.#walk(root, false, MANIFEST_NAME))]);
+  }
+
+  /** The files of a chart's `templates` folder. */
+  templatesOf(chart: SourceFile): SourceFile[] {
+    return this.#walk(join(dirname(chart.path), "templates"), false, /\.(ya?ml|tpl)$/i).map((path) => this.read(path));
   }
 
   /** One object for a file, however many links lead to it. */
@@ -78,12 +93,12 @@ export class Repository {
   }
 
   /** A link to a folder is not followed: it could loop, or lead anywhere. */
-  #walk(folder: string, isGiven: boolean): string[] {
+  #walk(folder: string, isGiven: boolean, names?: RegExp): string[] {
     return entriesOf(folder, isGiven).flatMap((entry) => {
       const path = join(folder, entry.name);
       if (NEVER_ENTERED.has(entry.name) || this.#ignored.some((pattern) => this.match(pattern, path))) return [];
-      if (entry.isDirectory()) return this.#walk(path, isGiven);
-      const wanted = isKustomization(path) || (isGiven && /\.(ya?ml|json)$/i.test(entry.name));
+      if (entry.isDirectory()) return this.#walk(path, isGiven, names);
+      const wanted = isKustomization(path) || names?.test(entry.name);
       return wanted && (entry.isFile() || statsOf(path)?.isFile()) ? [path] : [];
     });
   }

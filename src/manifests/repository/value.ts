@@ -29,6 +29,19 @@ export class Value {
     return isSeq(this.node);
   }
 
+  get isMapping(): boolean {
+    return isMap(this.node);
+  }
+
+  get isString(): boolean {
+    return isScalar(this.node) && typeof this.node.value === "string";
+  }
+
+  /** The same for every path that leads here through an alias. */
+  get identity(): unknown {
+    return this.node;
+  }
+
   get text(): string | undefined {
     return this.isSet && isScalar(this.node) ? this.node.source : undefined;
   }
@@ -50,6 +63,17 @@ export class Value {
     return isMap(this.node) ? [...this.document.entries(this.node).keys()] : [];
   }
 
+  /** Of a list or a mapping, for a search. Where a key is set twice, the last one counts, as it does for Helm. */
+  children(): [key: string, child: Value][] {
+    const keys = isSeq(this.node) ? Object.keys(this.node.items) : this.keys();
+    return keys.map((key) => [key, this.child(key, false)]);
+  }
+
+  /** The text of every scalar in it. */
+  leaves(): string[] {
+    return this.text === undefined ? this.children().flatMap(([, child]) => child.leaves()) : [this.text];
+  }
+
   /** The text of each key of a mapping such as `labels`. */
   texts(): Record<string, string> {
     return Object.fromEntries(this.keys().map((key) => [key, this.get(key).text ?? ""]));
@@ -68,10 +92,11 @@ export class Value {
     return [Value.rootOf(document.file.documentAt(document.start + body, document.text.slice(body, end)))];
   }
 
-  private child(key: string): Value {
+  private child(key: string, mustBeCertain = true): Value {
     const { document, node } = this;
     const entry = isMap(node) ? document.entries(node).get(key) : undefined;
-    if (entry?.ambiguous) throw unreadable(document.where(entry.pair.key.range[0]), `"${key}" is set twice`);
+    if (entry?.ambiguous && mustBeCertain)
+      throw unreadable(document.where(entry.pair.key.range[0]), `"${key}" is set twice`);
     const child = isSeq(node) ? node.items[Number(key)] : entry?.pair.value;
     const offset = (entry?.pair.key ?? child)?.range[0] ?? this.offset;
     return new Value(document, [...this.path, key], child ? document.resolve(child) : undefined, offset);

@@ -49,7 +49,11 @@ function spliced(document: YamlDocument, splices: Splice[]): YamlDocument {
   return splices.length === 0 ? document : new YamlDocument(applySplices(document.text, splices));
 }
 
-function checkEdit(before: YamlDocument, after: YamlDocument, edits: readonly Edit[]): void {
+export function checkEdit(
+  before: YamlDocument,
+  after: YamlDocument,
+  edits: readonly Pick<Edit, "path" | "value">[],
+): void {
   const [leavesBefore, leavesAfter] = [leavesOf(before), leavesOf(after)];
   for (const { path, value } of edits) {
     if (textAt(locate(after, path)) !== value) throw new YamlProblem(`${path.join(".")} would not get its new value`);

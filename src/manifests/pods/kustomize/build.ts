@@ -1,12 +1,13 @@
 import { relative } from "node:path";
 import { getOrAdd } from "../../../lib/collections.ts";
 import { ExplainedError } from "../../../lib/errors.ts";
+import { mayHoldFlags } from "../../heap/syntax.ts";
 import type { Repository } from "../../repository/repository.ts";
 import type { Value } from "../../repository/value.ts";
 import { GoTemplate, objectAt, type PodObject, rootsOf, unlisted } from "../objects.ts";
 import { Accumulation, type PatchTarget, selectorOf } from "./accumulation.ts";
 import { type Kustomization, referenceAt } from "./kustomization.ts";
-import { applyJsonPatch, applyMergePatch, renamed, withObstacle } from "./patches.ts";
+import { applyJsonPatch, applyMergePatch, renamed, withObstacle, withUncertainLaunch } from "./patches.ts";
 
 const MAX_DEPTH = 30;
 const MAX_STEPS = 1_000_000;
@@ -141,9 +142,10 @@ export class Builder {
       const fields = target.items("fieldPaths").map((field) => field.text ?? "");
       const matters =
         fields.length === 0 || fields.some((field) => /\bresources\b|^metadata\.name(space)?$/.test(field));
-      if (!matters) continue;
       const { matches } = selectorOf(target.get("select"));
-      gathered.update((object) => (matches(object) === false ? object : withObstacle(object, entry, "a replacement")));
+      const mark = (object: PodObject): PodObject =>
+        matters ? withObstacle(object, entry, "a replacement") : withReplacedLaunch(object, entry, fields);
+      gathered.update((object) => (matches(object) === false ? object : mark(object)));
     }
   }
 
@@ -160,6 +162,14 @@ export class Builder {
       throw error;
     }
   }
+}
+
+/** A replacement may put a heap flag into arguments, or into a variable. One for an unrelated variable does not count. */
+function withReplacedLaunch(object: PodObject, entry: Value, fields: string[]): PodObject {
+  const variables = fields.flatMap((field) => /\.env\.\[name=([^\]]+)\]/.exec(field)?.[1] ?? []).filter(mayHoldFlags);
+  const isPositional = fields.some((field) => /\.(args|command)\b|\.env(?!\.\[name=)\b/.test(field));
+  if (variables.length === 0 && !isPositional) return object;
+  return withUncertainLaunch(object, entry, variables);
 }
 
 /** A merge patch with no `target` names its object, by any name that it has had. */

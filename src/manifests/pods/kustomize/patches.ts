@@ -1,12 +1,24 @@
 import { CONTAINER_LISTS, type ContainerList, podSpecPath } from "../../../model/pod-template.ts";
 import { describeWhere } from "../../repository/source-file.ts";
 import type { Value } from "../../repository/value.ts";
+import { variableAt } from "../launch.ts";
 import { containerAt, mergeLayer, type PodObject, podLevelResources } from "../objects.ts";
 import type { Container } from "../pod.ts";
+import { mergeLaunch, patchLaunch } from "./launch-patches.ts";
 
 export function withObstacle(object: PodObject, cause: Value, what: string): PodObject {
   const obstacle = `${describeWhere(cause.where)} has ${what}, whose effect is not certain. Point manifests.values at its resources`;
   return { ...object, obstacle: object.obstacle ?? obstacle };
+}
+
+/** For a change to variables or arguments that cannot be followed. It may set the variables named. */
+export function withUncertainLaunch(object: PodObject, cause: Value, variables: string[] = []): PodObject {
+  const unseen = variables.map((name) => ({ ...variableAt(cause, name), from: cause }));
+  const containers = object.containers.map(({ launch, ...container }) => ({
+    ...container,
+    launch: { ...launch, env: [...launch.env, ...unseen], doubt: launch.doubt ?? cause.where },
+  }));
+  return { ...object, containers };
 }
 
 export function renamed(
@@ -39,6 +51,7 @@ export function applyMergePatch(object: PodObject, patch: Value): PodObject | un
     labels: { ...object.labels, ...patch.get("metadata", "labels").texts() },
     annotations: { ...object.annotations, ...patch.get("metadata", "annotations").texts() },
     containers: CONTAINER_LISTS.flatMap((list) => mergeList(object, list, spec.get(list))),
+    volumes: [...object.volumes, ...spec.items("volumes")],
     obstacle: object.obstacle ?? podLevelResources(spec),
   };
   return directive ? withObstacle(patched, directive, "a $patch directive") : patched;
@@ -58,7 +71,8 @@ function mergeList(object: PodObject, list: ContainerList, patch: Value): Contai
     const probe = (key: "livenessProbe" | "startupProbe"): boolean =>
       entry.get(key).exists ? entry.get(key).isSet : below[key];
     const layers = [mergeLayer(entry, ["resources"]), ...below.layers];
-    return [{ ...below, layers, livenessProbe: probe("livenessProbe"), startupProbe: probe("startupProbe") }];
+    const launch = mergeLaunch(below.launch, entry);
+    return [{ ...below, layers, launch, livenessProbe: probe("livenessProbe"), startupProbe: probe("startupProbe") }];
   });
   // Kustomize moves the entries that a patch names to the front.
   return [...named, ...existing.values()];
@@ -83,11 +97,17 @@ function applyOperation(object: PodObject, operation: Value): PodObject {
     const pointers = [operation.get("path"), operation.get("from")].filter((pointer) => pointer.isSet);
     // A test that a key is absent, as in our own patches, holds as long as nothing is added below it.
     if (op === "test" && !value.isSet) return object;
-    return pointers.map(pointerKeys).some(reachesResources) ? unknown() : object;
+    if (pointers.map(pointerKeys).some(reachesResources)) return unknown();
+    // A `test` fails once the flag that it names has changed.
+    const reachesLaunch = pointers.some(({ text = "" }) => /\/(env|envFrom|args|command)(\/|$)/.test(text));
+    return reachesLaunch ? withUncertainLaunch(object, operation) : object;
   }
   if (path[0] === "metadata") return patchMetadata(object, path, value) ?? unknown();
 
   const [list, index, key, ...covers] = path.slice(specPath.length);
+  if (list === "volumes" && key === undefined) {
+    return { ...object, volumes: [...object.volumes, ...(index === undefined ? value.items() : [value])] };
+  }
   const inList = CONTAINER_LISTS.find((name) => name === list);
   if (!inList || !specPath.every((step, depth) => path[depth] === step))
     return reachesResources(path) ? unknown() : object;
@@ -113,6 +133,8 @@ function applyOperation(object: PodObject, operation: Value): PodObject {
     containers[position] = { ...container, name: value.text ?? "" };
   } else if ((key === "livenessProbe" || key === "startupProbe") && covers.length === 0) {
     containers[position] = { ...container, [key]: value.isSet };
+  } else {
+    containers[position] = { ...container, launch: patchLaunch(container.launch, [key ?? "", ...covers], operation) };
   }
   return { ...object, containers: [...object.containers.filter((other) => other.list !== inList), ...containers] };
 }
