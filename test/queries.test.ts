@@ -3,7 +3,7 @@ import { parser } from "@prometheus-io/lezer-promql";
 import { expect, test } from "vitest";
 import { matcher, promql } from "../src/prometheus/promql.ts";
 
-const FILLERS: Record<string, string> = { matchers: 'a="b"', range: "7d", step: "5m", window: "1h" };
+const FILLERS: Record<string, string> = { matchers: 'a="b"', range: "7d", step: "5m", window: "1h", overTime: "rate" };
 
 test.each(readdirSync("queries"))("%s says why, and parses", (file) => {
   const text = readFileSync(`queries/${file}`, "utf8");

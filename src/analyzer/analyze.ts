@@ -14,10 +14,12 @@ import {
 import { reportUnseenLimitRanges } from "./evidence/blindness.ts";
 import { distrustBadSamples, reportPendingResize, requireEvidence, respectPodResources } from "./evidence/evidence.ts";
 import { reportOversizedPod, reportQuotaOverruns } from "./findings/capacity.ts";
+import { reportHeap } from "./findings/heap.ts";
 import { reportIdle } from "./findings/idle.ts";
 import { reportReplicaSkew } from "./findings/replica-skew.ts";
 import { reportMissingValues, reportUnitMistakes } from "./findings/spec.ts";
 import { reportStartupSpike } from "./findings/startup-spike.ts";
+import { findPairs } from "./heap/pair.ts";
 import { settleHolds } from "./holds.ts";
 import { type Analysis, analysisOf } from "./output.ts";
 import { protectAutoscalers } from "./rules/autoscaler.ts";
@@ -25,8 +27,8 @@ import { admitContainer, meetMinimums, type Refusal } from "./rules/container-ad
 import { fitCpuLimitToRequest, keepInjectedCpuLimit, keepOrRemoveCpuLimit } from "./rules/cpu-limit.ts";
 import { reportFailedCut, undoFailedCut } from "./rules/failed-cut.ts";
 import { coverGrowth } from "./rules/growth.ts";
+import { respectHeap } from "./rules/heap.ts";
 import { keepUnmeasuredCpu, respectShortHistory } from "./rules/history.ts";
-import { holdJvmLimit } from "./rules/jvm.ts";
 import { limitAbovePeak } from "./rules/memory-limit.ts";
 import { coverKills, reportKills } from "./rules/oom-kill.ts";
 import { discountPageCache } from "./rules/page-cache.ts";
@@ -43,7 +45,7 @@ const SIZING_RULES: ContainerRule[] = [
   limitAbovePeak,
   coverGrowth,
   discountPageCache,
-  holdJvmLimit,
+  respectHeap,
   coverKills,
   keepOrRemoveCpuLimit,
   relieveThrottling,
@@ -80,11 +82,13 @@ export function analyze(input: WorkloadInput, policies: Policies): Analysis[] {
   const holds = listed.map((draft) =>
     settleHolds(draft, valuesOf(unheld.containers[pod.containers.indexOf(draft)] as Draft)),
   );
+  const pairs = findPairs(pod, (plans) => decide(() => draftPod(input, containers, false, plans)));
+  for (const [i, draft] of listed.entries()) reportHeap(draft, pairs.get(draft), holds[i] ?? []);
   for (const draft of listed) for (const check of CONTAINER_CHECKS) check(draft, pod);
   reportIdle(pod);
   reportQuotaOverruns(pod);
   reportOversizedPod(pod);
-  return listed.map((draft, i) => analysisOf(draft, pod, holds[i] ?? []));
+  return listed.map((draft, i) => analysisOf(draft, pod, holds[i] ?? [], pairs.get(draft)));
 }
 
 type Refusals = ReadonlyMap<string, Refusal>;

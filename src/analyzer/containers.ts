@@ -1,10 +1,12 @@
 import type { Policies, Policy } from "../config/policies.ts";
 import { countOf, isSample } from "../lib/statistics.ts";
 import type { ContainerFacts, ContainerHistory, WorkloadInput } from "../model/facts.ts";
+import { type Recognition, recognise } from "../model/recognition.ts";
 import { REQUEST_AND_LIMIT, type Resources } from "../model/resources.ts";
 import { lastOf } from "../model/timeline.ts";
 import { type ContainerType, isBatch } from "../model/workload.ts";
 import { judgeSamples, type SampleFault } from "./evidence/samples.ts";
+import { ceilingOf, type HeapUsage, heapUsageOf } from "./heap/measure.ts";
 import { type Peak, peakBetween, type Usage, usageOf } from "./usage.ts";
 
 /** What is known of one container in the pod before any rule runs. */
@@ -26,7 +28,12 @@ export interface PodContainer {
   inForce: Resources;
   /** Over the policy's peak history. */
   peak: Peak | null;
+  runtime: Recognition | undefined;
+  heap: HeapUsage | undefined;
+  /** The heap's ceiling today, where a series gives it. */
+  ceilingBytes: number | null;
 }
+
 const LEAST_SIDECAR_STEPS = 12;
 const LEAST_SIDECAR_SHARE = 0.9;
 
@@ -47,6 +54,7 @@ export function containersOf(input: WorkloadInput, policies: Policies): PodConta
     const usageIn = ({ timeline }: ContainerHistory): Usage =>
       usageOf(timeline, policy.window, runsToCompletion(workload.kind, type));
     const usage = usageIn(history);
+    const runtime = recognise(workload, facts, policy);
     return {
       facts,
       type,
@@ -60,6 +68,9 @@ export function containersOf(input: WorkloadInput, policies: Policies): PodConta
       observed: history === given ? usage : usageIn(given),
       sampleFaults: faults,
       peak: peakBetween(history, end - policy.peakHistory, end),
+      runtime,
+      heap: runtime && heapUsageOf(history, runtime),
+      ceilingBytes: runtime ? ceilingOf(history, runtime) : null,
     };
   });
 }

@@ -11,6 +11,7 @@ import {
 import type { Finding } from "../model/schemas/recommendation.ts";
 import type { PodContainer } from "./containers.ts";
 import { FieldDraft, type Why } from "./field-draft.ts";
+import { type Pressure, pressureOn } from "./heap/pressure.ts";
 import { ResourceDraft } from "./resource-draft.ts";
 import { BYTES, MILLICORES, type Scale } from "./scales.ts";
 
@@ -23,6 +24,20 @@ export interface Draft extends PodContainer {
   holds: HoldDraft[];
   /** In the pass that works out what usage alone would advise, which gives each hold its price. */
   ignoresHolds: boolean;
+  pressure: Pressure | undefined;
+  /** In a pass that works out a pair: the heap that is taken to be set. */
+  plan: HeapPlan | undefined;
+}
+
+export interface HeapPlan {
+  heapBytes: number;
+  /** That and what is outside it. */
+  mostBytes: number;
+  /** How much more a heap that was too small will take. */
+  riseBytes: number;
+  /** The heap may be less than it has used, since the series show that the rest was garbage. */
+  lowersUsage: boolean;
+  rationale: string[];
 }
 
 /** A reason not to lower some fields as far as usage would allow. */
@@ -56,6 +71,7 @@ export function draftPod(
   { workload, namespace }: WorkloadInput,
   known: PodContainer[],
   ignoresHolds: boolean,
+  plans?: ReadonlyMap<string, HeapPlan>,
 ): PodDraft {
   const containers = known.map((container): Draft => {
     const resource = (name: ResourceName, ...names: [ResourceField, ResourceField]): ResourceDraft => {
@@ -71,6 +87,8 @@ export function draftPod(
       findings: [],
       holds: [],
       ignoresHolds,
+      pressure: pressureOn(container),
+      plan: plans?.get(container.facts.name),
     };
   });
   return { workload, namespace, qos: qosClassOf(known.map((container) => container.current)), containers };

@@ -7,6 +7,8 @@ import type { Recommendation } from "../model/schemas/recommendation.ts";
 import { meanUsage } from "../model/timeline.ts";
 import { runsToCompletion } from "./containers.ts";
 import { type Draft, fieldsOf, isPatched, type PodDraft, valuesOf } from "./draft.ts";
+import { type HeapAnalysis, heapAnalysisOf } from "./heap/output.ts";
+import type { PairOutcome } from "./heap/pair.ts";
 import type { SettledHold } from "./holds.ts";
 import type { Points } from "./usage.ts";
 
@@ -16,13 +18,13 @@ type Explained = "observed" | "meanReplicas" | "meanUsage" | "qos" | "findings" 
 /** The analyzer's part of a container's recommendation. */
 export interface Analysis extends Pick<Recommendation, Decided | Explained> {
   holds: SettledHold[];
-
+  heap?: HeapAnalysis;
   limitBasis: { peakBytes: number | null; days: number };
   /** How `observed` was taken, so that a query can repeat it. */
   basis: { windowSeconds: number; cpuPoints: Points; memoryPoints: Points; mostReplicas: number };
 }
 
-export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[]): Analysis {
+export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[], pair?: PairOutcome): Analysis {
   const { facts, usage, observed, policy, cpu, memory } = draft;
   const recommended = draft.withheld ? null : valuesOf(draft);
   const mean = meanUsage(usage.window, runsToCompletion(pod.workload.kind, draft.type));
@@ -35,6 +37,7 @@ export function analysisOf(draft: Draft, pod: PodDraft, holds: SettledHold[]): A
     current: draft.inForce,
     recommended,
     resources: recommended && quantitiesOf(recommended),
+    ...(typeof pair === "object" && { heap: heapAnalysisOf(pair) }),
     observed: {
       cpuP90Cores: tidyCores(observed.cpu.distribution?.percentile(90)),
       memoryP90Bytes: tidyBytes(observed.memory.distribution?.percentile(90)),

@@ -1,6 +1,6 @@
 import { Command as Commander, type CommanderError, Option as Flag, type Help } from "commander";
 import { globalOptions, scopeOptions, storeOptions } from "../config/common-options.ts";
-import { flagOf, type Option, type OptionTable, variableOf } from "../config/option.ts";
+import { describeRetired, flagOf, type Option, type OptionTable, variableOf } from "../config/option.ts";
 import { policyOptions } from "../config/policy-options.ts";
 import { sourceOptions } from "../config/source-options.ts";
 import { ExplainedError } from "../lib/errors.ts";
@@ -64,6 +64,8 @@ export function parseCommandLine(
 
 /** Commander quotes all of `--api-tokn=secret`, and of `-psecret`. */
 function describeUsageError(message: string, commands: readonly Command[]): string {
+  const retired = describeRetired(/unknown option '(--[\w-]+)/.exec(message)?.[1] ?? "", flagOf);
+  if (retired) return retired;
   const withValue = /unknown option '(--[\w-]+)=/.exec(message)?.[1];
   const isSwitch = [globalOptions, ...commands.map(({ options }) => options)]
     .flatMap((table) => Object.entries<Option>(table))

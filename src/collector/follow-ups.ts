@@ -1,12 +1,14 @@
 import type { Policies } from "../config/policies.ts";
 import { distinct, groupBy } from "../lib/collections.ts";
-import { floorTo, HOUR, type TimeRange } from "../lib/time.ts";
+import { DAY, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
+import { recognise } from "../model/recognition.ts";
 import { sizeOf } from "../model/resources.ts";
 import { workloadKey } from "../model/workload.ts";
 import { matcher } from "../prometheus/promql.ts";
 import { readEvictions, readKills } from "../store/history/events.ts";
 import { readExtremes } from "../store/history/timelines.ts";
 import { fill } from "./fill.ts";
+import { heapLayer, heapLayerName, isWorthReading } from "./layers/heap.ts";
 import { byUnit, HOURLY_SPAN, type Layer, seriesOf } from "./layers/piece.ts";
 import { hourlyLayer, signalsLayerName } from "./layers/signals.ts";
 import type { LayerName, Ledger } from "./ledger.ts";
@@ -51,6 +53,7 @@ export async function followUpAll({
       window,
     );
   }
+  await followHeaps(run, ledger, containers, history);
   const followChanges = (wanted: readonly WorkloadSnapshot[], range: TimeRange): Promise<void> =>
     followUp(run, ledger, { name: "changes", layer: changes }, wanted, range);
   await followChanges(troubled, history);
@@ -62,6 +65,27 @@ export async function followUpAll({
     ({ workload, facts, policy }) => mayLowerCpuLimit(workload, policy) && facts.resources.cpuLimitCores !== null,
   );
   await followChanges(await findChangedCpuLimits(run, lowerable, fetched), fetched);
+}
+
+/** A heap must hold a month-end as a limit must. Days before the window are stored whole, so they are read whole. */
+async function followHeaps(
+  run: Run,
+  ledger: Ledger,
+  containers: readonly ContainerSummary[],
+  history: TimeRange,
+): Promise<void> {
+  const sources = containers.flatMap(({ workload, facts, policy }) => {
+    const recognition = recognise(workload, facts, policy);
+    const source = recognition && { workload, container: facts.name, recognition };
+    return source && isWorthReading(source)
+      ? { ...source, name: heapLayerName(source, workload.containers.indexOf(facts)) }
+      : [];
+  });
+  const range = { start: floorTo(history.start, DAY), end: history.end };
+  for (const [name, alike] of groupBy(sources, (source) => source.name)) {
+    const workloads = alike.map(({ workload }) => workload);
+    await followUp(run, ledger, { name, layer: heapLayer(alike) }, workloads, range);
+  }
 }
 
 /** `troubled` are those whose earlier resources matter: trouble may have followed a cut, or usage belies the spec. */

@@ -23,7 +23,7 @@ export interface Query {
   /** The label that names the series' object, where that is not a pod. */
   subject?: string;
   /** For the slots that only this file has. */
-  slots?: Record<string, number>;
+  slots?: Record<string, number | string>;
   /** It comes from another target, whose labels may be laid out otherwise. */
   inAnyLayout?: true;
 }

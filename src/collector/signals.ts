@@ -36,6 +36,12 @@ const MEMORY_WITH_CACHE = {
   cost: "page cache can pass for a peak between two scrapes",
 } as const;
 
+const THREADS = {
+  column: "threads",
+  metric: "container_threads",
+  cost: "a JVM or Node.js with a private image and no series of its own passes for a plain process",
+} as const;
+
 /** Read for every container, but only about once a day: reading a series whole adds a sixth to the cost of a first scan. */
 export const SAMPLED_SIGNALS: readonly Signal[] = [
   {
@@ -47,6 +53,7 @@ export const SAMPLED_SIGNALS: readonly Signal[] = [
   { column: "anyReady", file: "sample", metric: "kube_pod_init_container_status_ready" },
   { ...HIGH_WATER_MARK, file: "sample", matchers: OF_CONTAINERS },
   { ...MEMORY_WITH_CACHE, file: "sample", matchers: OF_CONTAINERS },
+  { ...THREADS, file: "sample", matchers: OF_CONTAINERS },
   {
     column: "podMemory",
     file: "sample",
@@ -84,7 +91,7 @@ export const HOURLY_SIGNALS: readonly HourlySignals[] = [
   },
   {
     // A daily sample would miss their runs.
-    signals: [HIGH_WATER_MARK, MEMORY_WITH_CACHE].map((signal) => ({ ...signal, file: "hourly-peak" })),
+    signals: [HIGH_WATER_MARK, MEMORY_WITH_CACHE, THREADS].map((signal) => ({ ...signal, file: "hourly-peak" })),
     isWanted: ({ workload }) => isBatch(workload.kind),
   },
 ];

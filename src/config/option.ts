@@ -30,6 +30,20 @@ export type OptionValues<Table extends OptionTable> = {
     : ReturnType<Table[Key]["type"]["parse"]> | (Table[Key] extends { default: string } ? never : undefined);
 };
 
+/** Keys of earlier versions, each with its upgrade step. One that was passed over would drop a safeguard in silence. */
+export const RETIRED_OPTIONS: Record<string, { successor: string; step: string }> = {
+  jvm: {
+    successor: "runtime",
+    step: "In place of true, set runtime to jvm. In place of false, set it to none. In place of auto, leave it out.",
+  },
+};
+
+/** For a flag, variable or key that `spell` gives for a retired option. */
+export function describeRetired(name: string, spell: (key: string) => string = String): string | undefined {
+  const [, retired] = Object.entries(RETIRED_OPTIONS).find(([key]) => spell(key) === name) ?? [];
+  return retired && `${name} has been replaced by ${spell(retired.successor)}. ${retired.step}`;
+}
+
 export function flagOf(key: string): string {
   return `--${key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
@@ -72,6 +86,10 @@ export function resolveOptions<Table extends OptionTable>(
   table: Table,
   { flags = {}, env = {}, file = {} }: OptionSources = {},
 ): OptionValues<Table> {
+  for (const [key, { successor }] of Object.entries(RETIRED_OPTIONS)) {
+    if (successor in table && env[variableOf(key)]?.trim())
+      throw new ExplainedError(describeRetired(variableOf(key), variableOf) as string);
+  }
   const resolve = (key: string, option: Option): unknown => {
     const flag = flags[key];
     if (flag) return parseAll(option, flag, flagOf(key));

@@ -1,6 +1,7 @@
 import { Mi, parseQuantity } from "../model/quantity.ts";
+import { RUNTIMES } from "../model/runtimes.ts";
 import type { OptionTable, OptionValues, ValueType } from "./option.ts";
-import { duration, integer, oneOf, percent, toggle, valueType } from "./value-types.ts";
+import { duration, integer, oneOf, percent, valueType } from "./value-types.ts";
 
 const percentile = valueType("percentile", "a percentile from 50 to 100, such as 95", (value) => {
   const number = Number(/^p?(\d+(?:\.\d+)?) ?%?$/i.exec(value)?.[1]);
@@ -31,7 +32,7 @@ const containerNames = valueType("names", "container names or globs with commas 
 /** One of a few words, or else a value of another type. */
 function wordOr<const Word extends string, T>(words: Word[], other: ValueType<T>): ValueType<Word | T> {
   return {
-    placeholder: [...words, other.placeholder ?? "true|false"].join("|"),
+    placeholder: [...words, other.placeholder].join("|"),
     parse(text: string): Word | T {
       try {
         return words.find((word) => word === text.trim().toLowerCase()) ?? other.parse(text);
@@ -83,10 +84,10 @@ export const policyOptions = {
     help: "A peak over this share of the memory limit may be page cache",
   },
   pageCacheRssBelow: { type: percent(0, 100), default: "70%", help: "It is, if RSS stayed under this share" },
-  jvm: {
-    type: wordOr(["auto"], toggle),
+  runtime: {
+    type: oneOf("auto", ...RUNTIMES, "none"),
     default: "auto",
-    help: "Whether the heap follows the memory limit; auto goes by jvm_* series and the image",
+    help: "What sizes a heap from the memory limit; auto goes by series, the image and the number of threads",
   },
   killHistory: { type: duration("1d", "400d"), default: "90d", help: "How long an OOM kill holds the memory limit up" },
   killHeadroom: { type: percent(1, 500), default: "25%", help: "Added to the limit at which a container was killed" },

@@ -5,6 +5,7 @@ import { distinct } from "../lib/collections.ts";
 import type { ExplainedError } from "../lib/errors.ts";
 import { nearest } from "../lib/nearest.ts";
 import { alternativesOf, isSchema, type JsonSchema } from "./file-schema.ts";
+import { describeRetired, RETIRED_OPTIONS } from "./option.ts";
 import { MAX_DEPTH, offsetOf, parseYaml, TOO_DEEP } from "./parse-yaml.ts";
 
 /** Counts an alias's values each time that it is used. */
@@ -119,6 +120,7 @@ function describeUnknownKey(key: string, path: KeyPath, objects: JsonSchema[]): 
   const place = path.length > 0 ? ` in ${describePath(path)}` : "";
   // Without its space, `apiToken:secret` can end up as a key.
   const name = key.replace(/([:=\s]).*/s, "$1…").slice(0, 60);
+  if (known.includes(RETIRED_OPTIONS[name]?.successor ?? "")) return `the key ${describeRetired(name)}`;
   const [guess] = nearest(name, known);
   if (guess) return `unknown key ${name}${place}. Did you mean ${guess}?`;
   return `unknown key ${name}${place}. ${known.length > 15 ? "docs/configuration.md lists the keys." : `The keys are ${known.join(", ")}.`}`;

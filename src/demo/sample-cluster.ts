@@ -132,10 +132,46 @@ function javaLedger(): SimulatedWorkload {
   const running = withTraffic(0.15, 0.45, 0.3);
   const container = server("ledger", 0, 1900 * Mi, {
     cpu: (at) => (at.age < 3 * MINUTE ? 2.4 : running(at)),
-    exports: ["jvm_memory_max_bytes"],
+    threads: 60,
+    heap: {
+      library: "micrometer",
+      live: withTraffic(260 * Mi, 340 * Mi, 0.03),
+      size: () => 1400 * Mi,
+      ceiling: () => 3 * Gi,
+    },
     resources: asks(2, 4 * Gi, 4 * Gi),
   });
   return deployment("payments", container, { replicas: 3, rollouts: [-11 * DAY, -6.2 * DAY, -2.1 * DAY] });
+}
+
+/** Its limit is its request, and Node.js takes only half of that for its heap. */
+function nodeGateway(): SimulatedWorkload {
+  const container = server("gateway", 0.3, 520 * Mi, {
+    threads: 11,
+    heap: {
+      library: "prom-client",
+      live: withTraffic(130 * Mi, 170 * Mi, 0.03),
+      size: withTraffic(380 * Mi, 430 * Mi, 0.01),
+    },
+    resources: asks(0.5, 2 * Gi, 2 * Gi),
+  });
+  return deployment("platform", container, { replicas: 3 });
+}
+
+/** Its heap is too small for the busy hours, which it spends collecting garbage. */
+function crampedRanker(): SimulatedWorkload {
+  const container = server("ranker", 0.8, 1350 * Mi, {
+    threads: 45,
+    heap: {
+      library: "client_java",
+      live: withTraffic(600 * Mi, 900 * Mi, 0.01),
+      size: () => Gi,
+      ceiling: () => Gi,
+      gcShare: (at) => 0.01 + 0.2 * traffic(at.t) ** 4,
+    },
+    resources: asks(1, 1536 * Mi, 2 * Gi),
+  });
+  return deployment("search", container, { replicas: 2 });
 }
 
 function nightlyExport(): SimulatedWorkload {
@@ -193,6 +229,8 @@ export function sampleCluster(): Scenario {
     throttledFraudCheck,
     leakingNotifier,
     javaLedger,
+    nodeGateway,
+    crampedRanker,
   ];
   const workloads = [...stories.map((story) => story()), nightlyExport(), ...ordinaryWorkloads()];
   return {

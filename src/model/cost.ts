@@ -2,7 +2,7 @@ import { sum } from "../lib/statistics.ts";
 import { isRisk } from "./findings.ts";
 import { Gi } from "./quantity.ts";
 import type { Resources } from "./resources.ts";
-import type { Recommendation } from "./schemas/recommendation.ts";
+import type { Heap, Recommendation } from "./schemas/recommendation.ts";
 
 interface UnitPrices {
   cpuCoreHour: number;
@@ -56,7 +56,9 @@ export function reservedBy(pod: readonly Reservation[]): Capacity[] {
   }));
 }
 
-export type UnpricedRecommendation = Omit<Recommendation, "reserved" | "cost" | "atRisk">;
+export interface UnpricedRecommendation extends Omit<Recommendation, "reserved" | "cost" | "atRisk" | "heap"> {
+  heap?: Omit<Heap, "savingsMonthly"> | undefined;
+}
 
 /** Gives the containers of one pod the figures that totals add up. Run it again when a snooze starts or ends. */
 export function pricePod(pod: readonly UnpricedRecommendation[], prices: Prices): Recommendation[] {
@@ -67,7 +69,8 @@ export function pricePod(pod: readonly UnpricedRecommendation[], prices: Prices)
     }));
   const current = price((item) => item.current);
   const advised = (item: UnpricedRecommendation): Resources => item.recommended ?? item.current;
-  const planned = price((item) => (item.snooze ? item.current : advised(item)));
+  const plannedFor = (item: UnpricedRecommendation): Resources => (item.snooze ? item.current : advised(item));
+  const planned = price(plannedFor);
   const changes = changesOf(pod, current, planned);
   const unsnoozed = pod.some(({ snooze }) => snooze) ? changesOf(pod, current, price(advised)) : changes;
 
@@ -82,7 +85,12 @@ export function pricePod(pod: readonly UnpricedRecommendation[], prices: Prices)
       heldBackMonthly: item.snooze ? 0 : tidyMoney(sum(item.holds, ({ monthly }) => monthly ?? 0)),
     };
     const reserved = { current: before.capacity, recommended: after.capacity };
-    return { ...item, reserved, cost, atRisk: !item.snooze && item.findings.some(isRisk) };
+    const { heap, ...rest } = item;
+    const priced = { reserved, cost, atRisk: !item.snooze && item.findings.some(isRisk) };
+    if (!heap) return { ...rest, ...priced };
+    const paired = price((each) => (each === item && !item.snooze ? heap.recommended : plannedFor(each)));
+    const savingsMonthly = tidyMoney(sum(planned, ({ monthly }) => monthly) - sum(paired, ({ monthly }) => monthly));
+    return { ...item, heap: { ...heap, savingsMonthly }, ...priced };
   });
 }
 

@@ -1,5 +1,6 @@
 import type { BlindSpot } from "./blind-spots.ts";
 import type { ResourceField, ResourceName, Resources } from "./resources.ts";
+import type { Runtime } from "./runtimes.ts";
 import type { HourColumn, Timeline } from "./timeline.ts";
 import type { ContainerType, WorkloadId } from "./workload.ts";
 
@@ -18,8 +19,10 @@ export interface WorkloadFacts extends WorkloadId {
   containers: ContainerFacts[];
   /** The newest pod's labels, named as `exportedLabelName` gives them. */
   podLabels: Record<string, string>;
-  /** The `container` labels of the pods' `jvm_*` series, with "" for a series that has none. */
-  jvmContainers: string[];
+  /** Read it with `sightingsOf`, since a snapshot of version 0.2 has the next two in its place. */
+  runtimeSeries?: RuntimeSighting[];
+  jvmContainers?: string[];
+  jvmSeenAt?: number | null;
   /** How long a recent pod took from start to ready. */
   startupSeconds: number | null;
   autoscalers: Autoscaler[];
@@ -27,6 +30,20 @@ export interface WorkloadFacts extends WorkloadId {
   start?: Start | undefined;
   /** The pod sets requests or limits of its own, beside those of its containers. */
   hasPodResources?: boolean;
+}
+
+/** A metric of a runtime that the workload's pods exported in the window. */
+export interface RuntimeSighting {
+  runtime: Runtime;
+  /** Empty for a name that is not in the table of runtimes. */
+  metric: string;
+  /** Its `container` label, or "" if it has none. */
+  container: string;
+  seenAt: number;
+  /** It names no pod, or another cluster, and was traced by a name or an address. */
+  isIndirect?: true;
+  /** If the metric is a ceiling, its value in the newest pod now. */
+  ceilingBytes?: number;
 }
 
 export interface Start {

@@ -14,6 +14,9 @@ const FINDINGS = {
   "memory-growth": { title: "Memory growth", isRisk: true },
   "page-cache": { title: "Page cache" },
   "jvm-heap": { title: "JVM heap", heldBecause: "a JVM's heap follows its limit" },
+  "runtime-heap": { title: "Runtime heap", heldBecause: "the runtime's heap depends on the limit" },
+  "possible-heap": { title: "Possible heap", heldBecause: "the threads hint at a heap that follows the limit" },
+  "heap-pressure": { title: "Heap pressure", isRisk: true, heldBecause: "the heap is too small" },
   "replica-skew": { title: "Replica skew" },
   "hpa-bound": { title: "Held by an HPA" },
   "hpa-at-max": { title: "HPA at its maximum" },
@@ -58,7 +61,7 @@ export const SEVERITIES = ["info", "warning", "critical"] as const;
 export type Severity = (typeof SEVERITIES)[number];
 
 const SIZING_RULE_IDS = [
-  ...(["percentile", "daily-surge", "peak", "growth", "page-cache", "jvm", "oom-kill"] as const),
+  ...(["percentile", "daily-surge", "peak", "growth", "page-cache", "jvm", "heap", "oom-kill"] as const),
   ...(["cpu-limit", "throttling", "raised-limit", "injected", "qos", "too-brief", "autoscaler"] as const),
   ...(["ceiling", "minimum", "rounding", "stability", "request-within-limit", "limit-range", "quota"] as const),
 ];

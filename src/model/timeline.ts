@@ -53,7 +53,7 @@ export const HOUR_COLUMNS = [
   "failedPods",
   // For days before a first run's window, at multiples of `CPU_SAMPLE_SECONDS`.
   "cpuSample",
-  // The rest come from src/collector/signals.ts.
+  // From src/collector/signals.ts.
   "activeFilePeak",
   "highWaterMark",
   "memoryWithCache",
@@ -63,6 +63,15 @@ export const HOUR_COLUMNS = [
   "heapLive",
   "heapCeiling",
   "heapUsed",
+  // The least that the heap held in the hour, which is all that there is of `heapLive` where no series gives that.
+  "heapFloor",
+  // Of the pods whose heap was seen: the working set without the heap, and with it.
+  "heapOutside",
+  "memoryWithHeap",
+  // The share of the hour in which garbage collection stopped the program.
+  "gcShare",
+  // From src/collector/signals.ts.
+  "threads",
 ] as const;
 
 export type StepColumn = (typeof STEP_COLUMNS)[number];

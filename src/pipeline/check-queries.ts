@@ -1,14 +1,17 @@
+import type { HeapAnalysis } from "../analyzer/heap/output.ts";
 import type { Analysis } from "../analyzer/output.ts";
 import type { Points } from "../analyzer/usage.ts";
 import { MANY_REPLICAS } from "../collector/fold.ts";
+import { HEAP_READINGS, type HeapReading, heapQuery } from "../collector/heap-queries.ts";
 import { groupRuleFor, INTERMEDIATES, type Link, SCHEDULED_MINUTES } from "../collector/owners.ts";
 import { commonPrefix, withPrefix } from "../collector/selection.ts";
 import type { NamespaceState, WorkloadSnapshot } from "../collector/snapshot/types.ts";
 import type { GroupRule } from "../config/sections/groups.ts";
-import { DAY, HOUR, MINUTE } from "../lib/time.ts";
-import type { Recommendation } from "../model/schemas/recommendation.ts";
+import { DAY, floorTo, HOUR, MINUTE } from "../lib/time.ts";
+import { seriesAmong } from "../model/runtimes.ts";
+import type { Heap, Recommendation } from "../model/schemas/recommendation.ts";
 import { exportedLabelName } from "../model/workload.ts";
-import { escapeRegex, joinMatchers, matcher, promql } from "../prometheus/promql.ts";
+import { anyOf, escapeRegex, joinMatchers, matcher, promql } from "../prometheus/promql.ts";
 import type { PodNames } from "../store/history/pods.ts";
 
 /** How a query finds one workload's pods. */
@@ -36,18 +39,10 @@ export function checkQueries(
   selector: PodSelector,
   { container, basis, limitBasis }: Analysis,
 ): Recommendation["queries"] & { limitBasis: string } {
-  const { workload, state } = selector;
+  const { workload } = selector;
   const manyReplicas = workload.kind !== "StatefulSet" && basis.mostReplicas > MANY_REPLICAS;
-  const matchers = joinMatchers(
-    state.clusterMatcher,
-    matcher("namespace", "=", workload.namespace),
-    podMatcher(selector, "pod"),
-    matcher("container", "=", container),
-  );
-  const owned = (series: string, seconds: number): string =>
-    selector.shared && workload.kind !== "Pod"
-      ? promql("check-owned", { series, owners: ownersOf(selector, seconds) })
-      : series;
+  const matchers = containerMatchers(selector, [container]);
+  const owned = (series: string, seconds: number): string => ownedBy(selector, series, seconds);
   const p90 = (points: string): string => {
     const pods = owned(promql("check-per-pod", { points }), basis.windowSeconds);
     const replica = promql(manyReplicas ? "check-p90-replica" : "check-highest", { pods });
@@ -65,6 +60,58 @@ export function checkQueries(
     memoryPeakBytes: peak(basis.windowSeconds),
     limitBasis: peak(limitBasis.days * DAY),
   };
+}
+
+/** The PromQL that gives a pair's figures. They rest on clock hours, from the start of the peak history's first day. */
+export function heapQueries(
+  selector: PodSelector,
+  { container, limitBasis }: Analysis,
+  { runtime, basis }: HeapAnalysis,
+  end: number,
+): Heap["queries"] {
+  const seconds = end - floorTo(end - limitBasis.days * DAY, DAY);
+  const perPod = (points: string): string => promql("check-per-pod", { points });
+  const read = (...readings: HeapReading[]): string =>
+    readings
+      .flatMap((reading) =>
+        seriesAmong(runtime, HEAP_READINGS[reading][0], basis.metrics).map((series) => {
+          const { file, metric, matchers, slots } = heapQuery(series, reading);
+          const all = joinMatchers(containerMatchers(selector, basis.containerLabels), matchers);
+          return perPod(promql(file, { ...slots, metric, matchers: all }));
+        }),
+      )
+      .join(" or ");
+  const highest = (pods: string): string =>
+    promql("check-hours", { pods: ownedBy(selector, `(${pods})`, seconds), range: duration(seconds - MINUTE) });
+  const memory = perPod(
+    promql("check-memory-peaks", { matchers: containerMatchers(selector, [container]), range: "1h" }),
+  );
+  const heap = read("size", "used", "live");
+  return {
+    liveBytes: highest(read(basis.liveBasis)),
+    outsideBytes:
+      basis.outsideBasis === "hourly"
+        ? highest(promql("check-heap-outside", { memory, heap }))
+        : promql("check-heap-untouched", {
+            memory: highest(promql("check-owned", { series: memory, owners: heap })),
+            used: highest(read("used", "size")),
+          }),
+  };
+}
+
+function containerMatchers(selector: PodSelector, containers: readonly string[]): string {
+  return joinMatchers(
+    selector.state.clusterMatcher,
+    matcher("namespace", "=", selector.workload.namespace),
+    podMatcher(selector, "pod"),
+    anyOf("container", containers),
+  );
+}
+
+function ownedBy(selector: PodSelector, series: string, seconds: number): string {
+  return selector.shared && selector.workload.kind !== "Pod"
+    ? promql("check-owned", { series, owners: ownersOf(selector, seconds) })
+    : series;
 }
 
 function podMatcher({ workload, prefix }: PodSelector, label: string): string {

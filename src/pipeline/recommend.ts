@@ -1,5 +1,6 @@
 import { analyze } from "../analyzer/analyze.ts";
-import type { Analysis } from "../analyzer/output.ts";
+import type { HeapAnalysis } from "../analyzer/heap/output.ts";
+import { type Analysis, quantitiesOf } from "../analyzer/output.ts";
 import { sum } from "../lib/statistics.ts";
 import { toIso, toWindow } from "../lib/time.ts";
 import { type Capacity, monthlyCost, pricePod, reservedBy, type UnpricedRecommendation } from "../model/cost.ts";
@@ -7,7 +8,7 @@ import { dataAtOf } from "../model/data-age.ts";
 import type { Recommendation } from "../model/schemas/recommendation.ts";
 import { workloadIdOf } from "../model/workload.ts";
 import type { StoredSnooze } from "../store/reports/snoozes.ts";
-import { checkQueries, type PodSelector } from "./check-queries.ts";
+import { checkQueries, heapQueries, type PodSelector } from "./check-queries.ts";
 import type { Collection, Engine } from "./engine.ts";
 import type { StoredInput } from "./inputs.ts";
 import { snoozeInForce } from "./snoozes.ts";
@@ -45,6 +46,7 @@ export function recommend(
       current: analysis.current,
       recommended: analysis.recommended,
       resources: analysis.resources,
+      ...(analysis.heap && { heap: finishHeap(selector, analysis, analysis.heap, end) }),
       observed: analysis.observed,
       meanUsage,
       queries,
@@ -61,6 +63,16 @@ export function recommend(
     };
   });
   return pricePod(items, config.prices);
+}
+
+function finishHeap(
+  selector: PodSelector,
+  analysis: Analysis,
+  heap: HeapAnalysis,
+  end: number,
+): UnpricedRecommendation["heap"] {
+  const { basis: _, ...figures } = heap;
+  return { ...figures, resources: quantitiesOf(heap.recommended), queries: heapQueries(selector, analysis, heap, end) };
 }
 
 /** What the pod would free if one container gave up `requests`. A larger init container can make that nothing. */

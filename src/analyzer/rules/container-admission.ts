@@ -6,7 +6,7 @@ import { type Draft, type PodDraft, RESOURCE_NAMES, RESOURCE_TITLES, report, SCA
 import type { Why } from "../field-draft.ts";
 import { exceeds } from "../scales.ts";
 
-const LEAST_HEADROOM = 0.1;
+export const LEAST_HEADROOM = 0.1;
 
 /** Why no safe value would be admitted. */
 export interface Refusal extends Finding {

@@ -10,10 +10,10 @@ import { PLAIN_LAYOUT } from "../selection.ts";
 import { linkAutoscalers, readAutoscalers } from "./autoscalers.ts";
 import { readEnforcement } from "./enforcement.ts";
 import { readIdleWorkloads } from "./idle-workloads.ts";
-import { readJvmContainers } from "./jvm.ts";
 import { blindSpotsIn } from "./kept-series.ts";
 import type { ListedState } from "./listed-workloads.ts";
 import { readNamespaceFacts } from "./namespace-facts.ts";
+import { readRuntimeSeries } from "./runtime-series.ts";
 import { readStartups } from "./startup.ts";
 import { objectKey } from "./state-reader.ts";
 import { type KeptSeries, type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./types.ts";
@@ -53,16 +53,12 @@ export async function takeSnapshots(
     seenAutoscalers,
     existing.map(({ workload, replicas }) => ({ ...workload, replicas })),
   );
-  const jvms = await readJvmContainers(
-    { run, state, window, fetched, previous },
-    existing.map(({ workload }) => workload),
-  );
+  const runtimeSeries = await readRuntimeSeries({ run, at: state.at, window, fetched, previous }, existing);
 
   const describe = ({ workload, pod, spec, replicas, podSet }: (typeof existing)[number]): WorkloadSnapshot => {
     const { cluster, namespace, kind, name } = workload;
     const key = workloadKey(workload);
-    const [known, jvm] = [previous.get(key), jvms.get(key)];
-    const stillJvm = known?.jvmSeenAt && known.jvmSeenAt > window.start ? known : undefined;
+    const known = previous.get(key);
     return {
       cluster,
       namespace,
@@ -78,8 +74,7 @@ export async function takeSnapshots(
         hasPodResources: known?.hasPodResources,
       }),
       podLabels: spec.labels,
-      jvmContainers: jvm ? [...jvm] : (stillJvm?.jvmContainers ?? []),
-      jvmSeenAt: jvm ? state.at : (stillJvm?.jvmSeenAt ?? null),
+      runtimeSeries: runtimeSeries.get(key) ?? [],
       startupSeconds: known?.startupSeconds ?? null,
       start: known?.start,
       startId: known?.startId,

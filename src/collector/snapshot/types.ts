@@ -10,7 +10,6 @@ export interface WorkloadSnapshot extends WorkloadFacts {
   at: number;
   /** A fingerprint of the pods that it has, which is empty when it has none. */
   podSet: string;
-  jvmSeenAt: number | null;
   /** The start that was looked for last. */
   startId?: string | undefined;
 }

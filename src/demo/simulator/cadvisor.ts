@@ -90,6 +90,7 @@ export function writeUsage(
   storeUsage(own, cpu, memory);
   store("container_memory_rss", own, rss);
   storeConstant("container_start_time_seconds", scraper.unixTime(run.from));
+  if (container.threads || scraper.install.everySeries) storeConstant("container_threads", container.threads ?? 1);
   if (cpuLimit) {
     store("container_cpu_cfs_periods_total", own, periods);
     store("container_cpu_cfs_throttled_periods_total", own, throttled);

@@ -1,6 +1,7 @@
 import { Gi } from "../../model/quantity.ts";
 import { writeUsage } from "./cadvisor.ts";
 import { imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
+import { writeHeap } from "./runtime-series.ts";
 import type { Restart, SimulatedContainer, SimulatedLabels, StateSeries } from "./scenario.ts";
 
 const RESTART_DELAY = 10;
@@ -30,6 +31,8 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
     const timesMs = scraper.toMs(scraper.times(pod.from, pod.until, 3));
     scraper.store(name, { ...own, job: "application" }, timesMs, new Float64Array(timesMs.length).fill(Gi));
   }
+
+  if (container.heap) writeHeap(simulation, pod, container.name, container.heap);
 
   const restarts = (container.restarts ?? []).filter(
     ({ t, replica = 0 }) => replica === pod.replica && t > pod.from && t < pod.until,

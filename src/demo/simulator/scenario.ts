@@ -54,6 +54,24 @@ export interface SimulatedContainer {
   rss?: number;
   /** Names of metrics that the application exports itself. */
   exports?: string[];
+  heap?: SimulatedHeap;
+  /** `container_threads`, which is left out unless this is given or the install has every series. */
+  threads?: number;
+}
+
+/** A runtime's heap, in bytes, as one client library reports it. */
+export interface SimulatedHeap {
+  library: "micrometer" | "client_java" | "prom-client" | "prometheus-net" | "client_golang";
+  /** What survives a collection. */
+  live: Curve;
+  /** What it has grown to. Garbage fills it and is collected every few minutes. */
+  size: Curve;
+  /** Left out for Go without a soft limit. */
+  ceiling?: Curve;
+  /** The share of the time for which collection stops the program; next to none unless given. */
+  gcShare?: Curve;
+  /** Changes to the labels of its series. */
+  labels?: SimulatedLabels;
 }
 
 export interface SimulatedPod {

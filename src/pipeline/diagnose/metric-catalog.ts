@@ -2,6 +2,7 @@ import { OF_CONTAINERS } from "../../collector/container-metrics.ts";
 import type { Query } from "../../collector/reader.ts";
 import { HOURLY_SIGNALS, SAMPLED_SIGNALS } from "../../collector/signals.ts";
 import { ALLOW_LIST_PROBE } from "../../model/blind-spots.ts";
+import { metricsOf, RUNTIME_TRAITS, RUNTIMES } from "../../model/runtimes.ts";
 import { joinMatchers, matcher } from "../../prometheus/promql.ts";
 
 export const CPU = "container_cpu_usage_seconds_total";
@@ -192,8 +193,9 @@ const LISTED: readonly MetricFacts[] = [
   metric("kube_pod_resource_request", "unchecked", "pod-level requests may go unseen"),
   ...["kube_pod_overhead_cpu_cores", "kube_pod_overhead_memory_bytes"].map((name) =>
     metric(name, "unchecked", "a runtime's overhead passes for a pod-level request")),
-  ...["jvm_memory_max_bytes", "jvm_memory_bytes_max", "jvm_memory_limit_bytes"].map((name) =>
-    metric(name, "unchecked", "a JVM is recognised by its image or by another jvm_ metric")),
+  metric("kube_pod_info", "unchecked", "a runtime whose series name no pod is found only by its Service's name"),
+  ...RUNTIMES.flatMap((runtime) => metricsOf(runtime).map((name) =>
+    metric(name, "unchecked", `${RUNTIME_TRAITS[runtime].title} may go unrecognised, or its heap unsized`))),
 ];
 
 const OF_SIGNALS = [...SAMPLED_SIGNALS, ...HOURLY_SIGNALS.flatMap(({ signals }) => signals)].flatMap(

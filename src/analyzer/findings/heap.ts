@@ -1,0 +1,46 @@
+import { describeBytes, Mi } from "../../model/quantity.ts";
+import { RUNTIME_TRAITS } from "../../model/runtimes.ts";
+import { type Draft, report } from "../draft.ts";
+import type { PairOutcome } from "../heap/pair.ts";
+import type { SettledHold } from "../holds.ts";
+import { peakUnderHeap } from "../rules/heap.ts";
+import { cacheFillingLimit } from "../rules/page-cache.ts";
+
+const NEAR_LIMIT = 0.9;
+
+/** Runs once the pair is known, so that it can name it, or say why there is none. */
+export function reportHeap(draft: Draft, outcome: PairOutcome | undefined, holds: readonly SettledHold[]): void {
+  const { runtime, pressure, current } = draft;
+  if (!runtime) return;
+  const { title, setting } = RUNTIME_TRAITS[runtime.runtime];
+  const pair = typeof outcome === "object" ? outcome : undefined;
+  const next = pair
+    ? `Set ${setting(pair.plan.heapBytes / Mi).text} together with a limit of ${pair.draft.memory.limit.describe()}.`
+    : outcome;
+  if (pressure) {
+    const action =
+      next ?? `Give it a heap of at least ${describeBytes(pressure.heapBytes)}, and raise the limit by as much.`;
+    report(draft, "heap-pressure", "warning", `${pressure.seen}. ${action}`);
+  }
+  const action = pressure ? undefined : next;
+  const sentences = (...parts: unknown[]): string => parts.filter(Boolean).join(" ");
+
+  if (runtime.runtime !== "jvm") {
+    const decides = holds.some(({ code }) => code === "runtime-heap") || draft.memory.limit.steps[0]?.rule === "heap";
+    if (!pair && !decides) return;
+    const seen = `This is ${title} (${runtime.sign}), so its memory limit goes with its heap, and not with its usage alone.`;
+    report(draft, "runtime-heap", "info", sentences(seen, action));
+    return;
+  }
+  const peakBytes = peakUnderHeap(draft);
+  const isNearLimit =
+    peakBytes > NEAR_LIMIT * (current.memoryLimitBytes ?? Number.POSITIVE_INFINITY) && !cacheFillingLimit(draft);
+  const message = sentences(
+    `This is a JVM (${runtime.sign}), so its memory limit is not moved without its heap, except after an OOM kill.`,
+    peakBytes &&
+      `It peaked at ${describeBytes(peakBytes)} with a limit of ${draft.memory.limit.describe(current.memoryLimitBytes)}.`,
+    isNearLimit && "Little is left beside the heap.",
+    isNearLimit && !pair ? "Lower -XX:MaxRAMPercentage, or fix -Xmx and raise the limit." : action,
+  );
+  report(draft, "jvm-heap", isNearLimit ? "warning" : "info", message);
+}

@@ -1,0 +1,109 @@
+import { getOrAdd } from "../../lib/collections.ts";
+import type { TimeRange } from "../../lib/time.ts";
+import type { RuntimeSighting } from "../../model/facts.ts";
+import { sightingsOf } from "../../model/recognition.ts";
+import { metricsOf, RUNTIME_TRAITS, RUNTIMES, type Runtime } from "../../model/runtimes.ts";
+import { type WorkloadId, workloadKey } from "../../model/workload.ts";
+import { matcher } from "../../prometheus/promql.ts";
+import type { Labels } from "../../prometheus/types.ts";
+import type { DirectoryWorkload } from "../directory.ts";
+import { heapQuery } from "../heap-queries.ts";
+import { isRefusal } from "../reader.ts";
+import type { Run } from "../run.ts";
+import type { Selection } from "../selection.ts";
+import { shardSome } from "../shards.ts";
+import { SeriesOrigins } from "./series-origins.ts";
+import type { WorkloadSnapshot } from "./types.ts";
+
+const ANY_JVM_METRIC = { matchers: matcher("__name__", "=~", "jvm_.+") };
+
+interface SightingInput {
+  run: Run;
+  at: number;
+  window: TimeRange;
+  fetched: TimeRange;
+  previous: ReadonlyMap<string, WorkloadSnapshot>;
+}
+
+/** The series of runtimes that each workload had in the window, by the workload's key. `pod` is its newest. */
+export async function readRuntimeSeries(
+  { run, at, window, fetched, previous }: SightingInput,
+  existing: readonly { workload: WorkloadId; pod: string }[],
+): Promise<Map<string, RuntimeSighting[]>> {
+  const { reader, directory } = run;
+  const ids = existing.map(({ workload }) => workload);
+  // A workload that is not always running shows itself only in the past, and one that is new here in any of it.
+  const intermittent = ids.filter((id) => {
+    const isRunning = run.running.has(directory.findWorkload(id) as DirectoryWorkload);
+    return !isRunning || id.kind === "CronJob" || id.kind === "Group";
+  });
+  const isUnread = (id: WorkloadId): boolean => !previous.get(workloadKey(id))?.runtimeSeries;
+  const range = intermittent.some(isUnread) ? window : fetched;
+  await directory.load(range);
+
+  const origins = new SeriesOrigins(run, range);
+  const found = new Map<string, Map<string, RuntimeSighting>>();
+  const note = async (runtime: Runtime, labels: Labels): Promise<{ sighting: RuntimeSighting; pod: string }[]> => {
+    const { pods, isIndirect } = await origins.of(labels);
+    const metric = metricsOf(runtime).find((name) => name === labels.__name__) ?? "";
+    const container = labels.exported_container ?? labels.container ?? "";
+    const sighting = { runtime, metric, container, seenAt: at, ...(isIndirect && { isIndirect }) };
+    return pods.map(({ workload, pod }) => {
+      const known = getOrAdd(found, workloadKey(workload), () => new Map());
+      return { pod, sighting: getOrAdd(known, keyOf(sighting), () => ({ ...sighting })) };
+    });
+  };
+
+  const scope = { namespaces: run.namespaces };
+  const newest = new Set(existing.map(({ pod }) => pod));
+  for (const runtime of RUNTIMES) {
+    const rows = await listSeries(run, runtime, range);
+    for (const labels of rows) await note(runtime, labels);
+    for (const series of RUNTIME_TRAITS[runtime].series.ceiling) {
+      if (!rows.some((labels) => labels.__name__ === series.metric)) continue;
+      // The reader drops the value that Go gives for no limit.
+      for (const { labels, value } of await reader.instant(heapQuery(series), scope, at)) {
+        for (const { sighting, pod } of await note(runtime, { ...labels, __name__: series.metric }))
+          if (newest.has(pod) && value > 0) sighting.ceilingBytes = Math.max(value, sighting.ceilingBytes ?? 0);
+      }
+    }
+  }
+
+  // Any other name of a JVM's takes a pattern, which would be costly on the pods already found.
+  const isJvm = (id: WorkloadId): boolean =>
+    [...(found.get(workloadKey(id))?.values() ?? [])].some(({ runtime }) => runtime === "jvm");
+  const selectionsOf = (some: readonly WorkloadId[]): Selection[] => {
+    const unsettled = some.filter((id) => !isJvm(id)).flatMap((id) => directory.findWorkload(id) ?? []);
+    return shardSome(unsettled, Number.POSITIVE_INFINITY).map((shard) => shard.selection);
+  };
+  try {
+    for (const selection of ids.some(isJvm) ? selectionsOf(ids) : [scope]) {
+      for (const { labels } of await reader.instant({ file: "jvm-pods" }, selection, at)) await note("jvm", labels);
+    }
+    for (const selection of selectionsOf(intermittent)) {
+      for (const labels of await reader.list([ANY_JVM_METRIC], selection, range)) await note("jvm", labels);
+    }
+  } catch (error) {
+    if (!isRefusal(error)) throw error;
+  }
+
+  return new Map(
+    ids.map(workloadKey).map((key) => {
+      const known = previous.get(key);
+      const earlier = (known ? sightingsOf(known) : []).filter(({ seenAt }) => seenAt > window.start);
+      const all = new Map(earlier.map(({ ceilingBytes: _, ...sighting }) => [keyOf(sighting), sighting]));
+      return [key, [...new Map([...all, ...(found.get(key) ?? [])])].sort().map(([, sighting]) => sighting)];
+    }),
+  );
+}
+
+function keyOf({ runtime, metric, container, isIndirect }: RuntimeSighting): string {
+  return `${runtime}/${metric}/${container}/${isIndirect ?? false}/`;
+}
+
+/** A scan of some namespaces must also see the series that have theirs under another label. */
+async function listSeries({ reader, namespaces }: Run, runtime: Runtime, range: TimeRange): Promise<Labels[]> {
+  const queries = metricsOf(runtime).map((metric) => ({ metric }));
+  const rows = await reader.list(queries, { namespaces }, range);
+  return namespaces.length === 0 ? rows : rows.concat(await reader.list(queries, { namespaces: [""] }, range));
+}
