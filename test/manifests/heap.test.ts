@@ -187,9 +187,11 @@ describe("with a pair", () => {
       deployment(
         `- name: app\n  args:\n    - | # 3g\n      # 3g is plenty\n      exec java ${flags} \\\n        -jar app-3g.jar\n  resources:\n    requests:\n      memory: ${request}\n      cpu: "1"\n    limits:\n      memory: ${limit}\n`,
       );
-    const result = edit({ "web.yaml": manifest("-Xms3g -Xmx3g", "3Gi", "4Gi") }, [paired()]);
+    const result = edit({ "web.yaml": manifest("-Xms3g -Xmx3g -XX:+UseG1GC", "3Gi", "4Gi") }, [paired()]);
     const comment = "# rightsizer: goes with -Xmx512m";
-    expect(result.read("web.yaml")).toBe(manifest("-Xms512m -Xmx512m", `768Mi  ${comment}`, `1Gi    ${comment}`));
+    expect(result.read("web.yaml")).toBe(
+      manifest("-Xms512m -Xmx512m -XX:+UseG1GC", `768Mi  ${comment}`, `1Gi    ${comment}`),
+    );
     expect(result.skipped).toEqual([]);
     expect(markdownReport(result).replaceAll("\\", "")).toContain("heap -Xmx3g → -Xmx512m | 200Mi is live");
   });
@@ -208,6 +210,18 @@ describe("with a pair", () => {
     const { text } = editOne(env(name, from), paired({ runtime }));
     expect(text).toContain(env(name, to));
     expect(text).toContain(block("1 768Mi - 1Gi"));
+  });
+
+  it("warns where the new limit may change a JVM's collector", () => {
+    expect(editOne("args: [-Xmx3g]", paired()).reasons).toContain("add -XX:+UseG1GC");
+    expect(editOne("args: [-Xmx3g]", paired({ values: "1 768Mi - 2Gi" })).reasons).toBe("");
+  });
+
+  it("puts a heap back with its limit after a cut that went wrong", () => {
+    const findings = [{ code: "trouble-after-cut", severity: "critical", goBackTo: sizes("1 3Gi - 4Gi") }];
+    const more = { current: sizes("1 768Mi - 1Gi"), recommended: sizes("1 3Gi - 4Gi"), findings };
+    const item = paired({ ceiling: "512Mi", to: "3Gi", values: "1 3Gi - 4Gi" }, more);
+    expect(editOne("args: [-Xmx512m]", item, {}, "1 768Mi - 1Gi").text).toMatch(/-Xmx3g]\n.*memory: 4Gi/);
   });
 
   it("quotes a hexadecimal size that YAML would read as a number", () => {
@@ -246,6 +260,11 @@ describe("with a pair", () => {
       "args: [-XX:MaxRAMPercentage=75]",
       paired({ to: "128Mi", values: "1 200Mi - 240Mi" }),
       "cannot give a heap of 128Mi",
+    ],
+    [
+      env("NODE_OPTIONS", "--max-old-space-size=3072"),
+      paired({ runtime: "nodejs", ceiling: null }, finding("heap-pressure")),
+      "it is in trouble",
     ],
     ["args: [-Xmx3g]", paired({ to: "2Gi" }), "do not fit each other"],
   ])("writes only what is safe alone for %s", (launch, item, reason) => {

@@ -1,5 +1,5 @@
 import type { ResourceField } from "../../model/resources.ts";
-import type { Launch, Variable } from "../pods/launch.ts";
+import { type Launch, type Variable, valuesOf } from "../pods/launch.ts";
 import type { Container, PodTemplate } from "../pods/pod.ts";
 import { describeWhere, type Where } from "../repository/source-file.ts";
 import type { Value } from "../repository/value.ts";
@@ -19,6 +19,7 @@ export interface FoundHeap {
   flags: FoundFlag[];
   /** The resources that a flag may be made from, by `resourceFieldRef`. */
   follows: { container: string; field: ResourceField }[];
+  namesCollector: boolean;
 }
 
 const FOLLOWED_FIELDS = new Map<string | undefined, ResourceField>([
@@ -56,7 +57,8 @@ export function findHeap({ name, launch }: Container, template: PodTemplate, con
     const field = FOLLOWED_FIELDS.get(from.get("resourceFieldRef", "resource").text);
     return field ? [{ container: from.get("resourceFieldRef", "containerName").text || name, field }] : [];
   });
-  return { flags, follows };
+  const namesCollector = valuesOf(launch).some(({ text = "" }) => /-XX:\+Use\w+GC\b/.test(text));
+  return { flags, follows, namesCollector };
 }
 
 type EntriesOf = (map: Value) => ConfigEntry[] | undefined;

@@ -1,5 +1,6 @@
 import type { MemoryPair } from "../../model/heap-pair.ts";
 import { describeBytes, Mi } from "../../model/quantity.ts";
+import { defaultCeiling } from "../../model/runtimes.ts";
 import type { LoadedHeap, LoadedRecommendation } from "../advice/reply.ts";
 import { describeWhere } from "../repository/source-file.ts";
 import type { FoundFlag } from "./find.ts";
@@ -8,9 +9,10 @@ import { flagsIn, flagText } from "./syntax.ts";
 /** A collector reports up to a survivor space less than `-Xmx`, and V8 adds its young generation to the flag. */
 const REPORTED_SHARE = { least: 0.85, most: 1.05 };
 const V8_YOUNG_BYTES = 192 * Mi;
-const JVM_DEFAULT_SHARE = 0.25;
 /** Below either of these, a JVM does not follow `MaxRAMPercentage`. */
 const JVM_SHARE_FROM = { heapBytes: 128 * Mi, limitBytes: 256 * Mi };
+
+export const SERIAL_BELOW_BYTES = 1792 * Mi;
 
 export interface FlagChange {
   flag: FoundFlag;
@@ -73,7 +75,8 @@ export function whyNotInForce(
   const otherShares = flags
     .filter((each) => each.role === "ceiling" && !ceilings.includes(each))
     .map((each) => each.share);
-  const without = [...otherShares, ...(runtime === "jvm" ? [JVM_DEFAULT_SHARE] : [])].map(ofLimit);
+  const byDefault = flag.runtime && defaultCeiling(flag.runtime, current.memoryLimitBytes);
+  const without = [...otherShares.map(ofLimit), byDefault ?? 0];
   const isShown = currentBytes !== null && !without.some((size) => gives(size, currentBytes));
   return isShown ? undefined : `neither the manifest nor the series show that the runtime reads ${describeFlag(flag)}`;
 }
@@ -98,4 +101,10 @@ export function changesFor(flags: FoundFlag[], { heapBytes, memoryLimitBytes }: 
     const [wanted] = flagsIn(flag.prefix + value);
     return wanted?.bytes === flag.bytes && wanted?.share === flag.share ? [] : [{ flag, value }];
   });
+}
+
+/** A JVM that is not told its collector takes the serial one under a limit of `SERIAL_BELOW_BYTES`. */
+export function mayChangeCollector(fromLimit: number | null, toLimit: number | null): boolean {
+  const isSerial = (limit: number | null): boolean => limit !== null && limit < SERIAL_BELOW_BYTES;
+  return !isSerial(fromLimit) && isSerial(toLimit);
 }

@@ -3,7 +3,7 @@ import { FIELD_TITLES, isBelow, quantityText, type ResourceField, sameValue } fr
 import { describePair } from "../../model/wording.ts";
 import type { LoadedRecommendation } from "../advice/reply.ts";
 import type { FoundFlag } from "../heap/find.ts";
-import { ceilingsOf, describeFlag } from "../heap/pairing.ts";
+import { ceilingsOf, describeFlag, mayChangeCollector, SERIAL_BELOW_BYTES } from "../heap/pairing.ts";
 import { valueBefore } from "./goals.ts";
 import type { PlannedContainer } from "./model.ts";
 
@@ -18,7 +18,8 @@ interface HeapHold {
 /** For a container that does not get a pair: the fields that keep their values for the sake of a heap. */
 export function holdForHeap(container: PlannedContainer): HeapHold {
   const { advice, heap, spec } = container;
-  if (!advice?.recommended || heap.pair) return { held: [], notes: [] };
+  if (!advice?.recommended) return { held: [], notes: [] };
+  if (heap.pair) return { held: [], notes: collectorNote(container, heap.pair.memoryLimitBytes) };
   if (heap.isSmall) return { held: [REQUEST, LIMIT], notes: [] };
   const pairNote =
     advice.heap &&
@@ -43,6 +44,14 @@ export function holdForHeap(container: PlannedContainer): HeapHold {
     riseNote(container, advice),
   ];
   return { held, notes: notes.filter((note) => note !== undefined) };
+}
+
+function collectorNote({ advice, heap, spec, resources }: PlannedContainer, limit: number | null): string[] {
+  const isOpen = advice?.heap?.runtime === "jvm" && !heap.namesCollector;
+  if (!isOpen || !mayChangeCollector(valueBefore(resources[LIMIT]), limit)) return [];
+  return [
+    `${spec.name} names no garbage collector here, and under a limit of ${quantityText(LIMIT, SERIAL_BELOW_BYTES)} a JVM may take the serial one. If it runs G1 now, add -XX:+UseG1GC to keep that`,
+  ];
 }
 
 function hasOtherLimit({ advice, resources }: PlannedContainer): boolean {

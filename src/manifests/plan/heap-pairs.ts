@@ -68,15 +68,16 @@ export function choosePairs(group: PlannedContainer[], settings: PairSettings): 
 }
 
 function describeChoice(
-  { advice, heap, resources }: PlannedContainer,
+  container: PlannedContainer,
   { heapBytes }: MemoryPair,
   changes: FlagChange[],
 ): { fromBytes: number; basis: string; reason: string } {
+  const { advice, heap } = container;
   const flag = ceilingsOf(heap.flags)[0] as FoundFlag;
   const value = changes.find((change) => change.flag === flag)?.value ?? flag.value;
   const own = advice?.heap as LoadedHeap;
   return {
-    fromBytes: flag.bytes ?? (flag.share ?? 0) * (valueBefore(resources.memoryLimitBytes) ?? 0),
+    fromBytes: heapInFiles(container),
     basis:
       pairOf(own).heapBytes === heapBytes
         ? `${describeBytes(own.liveBytes)} is live after garbage collection`
@@ -104,8 +105,12 @@ function whyNoPair(flags: FoundFlag[], advice: LoadedRecommendation, heap: Loade
     (limit === null ? advice.current.memoryLimitBytes === null : limit > heapBytes && limit >= (request ?? 0));
   if (!isSound || !advice.recommended) return "the advised heap, request and limit do not fit each other";
   if (advice.snooze) return "its advice is snoozed";
-  if (advice.findings.some(({ goBackTo }) => goBackTo)) return "a cut that went wrong is to be undone first";
   return whyUnclear(flags, heap);
+}
+
+function heapInFiles({ heap, resources }: PlannedContainer): number {
+  const { bytes, share = 0 } = ceilingsOf(heap.flags)[0] as FoundFlag;
+  return bytes ?? share * (valueBefore(resources.memoryLimitBytes) ?? 0);
 }
 
 function whyNotNow(container: PlannedContainer, pair: MemoryPair, include: readonly Exception[]): string | undefined {
@@ -114,6 +119,10 @@ function whyNotNow(container: PlannedContainer, pair: MemoryPair, include: reado
   const limit = valueBefore(resources.memoryLimitBytes);
   // Between the edit and its rollout, the series still show the old heap.
   if (heap.isWritten && sameValue("memoryLimitBytes", limit, pair.memoryLimitBytes)) return undefined;
+  // Where no series gives the ceiling, the advice has not seen how large the heap is.
+  const needsMore = hasFinding(advice, "heap-pressure") || advice.findings.some(({ goBackTo }) => goBackTo);
+  if (needsMore && pair.heapBytes < heapInFiles(container))
+    return "it is in trouble, and its flag gives a larger heap than that";
   const isCut = !isBelow("memoryLimitBytes", limit, pair.memoryLimitBytes);
   if (isCut && hasFinding(advice, "idle") && !include.includes("idle")) {
     return "it is idle and may be a standby, and --include idle is not given";
