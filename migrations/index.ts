@@ -5,6 +5,7 @@ import * as reports from "./0003-reports.ts";
 import * as checks from "./0004-checks.ts";
 import * as oneAnswer from "./0005-one-answer.ts";
 import * as evidence from "./0006-evidence.ts";
+import * as heaps from "./0007-heaps.ts";
 
 /** In the order applied. A released migration never changes, nor does its name. */
 export const MIGRATIONS: Migrations = {
@@ -14,6 +15,7 @@ export const MIGRATIONS: Migrations = {
   "0004-checks": checks,
   "0005-one-answer": oneAnswer,
   "0006-evidence": evidence,
+  "0007-heaps": heaps,
 };
 
 export type Migrations = Record<string, { up(db: Kysely<unknown>): Promise<void> }>;

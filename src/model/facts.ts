@@ -140,6 +140,8 @@ export interface FailedCut {
   blamed: ResourceField[];
   /** Such as `3 OOM kills`. */
   evidence: string;
+  /** What to do about a heap that may have been cut with it, as a sentence. */
+  heapWayBack?: string | undefined;
   /** The values to blame still run, and the trouble is recent. */
   isOpen: boolean;
 }

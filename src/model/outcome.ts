@@ -1,5 +1,6 @@
 import { DAY } from "../lib/time.ts";
-import { cutFields, isLimit, type Resources } from "./resources.ts";
+import { describeBytes } from "./quantity.ts";
+import { cutFields, isCpu, isLimit, type Resources } from "./resources.ts";
 import type { Outcome, Trouble } from "./schemas/outcome.ts";
 import { describeRollback } from "./wording.ts";
 
@@ -16,10 +17,23 @@ export function openTrouble({ trouble, goBackTo }: Outcome): Trouble[] {
 /** What to do about an outcome's trouble, or why nothing is left to do. */
 export function describeTroubleState(outcome: Outcome): string {
   const { trouble, goBackTo, to } = outcome;
-  if (goBackTo && openTrouble(outcome).length > 0) return `Go back to ${describeRollback(goBackTo, to)}.`;
+  if (goBackTo && openTrouble(outcome).length > 0)
+    return [`Go back to ${describeRollback(goBackTo, to)}.`, describeHeapWayBack(outcome)].filter(Boolean).join(" ");
   return trouble.every(({ resolvedAt }) => resolvedAt !== null)
     ? "The values have been changed again since."
     : "The trouble has stopped, or the workload is gone.";
+}
+
+/** A collector that resizes its pools moves the ceiling that it reports by about a tenth. */
+const SAME_HEAP_SHARE = 0.85;
+
+/** Resources that go back do not undo a heap flag that was lowered with them. */
+export function describeHeapWayBack({ from, to, heap }: Pick<Outcome, "from" | "to" | "heap">): string | undefined {
+  if (!heap || cutFields(from, to).every(isCpu)) return undefined;
+  const { fromBytes, toBytes } = heap;
+  if (fromBytes === null) return "If a heap setting was lowered with that cut, put it back too.";
+  if (toBytes !== null && toBytes >= SAME_HEAP_SHARE * fromBytes) return undefined;
+  return `Its heap was ${describeBytes(fromBytes)} before that cut: if a setting lowered it, put that back too.`;
 }
 
 /** For this long after a cut that went wrong, it is not advised again. */

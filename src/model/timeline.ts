@@ -1,4 +1,4 @@
-import { sumOf } from "../lib/statistics.ts";
+import { isSample, sumOf } from "../lib/statistics.ts";
 import { HOUR, STEP } from "../lib/time.ts";
 
 /** A unit's pods folded into one value a step. NaN is a step or hour with no sample. */
@@ -88,6 +88,10 @@ export function lastOf(timeline: Timeline, seconds: number): Timeline {
   for (const column of STEP_COLUMNS) steps[column] = steps[column].subarray(skippedSteps);
   for (const column of HOUR_COLUMNS) hours[column] = hours[column].subarray(skippedHours);
   return { start, end: timeline.end, steps, hoursStart: timeline.hoursStart + skippedHours * HOUR, hours };
+}
+
+export function showsHeap({ heapLive, heapUsed, heapCeiling }: Timeline["hours"]): boolean {
+  return [heapLive, heapUsed, heapCeiling].some((column) => column.some(isSample));
 }
 
 /** The time that the pods ran, summed, in steps. A pod's first and last steps are partial, and together count as 1.5. */

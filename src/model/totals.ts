@@ -1,6 +1,6 @@
 import { compareText, groupBy } from "../lib/collections.ts";
 import { sum } from "../lib/statistics.ts";
-import type { Recommendation } from "./schemas/recommendation.ts";
+import type { Heap, Recommendation } from "./schemas/recommendation.ts";
 import type { HeldBack, Totals } from "./schemas/totals.ts";
 
 export const DIMENSIONS = ["cluster", "team", "namespace", "kind"] as const;
@@ -12,16 +12,20 @@ const NO_TOTALS: Readonly<Totals> = {
   ...{ currentMemoryBytes: 0, usedMemoryBytes: 0, recommendedMemoryBytes: 0 },
   ...{ currentMonthly: 0, recommendedMonthly: 0, savingsMonthly: 0, increasesMonthly: 0 },
   ...{ snoozedMonthly: 0, heldBackMonthly: 0 },
+  ...{ heaps: 0, heapSavingsMonthly: 0, heapIncreasesMonthly: 0 },
 };
 
 export const TOTALS_FIELDS = Object.keys(NO_TOTALS) as (keyof Totals)[];
 
-export type Countable = Pick<Recommendation, "status" | "snooze" | "atRisk" | "reserved" | "meanUsage" | "cost">;
+export interface Countable
+  extends Pick<Recommendation, "status" | "snooze" | "atRisk" | "reserved" | "meanUsage" | "cost"> {
+  heap?: Pick<Heap, "savingsMonthly"> | undefined;
+}
 
 /** Every total is a plain sum of the figures that the recommendations show. */
 export function totalsOf(items: Iterable<Countable>): Totals {
   const totals = { ...NO_TOTALS };
-  for (const { status, snooze, atRisk, reserved, meanUsage, cost } of items) {
+  for (const { status, snooze, atRisk, reserved, meanUsage, cost, heap } of items) {
     totals.containers++;
     totals[snooze ? "snoozed" : status]++;
     totals.atRisk += Number(atRisk);
@@ -37,6 +41,10 @@ export function totalsOf(items: Iterable<Countable>): Totals {
     totals.increasesMonthly += cost.increasesMonthly;
     totals.snoozedMonthly += cost.snoozedMonthly;
     totals.heldBackMonthly += cost.heldBackMonthly;
+    if (!heap || snooze) continue;
+    totals.heaps++;
+    totals.heapSavingsMonthly += Math.max(0, heap.savingsMonthly);
+    totals.heapIncreasesMonthly += Math.max(0, -heap.savingsMonthly);
   }
   return totals;
 }

@@ -1,9 +1,17 @@
 import { counted } from "../lib/text.ts";
 import { heldBecause, SEVERITIES } from "./findings.ts";
 import { describeBytes, describeCores } from "./quantity.ts";
-import { changedFields, FIELD_TITLES, quantityText, type ResourceField, type Resources } from "./resources.ts";
-import type { Finding, Hold, Recommendation } from "./schemas/recommendation.ts";
-import type { HeldBack } from "./schemas/totals.ts";
+import {
+  changedFields,
+  FIELD_TITLES,
+  isCpu,
+  quantityText,
+  RESOURCE_FIELDS,
+  type ResourceField,
+  type Resources,
+} from "./resources.ts";
+import type { Finding, Heap, Hold, Recommendation } from "./schemas/recommendation.ts";
+import type { HeldBack, Totals } from "./schemas/totals.ts";
 
 export function quantityOf(resources: Resources, field: ResourceField): string {
   return quantityText(field, resources[field]);
@@ -29,6 +37,35 @@ export function describePair({ setting, recommended }: { setting: { text: string
   return `${setting.text} with a memory request of ${request} and ${recommended.memoryLimitBytes === null ? "no limit" : `a limit of ${limit}`}`;
 }
 
+/** The memory fields, and any other in which the pair differs from `recommended`. */
+export function pairFields({ recommended, heap }: Pick<Recommendation, "recommended" | "heap">): ResourceField[] {
+  return RESOURCE_FIELDS.filter((field) => !isCpu(field) || heap?.recommended[field] !== recommended?.[field]);
+}
+
+/** `3Gi → 896Mi`, or the new size alone where no series gives today's. */
+export function describeHeapChange({ currentBytes, recommendedBytes }: Heap): string {
+  return `${currentBytes === null ? "" : `${describeBytes(currentBytes)} → `}${describeBytes(recommendedBytes)}`;
+}
+
+/** What a pair frees or adds beyond `recommended`, if anything. */
+export function describePairPrice(savingsMonthly: number, money: (amount: number) => string): string | undefined {
+  if (!isWorthShowing(Math.abs(savingsMonthly))) return undefined;
+  return `${savingsMonthly > 0 ? "saves" : "adds"} a further ${money(Math.abs(savingsMonthly))} a month`;
+}
+
+export function describeHeapTotals(totals: Totals, money: (amount: number) => string): string {
+  const { heaps, heapSavingsMonthly, heapIncreasesMonthly } = totals;
+  const effects = [
+    isWorthShowing(heapSavingsMonthly) && `smaller ones save a further ${money(heapSavingsMonthly)} a month`,
+    isWorthShowing(heapIncreasesMonthly) && `larger ones add ${money(heapIncreasesMonthly)} a month`,
+  ].filter(Boolean);
+  const subject =
+    heaps === 1
+      ? "1 heap should change together with its limit"
+      : `${counted(heaps, "heap")} should change together with their limits`;
+  return `${subject}${effects.length > 0 ? `: ${effects.join(", and ")}` : ""}.`;
+}
+
 interface ObservedFigure {
   name: string;
   value: string;
@@ -36,7 +73,7 @@ interface ObservedFigure {
 }
 
 /** The figures that the advice rests on, for reading, each with the PromQL that gives it. */
-export function observedFigures({ observed, queries, limitBasis }: Recommendation): ObservedFigure[] {
+export function observedFigures({ observed, queries, limitBasis, heap }: Recommendation): ObservedFigure[] {
   const figures: [string, number | null, (value: number) => string, string][] = [
     ["CPU p90", observed.cpuP90Cores, describeCores, queries.cpuP90Cores],
     ["Memory p90", observed.memoryP90Bytes, describeBytes, queries.memoryP90Bytes],
@@ -44,6 +81,10 @@ export function observedFigures({ observed, queries, limitBasis }: Recommendatio
   ];
   if (limitBasis.peakBytes !== observed.memoryPeakBytes) {
     figures.push([`Memory peak of ${limitBasis.days} days`, limitBasis.peakBytes, describeBytes, limitBasis.query]);
+  }
+  if (heap) {
+    figures.push(["Live heap", heap.liveBytes, describeBytes, heap.queries.liveBytes]);
+    figures.push(["Outside the heap", heap.outsideBytes, describeBytes, heap.queries.outsideBytes]);
   }
   return figures.map(([name, value, describe, query]) => ({
     name,

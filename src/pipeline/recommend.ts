@@ -5,7 +5,8 @@ import { sum } from "../lib/statistics.ts";
 import { toIso, toWindow } from "../lib/time.ts";
 import { type Capacity, monthlyCost, pricePod, reservedBy, type UnpricedRecommendation } from "../model/cost.ts";
 import { dataAtOf } from "../model/data-age.ts";
-import type { Recommendation } from "../model/schemas/recommendation.ts";
+import type { FailedCut } from "../model/facts.ts";
+import type { Finding, Recommendation } from "../model/schemas/recommendation.ts";
 import { workloadIdOf } from "../model/workload.ts";
 import type { StoredSnooze } from "../store/reports/snoozes.ts";
 import { checkQueries, heapQueries, type PodSelector } from "./check-queries.ts";
@@ -53,7 +54,7 @@ export function recommend(
       limitBasis: { ...analysis.limitBasis, query },
       qos: analysis.qos,
       snooze: snoozeInForce(snoozeOf(container), analysis),
-      findings: analysis.findings,
+      findings: withHeapWayBack(analysis.findings, input.history.get(container)?.failedCuts),
       holds: analysis.holds.map(({ code, fields, requests, release }) => {
         const monthly = requests && monthlyCost(heldCapacity(pod, analysis, requests), workload.cluster, config.prices);
         return { code, fields, monthly, release };
@@ -63,6 +64,15 @@ export function recommend(
     };
   });
   return pricePod(items, config.prices);
+}
+
+/** The way back is a set of resources, which cannot hold a heap's setting. */
+function withHeapWayBack(findings: Finding[], cuts: readonly FailedCut[] = []): Finding[] {
+  const sentence = cuts.findLast(({ isOpen, heapWayBack }) => isOpen && heapWayBack)?.heapWayBack;
+  if (!sentence) return findings;
+  return findings.map((finding) =>
+    finding.goBackTo ? { ...finding, message: `${finding.message} ${sentence}` } : finding,
+  );
 }
 
 function finishHeap(

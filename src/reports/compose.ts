@@ -6,11 +6,13 @@ import { fromIso, type TimeRange, toIso, toWindow, WEEK } from "../lib/time.ts";
 import { type DataTimes, dataAtOf } from "../model/data-age.ts";
 import { type FindingCode, findingLabel, isRisk, SEVERITIES } from "../model/findings.ts";
 import { openTrouble, takesCapacityBack } from "../model/outcome.ts";
+import { describeBytes } from "../model/quantity.ts";
 import { changedFields, isCpu, isLimit } from "../model/resources.ts";
 import type { Freed, Outcome } from "../model/schemas/outcome.ts";
 import type { Finding } from "../model/schemas/recommendation.ts";
 import {
   type Baseline,
+  type HeapRow,
   type Issue,
   type Report,
   type ReportRow,
@@ -83,6 +85,7 @@ export function composeReport(subjects: readonly ReportSubject[], scope: ReportS
       (subject) => (subject.item.cost.savingsMonthly > 0 ? rowOf(subject) : undefined),
       TOP_SAVINGS,
     ),
+    heaps: sectionOf(unsnoozed.flatMap(heapRow).sort(byImportance)),
     new: rows(baseline ? untroubled : [], (subject) => newRow(subject, known(subject))),
     resolved: rows(untroubled, (subject) => resolvedRow(subject, known(subject))),
     adopted: sectionOf(adopted.sort((a, b) => (b.freed?.monthly ?? 0) - (a.freed?.monthly ?? 0))),
@@ -125,6 +128,23 @@ function reasonOf({ current, recommended, reasons }: ReportSubject["item"]): str
   return (requests.length > 0 ? requests : changed)
     .map((field) => `${isCpu(field) ? "CPU" : "Memory"}: ${reasons[field]}.`)
     .join(" ");
+}
+
+function heapRow(subject: ReportSubject): HeapRow[] {
+  const { heap, findings } = subject.item;
+  if (!heap) return [];
+  return [
+    {
+      ...rowOf(
+        subject,
+        findings.find(({ code }) => code === "heap-pressure"),
+      ),
+      recommended: heap.recommended,
+      savingMonthly: heap.savingsMonthly,
+      heapSetting: heap.setting.text,
+      reason: `${describeBytes(heap.liveBytes)} of the heap is live, and ${describeBytes(heap.outsideBytes)} is used outside it.`,
+    },
+  ];
 }
 
 function riskRow(subject: ReportSubject): ReportRow | undefined {

@@ -10,6 +10,8 @@ const COLUMNS = [
   ...["qos.current", "qos.recommended", "cost.currentMonthly", "cost.recommendedMonthly", "findings"],
   ...["savingsMonthly", "increasesMonthly", "snoozedMonthly", "heldBackMonthly"].map((field) => `cost.${field}`),
   ...["holds", "atRisk", "snooze.until", "meanReplicas", "window.start", "window.end", "dataAt"],
+  ...["runtime", "currentBytes", "recommendedBytes", "setting.text", "savingsMonthly"].map((field) => `heap.${field}`),
+  ...RESOURCE_FIELDS.map((field) => `heap.recommended.${field}`),
 ];
 
 /** Columns are named after the JSON's fields. */

@@ -57,6 +57,8 @@ const NAMESPACE_GAUGES: Gauge<Namespace>[] = [
   ofTotal("monthly_savings", "What the recommended cuts free.", "savingsMonthly"),
   ofTotal("monthly_increases", "What the recommended rises cost.", "increasesMonthly"),
   ofTotal("monthly_snoozed", "The saving that snoozes put off.", "snoozedMonthly"),
+  ofTotal("monthly_heap_savings", "What smaller heaps free beyond the recommended values.", "heapSavingsMonthly"),
+  ofTotal("monthly_heap_increases", "What larger heaps cost beyond the recommended values.", "heapIncreasesMonthly"),
   {
     name: "monthly_held_back",
     help: "The further saving that usage alone would give, by the cause that holds it back.",

@@ -22,6 +22,7 @@ export const filtersSchema = z.object({
   severity: listParameter(z.enum(SEVERITIES)).describe("Has a finding of this severity."),
   atRisk: booleanParameter.optional(),
   snoozed: booleanParameter.optional(),
+  heap: booleanParameter.optional().describe("Has a heap that should change together with its limit."),
   hold: listParameter(z.enum(HOLD_CODES)).describe("Has a value that is held for this cause."),
   q: textParameter.optional().describe("Words that must all occur in the names, kind or team, in any case."),
 });
@@ -33,7 +34,7 @@ export type ExactFilter = (typeof EXACT_FILTERS)[number];
 
 /** A test for each filter that is set. */
 export function testsOf(filters: Filters): ((item: IndexedRecommendation) => boolean)[] {
-  const { finding, hold, severity, atRisk, snoozed, q } = filters;
+  const { finding, hold, severity, atRisk, snoozed, heap, q } = filters;
   const tests: ((item: IndexedRecommendation) => boolean)[] = [];
   for (const field of EXACT_FILTERS) {
     const allowed: readonly string[] | undefined = filters[field];
@@ -44,6 +45,7 @@ export function testsOf(filters: Filters): ((item: IndexedRecommendation) => boo
   if (severity) tests.push((item) => item.findings.some((found) => severity.includes(found.severity)));
   if (atRisk !== undefined) tests.push((item) => item.atRisk === atRisk);
   if (snoozed !== undefined) tests.push((item) => (item.snooze !== null) === snoozed);
+  if (heap !== undefined) tests.push((item) => (item.heap !== undefined) === heap);
   for (const word of new Set(q?.toLowerCase().match(/\S+/g))) tests.push((item) => item.searchText.includes(word));
   return tests;
 }

@@ -20,7 +20,7 @@ export function indexRows(rows: readonly PublishedRow[], generation: Generation)
   const bodies = pack(rows.map(({ json }) => json));
   return rows.map(({ unitId, item }, index) => {
     const { cluster, namespace, kind, name, container, team, status, replicas, snooze, atRisk, holds } = item;
-    const { current, recommended, reserved, meanUsage, cost } = item;
+    const { current, recommended, reserved, meanUsage, cost, heap } = item;
     return {
       unitId,
       generation,
@@ -40,6 +40,7 @@ export function indexRows(rows: readonly PublishedRow[], generation: Generation)
       reserved,
       meanUsage,
       cost,
+      heap: heap && { savingsMonthly: heap.savingsMonthly },
       findings: item.findings.map(({ code, severity }) => ({ code, severity })),
       key: [namespace, name, kind, cluster, container, unitId].join("\0"),
       searchText: [`${namespace}/${name}`, container, kind, cluster, team ?? ""].join(" ").toLowerCase(),

@@ -30,6 +30,7 @@ const BY_TEXT = {
 const BY_FIGURE = {
   saving: netSaving,
   held: ({ cost }: IndexedRecommendation): number => cost.heldBackMonthly,
+  heap: ({ heap }: IndexedRecommendation): number => heap?.savingsMonthly ?? 0,
   risk: riskOf,
   cost: ({ cost }: IndexedRecommendation): number => cost.currentMonthly,
   cpu: ({ reserved }: IndexedRecommendation): number => reserved.current.cpuCores - reserved.recommended.cpuCores,

@@ -1,8 +1,9 @@
 import { z } from "zod";
-import { DAY, STEP, toWindow } from "../../lib/time.ts";
+import { DAY, STEP, toIso, toWindow } from "../../lib/time.ts";
 import { type AdvisedWorkload, groupWorkloads } from "../../manifests/advice/workloads.ts";
 import { buildPatch } from "../../manifests/patch/build.ts";
 import { workloadPatchSchema } from "../../model/schemas/patch.ts";
+import { showsHeap, type Timeline } from "../../model/timeline.ts";
 import { readAdviceHistory } from "../../store/advice/advice-history.ts";
 import { readQueryAnswers } from "../../store/checks/query-answers.ts";
 import { readKills, readSpecChanges } from "../../store/history/events.ts";
@@ -10,7 +11,7 @@ import { readTimelines } from "../../store/history/timelines.ts";
 import { parseItem } from "../catalog/indexed.ts";
 import { defineRoute } from "../route.ts";
 import { integerParameter, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
-import { historySchema, usageSchema, withIsoTime } from "../schemas/replies.ts";
+import { type HeapHours, historySchema, usageSchema, withIsoTime } from "../schemas/replies.ts";
 
 export const getUsage = defineRoute({
   id: "getUsage",
@@ -27,19 +28,32 @@ export const getUsage = defineRoute({
     const unitIds = items.map(({ unitId }) => unitId);
     const [timelines, kills] = await Promise.all([readTimelines(db, unitIds, range), readKills(db, unitIds, range)]);
     const containers = items.map(({ container, unitId }) => {
-      const steps = timelines.get(unitId)?.steps;
+      const timeline = timelines.get(unitId);
+      const steps = timeline?.steps;
       return {
         container,
         cpuCores: seriesOf(steps?.cpuAll, 1e6),
         memoryBytes: seriesOf(steps?.memoryAll),
         memoryPeakBytes: seriesOf(steps?.memoryPeak),
         replicas: seriesOf(steps?.replicas),
+        heap: timeline && heapHoursOf(timeline),
         kills: kills.get(unitId)?.map(withIsoTime) ?? [],
       };
     });
     return { window: toWindow(range), stepSeconds: STEP, containers };
   },
 });
+
+function heapHoursOf({ hours, hoursStart }: Timeline): HeapHours | undefined {
+  if (!showsHeap(hours)) return undefined;
+  const { heapLive, heapUsed, heapCeiling } = hours;
+  return {
+    start: toIso(hoursStart),
+    liveBytes: seriesOf(heapLive),
+    usedBytes: seriesOf(heapUsed),
+    ceilingBytes: seriesOf(heapCeiling),
+  };
+}
 
 /** Rounded to 1/`perUnit`, since further digits are only the noise of 32-bit floats. */
 function seriesOf(values: Float32Array | undefined, perUnit = 1): (number | null)[] {

@@ -34,6 +34,15 @@ export const workloadSchema = z.object({ window: windowSchema, items: z.array(re
 const killSchema = z.object({ at: time, pod: z.string(), memoryLimitBytes: figure }).meta({ id: "OomKill" });
 const series = z.array(figure);
 
+const heapHoursSchema = z
+  .object({
+    start: time.describe("Value `i` is for the hour that ends `i + 1` hours after this."),
+    liveBytes: series.describe("After garbage collection, or else the least that it held in the hour."),
+    usedBytes: series.describe("The most that it held, with garbage."),
+    ceilingBytes: series,
+  })
+  .meta({ id: "HeapHours", description: "A heap by the hour, in the replica where each figure is highest." });
+
 export const usageSchema = z.object({
   window: windowSchema,
   stepSeconds: z.int().describe("Value `i` is for the step that ends at `window.start + (i + 1) * stepSeconds`."),
@@ -44,6 +53,7 @@ export const usageSchema = z.object({
       memoryBytes: series.describe("Likewise, the working set."),
       memoryPeakBytes: series.describe("The highest sample of any replica."),
       replicas: series,
+      heap: heapHoursSchema.optional().describe("Where a runtime's series show one in the range."),
       kills: z.array(killSchema),
     }),
   ),
@@ -61,6 +71,7 @@ export const historySchema = z.object({
             status: recommendationSchema.shape.status,
             current: resourcesSchema,
             recommended: resourcesSchema.nullable(),
+            heap: z.object({ setting: z.string(), recommended: resourcesSchema }).optional(),
             findings: z.array(z.enum(FINDING_CODES)),
           }),
         )
@@ -139,6 +150,7 @@ export type ProblemReply = z.infer<typeof problemSchema>;
 export type ListReply = z.infer<typeof listSchema>;
 export type WorkloadReply = z.infer<typeof workloadSchema>;
 export type UsageReply = z.infer<typeof usageSchema>;
+export type HeapHours = z.infer<typeof heapHoursSchema>;
 export type HistoryReply = z.infer<typeof historySchema>;
 export type SummaryReply = z.infer<typeof summarySchema>;
 export type SourceStatus = z.infer<typeof sourceStatusSchema>;

@@ -4,7 +4,13 @@ import { fromIso, type TimeRange, toIso } from "../../lib/time.ts";
 import { isRisk } from "../../model/findings.ts";
 import { fieldTitle, RESOURCE_FIELDS } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
-import { describeHold, observedFigures } from "../../model/wording.ts";
+import {
+  describeHeapChange,
+  describeHold,
+  describePairPrice,
+  observedFigures,
+  pairFields,
+} from "../../model/wording.ts";
 import { change, describeWindow, moneyIn, styled } from "./cells.ts";
 
 const CONTAINER_TITLES = { container: "Container", init: "Init container", sidecar: "Sidecar" } as const;
@@ -58,9 +64,34 @@ function explainContainer(
     ...findings,
     ...item.holds.flatMap((hold) => ["", ...paragraph("  ", describeHold(hold, money))]),
     ...fields,
+    ...explainHeap(item, paragraph, money),
     "",
     `  To check the figures, run these in Prometheus at ${toIso(window.end)}:`,
     ...listQueries(item),
+  ];
+}
+
+function explainHeap(
+  item: Recommendation,
+  paragraph: (mark: string, text: string) => string[],
+  money: (amount: number) => string,
+): string[] {
+  const { heap } = item;
+  if (!heap) return [];
+  const { text, env } = heap.setting;
+  const price = describePairPrice(heap.savingsMonthly, money);
+  const paired = { ...item, recommended: heap.recommended };
+  return [
+    "",
+    styled("bold", `  Heap: ${describeHeapChange(heap)}${price ? ` (${price})` : ""}`),
+    ...paragraph("    ", "In place of the values above, apply all of these together:"),
+    printable(`      ${text}`),
+    ...pairFields(item).map((field) => `      ${fieldTitle(field)}: ${change(paired, field, " → ")}`),
+    ...paragraph(
+      "    ",
+      `If the container has such a setting, change that one. Otherwise set ${env.name}=${env.value}.`,
+    ),
+    ...heap.rationale.flatMap((step) => paragraph("    - ", step)),
   ];
 }
 

@@ -7,7 +7,13 @@ import { RESOURCE_FIELDS } from "../../model/resources.ts";
 import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { HeldBack, Totals } from "../../model/schemas/totals.ts";
 import { type Countable, heldBackOf, netSaving, totalsOf } from "../../model/totals.ts";
-import { describeHeldBack, isWorthShowing } from "../../model/wording.ts";
+import {
+  describeHeapTotals,
+  describeHeldBack,
+  describePair,
+  describePairPrice,
+  isWorthShowing,
+} from "../../model/wording.ts";
 import { type UnitId, unitIdOf, workloadKey } from "../../model/workload.ts";
 import { change, describeWindow, money, moneyIn, styled } from "./cells.ts";
 import type { Batches, ScanFacts } from "./formats.ts";
@@ -17,6 +23,7 @@ interface Row extends UnitId, Countable, Pick<Recommendation, "holds"> {
   isOnlyContainer: boolean;
   cells: string[];
   findings: string[];
+  pair: string | undefined;
 }
 
 const STATUS_ORDER = ["resize", "withheld", "keep"];
@@ -32,7 +39,7 @@ export async function* table(
   const rows: Row[] = [];
   for await (const items of batches) {
     for (const pod of groupBy(items, workloadKey).values())
-      for (const item of pod) rows.push(rowOf(item, pod.length === 1));
+      for (const item of pod) rows.push(rowOf(item, pod.length === 1, currency));
   }
   const totals = totalsOf(rows);
   rows.sort(
@@ -65,21 +72,32 @@ export async function* table(
     for (const text of remark ? wrap(remark, width - 4) : []) {
       lines.push(row.atRisk ? styled("red", `  ! ${text}`) : styled("dim", `    ${text}`));
     }
+    for (const text of row.pair ? wrap(row.pair, width - 4) : []) lines.push(`    ${text}`);
   }
   const held = describeHolds(heldBackOf(rows), currency);
-  const paragraphs = [describeCounts(totals), ...held, ...describeRisks(rows, labelOf), ...describeNext(rows, facts)];
+  const heaps = totals.heaps > 0 ? [describeHeapTotals(totals, moneyIn(currency))] : [];
+  const paragraphs = [
+    describeCounts(totals),
+    ...heaps,
+    ...held,
+    ...describeRisks(rows, labelOf),
+    ...describeNext(rows, facts),
+  ];
   const [counts = [], ...rest] = paragraphs.map((paragraph) => wrap(paragraph, width));
   yield [...lines, "", ...counts, ...describeTotals(totals, currency), "", ...rest.flat(), ""].join("\n");
 }
 
-function rowOf(item: Recommendation, isOnlyContainer: boolean): Row {
-  const { status, snooze, atRisk, reserved, meanUsage, cost, holds } = item;
+function rowOf(item: Recommendation, isOnlyContainer: boolean, currency: string): Row {
+  const { status, snooze, atRisk, reserved, meanUsage, cost, holds, heap } = item;
+  const price = heap && describePairPrice(heap.savingsMonthly, moneyIn(currency));
   const changes = RESOURCE_FIELDS.map((field) => change(item, field));
   return {
     ...unitIdOf(item),
     ...{ status, snooze, atRisk, reserved, meanUsage, cost, holds, isOnlyContainer },
     cells: [String(item.replicas), ...changes, status === "resize" ? signed(-netSaving(item)) : ""],
     findings: distinct(item.findings.map(({ code }) => code)),
+    heap: heap && { savingsMonthly: heap.savingsMonthly },
+    pair: heap && !snooze ? printable(`heap: ${describePair(heap)}${price ? ` ${price}` : ""}`) : undefined,
   };
 }
 

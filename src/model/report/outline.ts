@@ -8,9 +8,9 @@ import { findingLabel, heldBecause } from "../findings.ts";
 import { describeTroubleState, openTrouble } from "../outcome.ts";
 import { describeBytes, describeCores } from "../quantity.ts";
 import type { Outcome } from "../schemas/outcome.ts";
-import type { Report, ReportRow, Section } from "../schemas/report.ts";
+import type { HeapRow, Report, ReportRow, Section } from "../schemas/report.ts";
 import type { HeldBack } from "../schemas/totals.ts";
-import { describeChange, describeNoSaving, isWorthShowing } from "../wording.ts";
+import { describeChange, describeHeapTotals, describeNoSaving, describePairPrice, isWorthShowing } from "../wording.ts";
 import type { UnitId } from "../workload.ts";
 import { dashboardLinks, type Links } from "./links.ts";
 
@@ -60,8 +60,8 @@ const MAIN_LINES = 10;
 const MINOR_LINES = 5;
 
 export function outlineOf(report: Report, publicUrl: string | undefined): Outline {
-  const { trouble, atRisk, savings, resolved, adopted, withheld } = report;
-  const sections: Section<UnitId>[] = [trouble, atRisk, savings, report.new, resolved, adopted, withheld];
+  const { trouble, atRisk, savings, heaps, resolved, adopted, withheld } = report;
+  const sections: Section<UnitId>[] = [trouble, atRisk, savings, heaps, report.new, resolved, adopted, withheld];
   const clusters = distinct(sections.flatMap(({ rows }) => rows.map(({ cluster }) => cluster)));
   const context = { report, clusters, links: dashboardLinks(publicUrl, report), ...localeOf(report) };
   const { money, day, time } = context;
@@ -123,6 +123,11 @@ function partsOf(context: Context): ReportPart[] {
       ...part("Biggest savings", report.savings, MAIN_LINES, advice),
       intro: report.savings.total === 0 ? describeNoSaving(report.heldBack) : "",
     },
+    {
+      ...part("Heaps to resize", report.heaps, MAIN_LINES, (row) => heapLine(row, context)),
+      intro: report.heaps.total > 0 ? describeHeapTotals(report.totals, context.money) : "",
+      url: links.workloads({ heap: "true", snoozed: "false", sort: "heap" }),
+    },
     part("Held back", { total: report.heldBack.length, rows: report.heldBack }, MAIN_LINES, (row) =>
       heldLine(row, context),
     ),
@@ -171,6 +176,16 @@ function adviceLine(row: ReportRow, context: Context): ReportLine {
     : { ...line, badge: row.savingMonthly < 0 ? `adds ${amount}` : "resize", tone: "plain" };
 }
 
+function heapLine(row: HeapRow, context: Context): ReportLine {
+  return {
+    ...identify(row, context),
+    badge: describePairPrice(row.savingMonthly, context.money) ?? "resize",
+    tone: row.savingMonthly > 0 ? "good" : "plain",
+    values: [`set ${row.heapSetting}`, ...describeChange(row.current, row.recommended)],
+    note: `Apply all of these together. ${row.reason}`,
+  };
+}
+
 function heldLine({ code, containers, monthly, release }: HeldBack, { links, money }: Context): ReportLine {
   return {
     name: capitalised(heldBecause(code)),
@@ -199,7 +214,7 @@ function troubleLine(outcome: Outcome, context: Context): ReportLine {
 function adoptedLine(outcome: Outcome, context: Context): ReportLine {
   const { freed, before, after } = outcome;
   const line = { ...identify(outcome, context), values: describeChange(outcome.from, outcome.to) };
-  const adopted = `${outcome.adoption === "partly" ? "Adopted in part" : "Adopted"} on ${context.day(outcome.changedAt)}.`;
+  const adopted = `${outcome.adoption === "partly" ? "Adopted in part" : "Adopted"} on ${context.day(outcome.changedAt)}${outcome.advisedHeap ? `, from the advice that goes with ${outcome.advisedHeap}` : ""}.`;
   if (outcome.replacedAt !== null) return { ...line, badge: "changed again", tone: "plain", note: adopted };
   if (freed === null) return { ...line, badge: "too early to tell", tone: "plain", note: adopted };
 

@@ -31,6 +31,10 @@ const troubleSchema = z
   })
   .meta({ id: "Trouble" });
 
+const heapChangeSchema = z
+  .object({ fromBytes: z.number().nullable(), toBytes: z.number().nullable() })
+  .meta({ id: "HeapChange", description: "A heap's ceiling on each side of a change; null if no series gave it." });
+
 export const outcomeSchema = unitSchema
   .extend({
     team: z.string().nullable(),
@@ -38,6 +42,8 @@ export const outcomeSchema = unitSchema
     from: resourcesSchema,
     to: resourcesSchema,
     advised: resourcesSchema.nullable().describe("The advice before the change; null if there was none."),
+    advisedHeap: z.string().optional().describe("The heap's setting, if `advised` is the values that go with one."),
+    heap: heapChangeSchema.optional().describe("Where a runtime's series show a heap."),
     adoption: z.enum(ADOPTIONS),
     before: periodSchema,
     after: periodSchema,
@@ -60,4 +66,5 @@ export type Outcome = z.infer<typeof outcomeSchema>;
 export type Adoption = Outcome["adoption"];
 export type Period = z.infer<typeof periodSchema>;
 export type Freed = z.infer<typeof freedSchema>;
+export type HeapChange = z.infer<typeof heapChangeSchema>;
 export type Trouble = z.infer<typeof troubleSchema>;

@@ -143,6 +143,7 @@ export type SnoozeNote = z.infer<typeof snoozeNoteSchema>;
 
 /** The part of an item whose change adds a row to its history. */
 export interface RecommendationState extends Pick<Recommendation, "status" | "current" | "recommended"> {
+  heap?: { setting: string; recommended: Heap["recommended"] } | undefined;
   findings: FindingCode[];
 }
 

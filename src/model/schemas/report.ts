@@ -19,6 +19,14 @@ const reportRowSchema = unitSchema
   })
   .meta({ id: "ReportRow" });
 
+const heapRowSchema = reportRowSchema
+  .extend({
+    recommended: resourcesSchema.describe("Safe only together with `heapSetting`."),
+    savingMonthly: z.number().describe("Beyond what the container's row in `savings` has. Negative for a rise."),
+    heapSetting: z.string(),
+  })
+  .meta({ id: "HeapRow" });
+
 function section<Row extends z.ZodType>(row: Row): z.ZodObject<{ total: z.ZodNumber; rows: z.ZodArray<Row> }> {
   return z.object({ total: z.number(), rows: z.array(row).describe("The first of `total`, most important first.") });
 }
@@ -43,6 +51,7 @@ export const reportSchema = reportHeadSchema
     trouble: section(outcomeSchema).describe("Cuts that went wrong."),
     atRisk: section(reportRowSchema),
     savings: section(reportRowSchema),
+    heaps: section(heapRowSchema).describe("Heaps to change together with their limits."),
     new: section(reportRowSchema),
     resolved: section(reportRowSchema),
     adopted: section(outcomeSchema),
@@ -71,6 +80,7 @@ export const deliveryListSchema = z.object({ items: z.array(deliverySchema) });
 export type Report = z.infer<typeof reportSchema>;
 export type ReportHead = z.infer<typeof reportHeadSchema>;
 export type ReportRow = z.infer<typeof reportRowSchema>;
+export type HeapRow = z.infer<typeof heapRowSchema>;
 export type Delivery = z.infer<typeof deliverySchema>;
 
 export interface Section<Row> {

@@ -17,6 +17,9 @@ export const totalsSchema = z
     usedMemoryBytes: z.number(),
     recommendedMemoryBytes: z.number(),
     ...costShape,
+    heaps: z.number().describe("Containers with a `heap` part, without snoozed ones."),
+    heapSavingsMonthly: z.number().describe("What smaller heaps free beyond `savingsMonthly`. In no other figure."),
+    heapIncreasesMonthly: z.number().describe("What larger heaps add beyond `increasesMonthly`. In no other figure."),
   })
   .meta({
     id: "Totals",

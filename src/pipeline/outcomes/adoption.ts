@@ -17,11 +17,19 @@ export interface ResourceChange {
 export function judgeAdoption(
   change: ResourceChange,
   history: readonly RecommendationChange[],
-): Pick<Outcome, "adoption" | "advised"> {
-  const judged = history.flatMap(({ at, current, recommended }, index) => {
+): Pick<Outcome, "adoption" | "advised" | "advisedHeap"> {
+  const judged = history.flatMap(({ at, current, recommended, heap }, index) => {
     const heldUntil = history[index + 1]?.at ?? change.at;
     const applies = at < change.at && heldUntil > change.at - ADVICE_LASTS && sameResources(current, change.from);
-    return applies && recommended ? [{ advised: recommended, adoption: adoptionOf(change, recommended) }] : [];
+    if (!applies || !recommended) return [];
+    const plain = { advised: recommended, adoption: adoptionOf(change, recommended) };
+    const paired = heap && {
+      advised: heap.recommended,
+      advisedHeap: heap.setting,
+      adoption: adoptionOf(change, heap.recommended),
+    };
+    // The later of two equal matches wins, so a change counts as the pair only if that fits it better.
+    return paired ? [paired, plain] : [plain];
   });
   const [best] = judged.reverse().sort((a, b) => ADOPTIONS.indexOf(a.adoption) - ADOPTIONS.indexOf(b.adoption));
   return best ?? { advised: null, adoption: "unrelated" };

@@ -6,6 +6,7 @@ import type { Recommendation } from "../../model/schemas/recommendation.ts";
 import type { Timeline } from "../../model/timeline.ts";
 import type { UnitId } from "../../model/workload.ts";
 import { type ChangedContainer, comparableReplicas, freedBy } from "./freed.ts";
+import { heapAround } from "./heap.ts";
 import { isWithin, measurePeriod, periodsOf, sliceOf, specOfKill } from "./periods.ts";
 
 export interface TrackedContainer extends UnitId, Pick<Recommendation, "containerType" | "team" | "current"> {
@@ -36,7 +37,7 @@ export function measure(
   timelines: ReadonlyMap<number, Timeline>,
   prices: Prices,
   now: number,
-): { figures: Pick<Outcome, "before" | "after" | "freed" | "final">; after: Timeline } {
+): { figures: Pick<Outcome, "before" | "after" | "freed" | "final" | "heap">; after: Timeline } {
   const { container, pod, index } = change;
   const { specChanges: specs, kills, evictions } = container.history;
   const [before, after] = periodsOf(specs, index, now);
@@ -57,6 +58,7 @@ export function measure(
     before: period(before, index - 1, { start: before.start, end: now }),
     after: period(after, index, { start: before.end, end: after.start + WEEK }),
     freed: replicas ? freedBy(own, changes, replicas, container, prices) : null,
+    heap: heapAround(slice(container, before), slice(container, after)),
     final: now >= Math.min(after.start + WEEK, specs[index + 1]?.at ?? Infinity) + SETTLES_IN,
   };
   return { figures, after: slice(container, after) };

@@ -109,13 +109,15 @@ function outcomeOf(
 ): Outcome {
   const { container, index, change, stored } = known;
   const { team, history, current } = container;
-  const { adoption, advised } = stored ?? judgeAdoption(change, advice);
-  const { before, after, freed } = measured?.figures ?? (stored as Outcome);
+  const { adoption, advised, advisedHeap } = stored ?? judgeAdoption(change, advice);
+  const { before, after, freed, heap } = measured?.figures ?? (stored as Outcome);
   const next = history.specChanges[index + 1];
   const outcome: Outcome = {
     ...unitIdOf(container),
     ...{ team, changedAt: toIso(change.at), from: change.from, to: change.to, advised, adoption },
     ...{ before, after, freed, final: measured?.figures.final ?? true },
+    ...(advisedHeap && { advisedHeap }),
+    ...(heap && { heap }),
     replacedAt: next ? toIso(next.at) : null,
     trouble: stored?.trouble ?? [],
     goBackTo: null,

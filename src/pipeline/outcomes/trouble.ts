@@ -2,6 +2,7 @@ import { distinct } from "../../lib/collections.ts";
 import { counted, describePercent } from "../../lib/text.ts";
 import { DAY, fromIso, HOUR, toIso } from "../../lib/time.ts";
 import type { ContainerHistory, FailedCut } from "../../model/facts.ts";
+import { describeHeapWayBack } from "../../model/outcome.ts";
 import { cutFields, type ResourceField, type Resources } from "../../model/resources.ts";
 import { type Outcome, type Period, TROUBLE_KINDS, type Trouble } from "../../model/schemas/outcome.ts";
 import type { Timeline } from "../../model/timeline.ts";
@@ -114,6 +115,7 @@ export function failedCutOf(outcome: Outcome, now: number): FailedCut | undefine
     ...{ at: fromIso(changedAt), from, to },
     blamed: distinct(trouble.flatMap(({ kind }) => blamedFields(kind, outcome))),
     evidence: trouble.map(({ evidence }) => evidence).join(" and "),
+    heapWayBack: describeHeapWayBack(outcome),
     isOpen: trouble.some(({ resolvedAt, lastAt }) => resolvedAt === null && fromIso(lastAt) > now - TROUBLE_LASTS),
   };
 }

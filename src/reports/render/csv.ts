@@ -14,11 +14,21 @@ interface CsvRow extends UnitId {
   to: Resources | null;
   saving: number | undefined;
   reason: string;
+  heapSetting?: string | undefined;
 }
 
 const UNIT_COLUMNS = ["cluster", "namespace", "kind", "name", "container", "team"] as const;
 const RESOURCE_COLUMNS = RESOURCE_FIELDS.flatMap((field) => [`from.${field}`, `to.${field}`]);
-const COLUMNS = ["section", ...UNIT_COLUMNS, ...RESOURCE_COLUMNS, "savingMonthly", "currency", "reason", "url"];
+const COLUMNS = [
+  "section",
+  ...UNIT_COLUMNS,
+  ...RESOURCE_COLUMNS,
+  "savingMonthly",
+  "currency",
+  "reason",
+  "url",
+  "heapSetting",
+];
 
 /** A line for each row of each section. `from` and `to` are always the change to make, or the one that was made. */
 export function renderCsv(report: Report, publicUrl: string | undefined): string {
@@ -27,6 +37,7 @@ export function renderCsv(report: Report, publicUrl: string | undefined): string
     trouble: report.trouble.rows.map(rollback),
     atRisk: report.atRisk.rows.map(advice),
     savings: report.savings.rows.map(advice),
+    heaps: report.heaps.rows.map(advice),
     new: report.new.rows.map(advice),
     resolved: report.resolved.rows.map(advice),
     adopted: report.adopted.rows.map(adoption),

@@ -78,8 +78,9 @@ async function insertItems(db: Database, generationId: number, batch: Recommenda
   }
 }
 
-function stateOf({ status, current, recommended, findings }: Recommendation): RecommendationState {
-  return { status, current, recommended, findings: distinct(findings.map(({ code }) => code)).sort() };
+function stateOf({ status, current, recommended, heap, findings }: Recommendation): RecommendationState {
+  const pair = heap && { setting: heap.setting.text, recommended: heap.recommended };
+  return { status, current, recommended, heap: pair, findings: distinct(findings.map(({ code }) => code)).sort() };
 }
 
 async function makeCurrent(

@@ -1,5 +1,7 @@
 import type { VNode } from "preact";
+import { describeBytes } from "../../model/quantity.ts";
 import { type ResourceField, type Resources, sizeOf } from "../../model/resources.ts";
+import type { Heap } from "../../model/schemas/recommendation.ts";
 import { quantityOf } from "../../model/wording.ts";
 import { useService } from "../shell/service.ts";
 
@@ -17,6 +19,21 @@ export function Change({ field, from, to }: ChangeProps): VNode {
     <span class="change">
       <span class="from">{quantityOf(from, field)}</span> <span class="arrow">→</span>{" "}
       <span class={rises ? "to rises" : "to"}>{quantityOf(to, field)}</span>
+    </span>
+  );
+}
+
+export function HeapSizeChange({ heap: { currentBytes, recommendedBytes } }: { heap: Heap }): VNode {
+  return (
+    <span class="change">
+      {currentBytes !== null && (
+        <>
+          <span class="from">{describeBytes(currentBytes)}</span> <span class="arrow">→</span>{" "}
+        </>
+      )}
+      <span class={recommendedBytes > (currentBytes ?? Infinity) ? "to rises" : "to"}>
+        {describeBytes(recommendedBytes)}
+      </span>
     </span>
   );
 }

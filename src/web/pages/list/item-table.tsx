@@ -1,11 +1,14 @@
 import type { VNode } from "preact";
+import { describeBytes } from "../../../model/quantity.ts";
 import { fieldTitle, RESOURCE_FIELDS } from "../../../model/resources.ts";
-import type { Recommendation } from "../../../model/schemas/recommendation.ts";
+import type { Heap, Recommendation } from "../../../model/schemas/recommendation.ts";
 import { netSaving } from "../../../model/totals.ts";
+import { describePair, describePairPrice } from "../../../model/wording.ts";
 import { unitKey } from "../../../model/workload.ts";
 import { Change, Saving } from "../../components/change.tsx";
-import { FindingTags, StatusTag } from "../../components/tag.tsx";
+import { FindingTags, StatusTag, Tag } from "../../components/tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
+import { useService } from "../../shell/service.ts";
 import { SortHeader, type Sorting } from "./sorting.tsx";
 
 export function ItemTable({ items, sorting }: { items: readonly Recommendation[]; sorting: Sorting }): VNode {
@@ -44,6 +47,16 @@ export function ItemTable({ items, sorting }: { items: readonly Recommendation[]
   );
 }
 
+function HeapTag({ heap }: { heap: Heap }): VNode {
+  const { money } = useService();
+  const price = describePairPrice(heap.savingsMonthly, money);
+  return (
+    <Tag tone="info" title={[describePair(heap), price].filter(Boolean).join(" ")}>
+      Heap to {describeBytes(heap.recommendedBytes)}
+    </Tag>
+  );
+}
+
 function ItemRow({ item }: { item: Recommendation }): VNode {
   return (
     <tr>
@@ -54,6 +67,7 @@ function ItemRow({ item }: { item: Recommendation }): VNode {
         <div class="tags">
           {(item.snooze || item.status !== "resize") && <StatusTag item={item} />}
           <FindingTags findings={item.findings} />
+          {item.heap && !item.snooze && <HeapTag heap={item.heap} />}
         </div>
       </td>
       <td class="number unfolded-only muted">{item.replicas}</td>

@@ -15,7 +15,19 @@ import { ItemTable } from "./item-table.tsx";
 import { SearchBox } from "./search-box.tsx";
 import { type Sorting, SortSelect, sortingOf } from "./sorting.tsx";
 
-const FILTERS = [...DIMENSIONS, "q", "name", "container", "status", "finding", "hold", "severity", "atRisk", "snoozed"];
+const FILTERS = [
+  ...DIMENSIONS,
+  "q",
+  "name",
+  "container",
+  "status",
+  "finding",
+  "hold",
+  "severity",
+  "atRisk",
+  "snoozed",
+  "heap",
+];
 
 export function ListPage({ query }: { query: URLSearchParams }): VNode {
   const filters = pickQuery(query, FILTERS);
@@ -56,6 +68,7 @@ const VIEWS = {
   All: {},
   "At risk": { atRisk: "true" },
   Resize: { status: "resize", snoozed: "false" },
+  Heaps: { heap: "true", snoozed: "false" },
   Keep: { status: "keep" },
   Withheld: { status: "withheld" },
   Snoozed: { snoozed: "true" },

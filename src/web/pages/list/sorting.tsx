@@ -10,6 +10,7 @@ export interface Sorting {
 const BY_FIGURE = {
   saving: "Saving",
   held: "Held back",
+  heap: "Saving by heap",
   risk: "Risk",
   cost: "Reserved cost",
   cpu: "CPU freed",

@@ -33,7 +33,7 @@ export function OutcomeCard({ outcome }: { outcome: Outcome }): VNode {
       <Trouble outcome={outcome} />
       <div class="columns uneven">
         <div class="stack wide">
-          <Facts of={Object.fromEntries(changes)} />
+          <Facts of={{ ...Object.fromEntries(changes), "Advised with": outcome.advisedHeap }} />
           <Freed outcome={outcome} />
         </div>
         <Comparison outcome={outcome} />

@@ -13,7 +13,7 @@ import { pickQuery, type QueryChanges, withQuery } from "../../routing/links.ts"
 import { useService } from "../../shell/service.ts";
 import { Breakdown } from "./breakdown.tsx";
 import { FindingCounts, HeldBackCard } from "./findings.tsx";
-import { AtRisk, BiggestSavings } from "./shortlists.tsx";
+import { AtRisk, BiggestSavings, HeapsToResize } from "./shortlists.tsx";
 import { Trend } from "./trend.tsx";
 
 const TREND_DAYS = "90";
@@ -47,6 +47,7 @@ export function OverviewPage({ query }: { query: URLSearchParams }): VNode {
               <AtRisk scope={scope} />
               <BiggestSavings scope={scope} heldBack={heldBack} />
             </div>
+            <HeapsToResize scope={scope} totals={totals} />
             <HeldBackCard causes={heldBack} scope={scope} />
             <div class="columns uneven">
               <Breakdown scope={scope} />

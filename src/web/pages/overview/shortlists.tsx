@@ -2,18 +2,19 @@ import type { ComponentChildren, VNode } from "preact";
 import type { ListReply } from "../../../api/schemas/replies.ts";
 import { isRisk } from "../../../model/findings.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
-import type { HeldBack } from "../../../model/schemas/totals.ts";
+import type { HeldBack, Totals } from "../../../model/schemas/totals.ts";
 import { netSaving } from "../../../model/totals.ts";
-import { describeNoSaving } from "../../../model/wording.ts";
+import { describeHeapTotals, describeNoSaving } from "../../../model/wording.ts";
 import { unitKey } from "../../../model/workload.ts";
 import { useApi } from "../../api/use-api.ts";
-import { Change, Saving } from "../../components/change.tsx";
+import { Change, HeapSizeChange, Saving } from "../../components/change.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Empty, Loaded } from "../../components/loaded.tsx";
 import { Prose } from "../../components/prose.tsx";
 import { FindingTags } from "../../components/tag.tsx";
 import { UnitName } from "../../components/unit-name.tsx";
 import { type QueryChanges, withQuery } from "../../routing/links.ts";
+import { useService } from "../../shell/service.ts";
 
 const ROWS = "5";
 
@@ -65,8 +66,40 @@ export function BiggestSavings({ scope, heldBack }: { scope: URLSearchParams; he
   );
 }
 
+export function HeapsToResize({ scope, totals }: { scope: URLSearchParams; totals: Totals }): VNode | null {
+  const { money } = useService();
+  if (totals.heaps === 0) return null;
+  return (
+    <Shortlist
+      title="Heaps to resize"
+      about={describeHeapTotals(totals, money)}
+      scope={scope}
+      filters={{ heap: "true", snoozed: "false", sort: "heap" }}
+      empty={<Empty title="No heap to resize" />}
+    >
+      {({ current, heap }) =>
+        heap && (
+          <>
+            <div class="requests small roomy-only">
+              <span class="muted">Heap</span>
+              <HeapSizeChange heap={heap} />
+              <span class="muted">Memory limit</span>
+              <Change field="memoryLimitBytes" from={current} to={heap.recommended} />
+            </div>
+            <div class="number amount">
+              <Saving amount={heap.savingsMonthly} />
+              <div class="small muted">a month</div>
+            </div>
+          </>
+        )
+      }
+    </Shortlist>
+  );
+}
+
 interface ShortlistProps {
   title: string;
+  about?: string;
   scope: URLSearchParams;
   filters: QueryChanges;
   only?(item: Recommendation): boolean;
@@ -74,11 +107,15 @@ interface ShortlistProps {
   children(item: Recommendation): ComponentChildren;
 }
 
-function Shortlist({ title, scope, filters, only = () => true, empty, children }: ShortlistProps): VNode {
+function Shortlist({ title, about, scope, filters, only = () => true, empty, children }: ShortlistProps): VNode {
   const list = useApi<ListReply>(withQuery("recommendations", { ...filters, limit: ROWS }, scope));
   const shown = list.data?.items.filter(only) ?? [];
   return (
-    <Card title={title} tools={shown.length > 0 && <a href={withQuery("#/workloads", filters, scope)}>See all</a>}>
+    <Card
+      title={title}
+      about={about}
+      tools={shown.length > 0 && <a href={withQuery("#/workloads", filters, scope)}>See all</a>}
+    >
       <Loaded from={list}>
         {() =>
           shown.length === 0 ? (

@@ -4,7 +4,7 @@ import type { HistoryReply } from "../../../api/schemas/replies.ts";
 import { compareText } from "../../../lib/collections.ts";
 import { findingLabel } from "../../../model/findings.ts";
 import { describeBytes } from "../../../model/quantity.ts";
-import { describeChange } from "../../../model/wording.ts";
+import { describeChange, describePair } from "../../../model/wording.ts";
 import type { Loadable } from "../../api/use-api.ts";
 import { Card } from "../../components/layout.tsx";
 import { Loaded } from "../../components/loaded.tsx";
@@ -61,10 +61,19 @@ interface PastEvent {
 
 const VERDICTS = { resize: "Advised to resize", keep: "Advised to keep the values", withheld: "Advice withheld" };
 
-function adviceEvent({ at, status, current, recommended, findings }: Past["advice"][number]): PastEvent {
+function adviceEvent({ at, status, current, recommended, heap, findings }: Past["advice"][number]): PastEvent {
   const changes = recommended ? describeChange(current, recommended) : [];
   const tone = status === "keep" ? "good" : "plain";
-  return { at, tone, title: VERDICTS[status], details: [...changes, ...findings.map(findingLabel)] };
+  return {
+    at,
+    tone,
+    title: VERDICTS[status],
+    details: [
+      ...changes,
+      ...(heap ? [`or ${describePair({ ...heap, setting: { text: heap.setting } })}`] : []),
+      ...findings.map(findingLabel),
+    ],
+  };
 }
 
 function killEvent({ at, pod, memoryLimitBytes: limit }: Past["kills"][number]): PastEvent {

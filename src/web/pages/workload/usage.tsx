@@ -2,12 +2,11 @@ import type { VNode } from "preact";
 import { useMemo } from "preact/hooks";
 import type { UsageReply } from "../../../api/schemas/replies.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
-import { useApi } from "../../api/use-api.ts";
+import type { Loadable } from "../../api/use-api.ts";
 import { Chart } from "../../charts/chart.tsx";
 import { Choice } from "../../components/choice.tsx";
 import { Card } from "../../components/layout.tsx";
 import { Empty, Loaded } from "../../components/loaded.tsx";
-import { withQuery, workloadPath } from "../../routing/links.ts";
 import { changeQuery } from "../../routing/route.ts";
 import { type SpecChanges, usagePlots } from "./usage-plots.ts";
 
@@ -20,11 +19,11 @@ const RANGES = [
 interface UsageProps {
   item: Recommendation;
   specChanges: SpecChanges | undefined;
+  usage: Loadable<UsageReply>;
   days: string | null;
 }
 
-export function Usage({ item, specChanges, days }: UsageProps): VNode {
-  const usage = useApi<UsageReply>(withQuery(`${workloadPath(item)}/usage`, { days }));
+export function Usage({ item, specChanges, usage, days }: UsageProps): VNode {
   const plots = useMemo(
     () => usage.data && usagePlots(usage.data, item, specChanges ?? []),
     [usage.data, item, specChanges],

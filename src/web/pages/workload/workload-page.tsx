@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { HistoryReply, WorkloadReply } from "../../../api/schemas/replies.ts";
+import type { HistoryReply, UsageReply, WorkloadReply } from "../../../api/schemas/replies.ts";
 import { findingLabel } from "../../../model/findings.ts";
 import type { Recommendation } from "../../../model/schemas/recommendation.ts";
 import { totalsOf } from "../../../model/totals.ts";
@@ -16,6 +16,7 @@ import { withQuery, workloadPath } from "../../routing/links.ts";
 import { changeQuery } from "../../routing/route.ts";
 import { useService } from "../../shell/service.ts";
 import { Apply } from "./apply.tsx";
+import { HeapCard } from "./heap.tsx";
 import { History } from "./history.tsx";
 import { Queries } from "./queries.tsx";
 import { SnoozeButton, SnoozeNotice } from "./snooze.tsx";
@@ -29,6 +30,8 @@ function isAuxiliary({ injected, containerType }: Recommendation): boolean {
 export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchParams }): VNode {
   const workload = useApi<WorkloadReply>(workloadPath(id));
   const history = useApi<HistoryReply>(`${workloadPath(id)}/history`);
+  const days = query.get("days");
+  const usage = useApi<UsageReply>(withQuery(`${workloadPath(id)}/usage`, { days }));
   const items = (workload.data?.items ?? []).toSorted((a, b) => Number(isAuxiliary(a)) - Number(isAuxiliary(b)));
   const item = items.find(({ container }) => container === query.get("container")) ?? items[0];
   const past = history.data?.containers.find(({ container }) => container === item?.container);
@@ -58,7 +61,8 @@ export function WorkloadPage({ id, query }: { id: WorkloadId; query: URLSearchPa
                 ))}
               </div>
               <Values item={item} />
-              <Usage item={item} specChanges={past?.specChanges} days={query.get("days")} />
+              <Usage item={item} specChanges={past?.specChanges} usage={usage} days={days} />
+              <HeapCard item={item} usage={usage.data} />
               <div class="columns">
                 <Rationale item={item} />
                 <div class="stack wide filling">
