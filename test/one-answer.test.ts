@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
 import { parse, stringify } from "yaml";
-import { change, money as plainMoney } from "../src/cli/output/cells.ts";
+import { change, moneyIn, money as plainMoney } from "../src/cli/output/cells.ts";
 import { sectionsSchema } from "../src/config/config.ts";
 import type { SimulatedContainer, SimulatedResources, SimulatedWorkload } from "../src/demo/simulator/scenario.ts";
 import { flat } from "../src/demo/simulator/shapes.ts";
@@ -12,13 +12,21 @@ import { groupBy } from "../src/lib/collections.ts";
 import { localeOf } from "../src/lib/locale.ts";
 import { sum } from "../src/lib/statistics.ts";
 import { DAY, floorTo, fromIso, HOUR, MINUTE, toIso } from "../src/lib/time.ts";
+import { flagsIn } from "../src/manifests/heap/syntax.ts";
+import { describeTroubleState } from "../src/model/outcome.ts";
 import { Gi, Mi } from "../src/model/quantity.ts";
 import { RESOURCE_FIELDS, type Resources } from "../src/model/resources.ts";
 import { type Recommendation, recommendationSchema } from "../src/model/schemas/recommendation.ts";
 import { type Report, reportSchema } from "../src/model/schemas/report.ts";
 import type { Totals } from "../src/model/schemas/totals.ts";
 import { netSaving, totalsOf } from "../src/model/totals.ts";
-import { describeChange, quantityOf } from "../src/model/wording.ts";
+import {
+  describeChange,
+  describeHeapChange,
+  describeHeapTotals,
+  describePair,
+  quantityOf,
+} from "../src/model/wording.ts";
 import { app as containerYaml, deployment, indent, repository, sizes, words } from "./manifests/support.ts";
 import { getJson, startTestService } from "./service/harness.ts";
 import { tempDir } from "./support/cleanup.ts";
@@ -46,6 +54,28 @@ function failedCut(to: SimulatedResources, { at = CUT, isUndone = false } = {}) 
   return {
     rollouts: isUndone ? [at, at + 2 * DAY] : [at],
     containers: [steady({ resources, restarts: [{ t: at + DAY, reason: "OOMKilled" }] })],
+  };
+}
+
+const JVM = { cpuRequest: 0.225, memoryRequest: 2 * Gi, memoryLimit: 4 * Gi };
+/** About 220Mi stays in the heap for an hour. 2.5 times that rounds up to 576Mi, and 210Mi is used outside it. */
+const PAIR = { setting: "-Xmx576m", values: "225m 832Mi - 1Gi" };
+const PAIRED = { cpuRequest: 0.225, memoryRequest: 832 * Mi, memoryLimit: Gi };
+
+/** A JVM with a heap of 3Gi, which takes the pair at `pairedAt`. */
+function jvm(pairedAt = Number.POSITIVE_INFINITY, more: Partial<SimulatedContainer> = {}) {
+  const either = (before: number, after: number) => (at: { t: number }) => (at.t < pairedAt ? before : after);
+  const heap = { live: () => 190 * Mi, size: either(1600 * Mi, 500 * Mi), ceiling: either(3 * Gi, 576 * Mi) };
+  return {
+    rollouts: pairedAt < 0 ? [pairedAt] : [],
+    containers: [
+      steady({
+        memory: either(1800 * Mi, 700 * Mi),
+        heap: { library: "micrometer", ...heap },
+        resources: (revision) => (revision === 0 ? JVM : PAIRED),
+        ...more,
+      }),
+    ],
   };
 }
 
@@ -88,6 +118,12 @@ const FLEET: Record<
   fortnightly: {
     containers: [steady({ cpu: ({ t }) => (t < -8 * DAY ? 0.9 : 0.2) })],
     advised: { app: "950m 320Mi - 384Mi" },
+  },
+  jvm: { ...jvm(), advised: { app: "225m 2Gi - 4Gi" } },
+  "jvm-paired": { ...jvm(CUT), advised: { app: PAIR.values } },
+  "jvm-failed": {
+    ...jvm(CUT, { restarts: [3, 5, 7, 9].map((hours) => ({ t: CUT + hours * HOUR, reason: "Error" })) }),
+    advised: { app: "225m 2Gi - 4Gi" },
   },
   // Its mean would differ over another workload's window.
   "scaled-in": {
@@ -162,9 +198,11 @@ function expectCsv(csv: string, items: Recommendation[]) {
   const columns = Object.keys(records[0] ?? {});
   const cell = (item: Recommendation, column: string) => {
     const value = column.split(".").reduce((within, key) => within?.[key], item);
-    return Array.isArray(value) ? value.map(({ code }) => code).join(" ") : String(value ?? "");
+    return Array.isArray(value) ? value.map(({ code }) => code).join(" ") : String(value ?? "").replace(/^-X/, "'-X");
   };
-  expect(columns).toEqual(expect.arrayContaining(["cost.savingsMonthly", "atRisk", "snooze.until", "holds", "dataAt"]));
+  expect(columns).toEqual(
+    expect.arrayContaining(["cost.savingsMonthly", "atRisk", "snooze.until", "holds", "dataAt", "heap.savingsMonthly"]),
+  );
   expect(records.toSorted(byId)).toEqual(
     items.toSorted(byId).map((item) => Object.fromEntries(columns.map((column) => [column, cell(item, column)]))),
   );
@@ -178,6 +216,8 @@ const asWords = (values: Resources) =>
     .map((field) => (values[field] === null ? "-" : quantityOf(values, field)))
     .join(" ");
 const isApplied = (item: Recommendation) => item.status === "resize" && !item.snooze && !item.injected;
+const pairsOf = (items: Recommendation[]) =>
+  items.flatMap((item) => (item.heap && !item.snooze ? [{ ...item, heap: item.heap }] : []));
 
 function expectReport(report: Report, { items, totals }: Answer) {
   expect(report.totals).toEqual(near(totals));
@@ -189,6 +229,16 @@ function expectReport(report: Report, { items, totals }: Answer) {
     const item = items.find((one) => idOf(one) === idOf(row)) as Recommendation;
     expect(row).toMatchObject({ current: item.current, recommended: item.recommended, savingMonthly: netSaving(item) });
   }
+  expect(report.heaps.rows.toSorted(byId)).toMatchObject(
+    pairsOf(items)
+      .toSorted(byId)
+      .map(({ name, heap }) => ({
+        name,
+        recommended: heap.recommended,
+        savingMonthly: heap.savingsMonthly,
+        heapSetting: heap.setting.text,
+      })),
+  );
   expectWaysBack(report.trouble.rows, items);
   expect(sum(report.heldBack, ({ monthly }) => monthly)).toBeCloseTo(totals.heldBackMonthly, 3);
 }
@@ -226,11 +276,25 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
         expect(flowing).toContain(`${cells.join(" ")} ${item.snooze ? "snoozed until" : item.atRisk ? "!" : ""}`);
       }
     }
+    expect(flowing.match(/ heap: /g)).toHaveLength(totals.heaps);
+    for (const { heap } of pairsOf(items)) expect(flowing).toContain(`heap: ${describePair(heap)}`);
+    expect(flowing).toContain(describeHeapTotals(totals, moneyIn("USD")));
     expect(table).toContain(`${totals.resize} to resize, ${totals.keep} to keep, ${totals.withheld} withheld`);
     expect(table).toContain(`${plainMoney(totals.currentMonthly)} → ${plainMoney(totals.recommendedMonthly)}`);
     expect(table).toContain(
       `${plainMoney(totals.savingsMonthly)} to save, ${plainMoney(totals.increasesMonthly)} to add`,
     );
+  },
+
+  async explain({ items }) {
+    for (const { name, heap, ...item } of pairsOf(items)) {
+      const flowing = (await command(["explain", `shop/${name}`])).replace(/\s+/g, " ");
+      const paired = { ...item, name, recommended: heap.recommended };
+      const [request, limit] = [change(paired, "memoryRequestBytes", " → "), change(paired, "memoryLimitBytes", " → ")];
+      expect(flowing).toContain(`${heap.setting.text} Memory request: ${request} Memory limit: ${limit}`);
+      for (const text of [plainMoney(Math.abs(heap.savingsMonthly)), ...heap.rationale, heap.queries.liveBytes])
+        expect(flowing).toContain(text.replace(/\s+/g, " "));
+    }
   },
 
   async "the API's workloads, summary and trend"({ items, totals }) {
@@ -243,6 +307,8 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
     const order = (await api("/recommendations?sort=saving")).items.map(netSaving);
     expect(order).toEqual(items.map(netSaving).sort((a, b) => b - a));
     expect((await api("/recommendations?atRisk=true")).total).toBe(totals.atRisk);
+    const heaps = (await api("/recommendations?heap=true&snoozed=false&sort=heap")).items;
+    expect(heaps).toEqual(pairsOf(items).sort((a, b) => b.heap.savingsMonthly - a.heap.savingsMonthly));
     expectWaysBack((await api("/outcomes")).items, items);
   },
 
@@ -271,6 +337,10 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
         monthly_increases: item.cost.increasesMonthly,
         monthly_snoozed: item.cost.snoozedMonthly,
         monthly_held_back: item.cost.heldBackMonthly,
+        monthly_heap_savings: item.heap?.savingsMonthly ?? null,
+        heap_setting: item.heap?.setting.text ?? null,
+        heap_memory_request_bytes: item.heap?.recommended.memoryRequestBytes ?? null,
+        heap_memory_limit_bytes: item.heap?.recommended.memoryLimitBytes ?? null,
         holds: item.holds.map(({ code }) => code),
         at_risk: item.atRisk,
         snoozed_until: item.snooze && new Date(item.snooze.until),
@@ -299,6 +369,8 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
         increasesMonthly: total("monthly_increases"),
         snoozedMonthly: total("monthly_snoozed"),
         heldBackMonthly: total("monthly_held_back"),
+        heapSavingsMonthly: total("monthly_heap_savings"),
+        heapIncreasesMonthly: total("monthly_heap_increases"),
       }),
     );
     for (const { name, container, recommended } of items) {
@@ -321,6 +393,9 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
     expectReport(reportSchema.parse(JSON.parse(await command(["report", "--output", "json"]))), answer);
     const markdown = await command(["report"]);
     expect(markdown).toContain(`**${money(answer.totals.savingsMonthly)}** a month to save`);
+    expect(markdown).toContain(describeHeapTotals(answer.totals, money));
+    for (const { current, heap } of pairsOf(answer.items))
+      expect(markdown).toContain([heap.setting.text, ...describeChange(current, heap.recommended)].join(", "));
     for (const { current, recommended, cost } of answer.items)
       if (cost.savingsMonthly > 0)
         expect(markdown).toContain(describeChange(current, recommended ?? current).join(", "));
@@ -328,7 +403,8 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
 
   async "the patch"({ items }) {
     for (const [name, pod] of pods(items)) {
-      const { patch, injected } = await api(`${pathOf(name)}/patch`);
+      const { patch, injected, notes } = await api(`${pathOf(name)}/patch`);
+      for (const { heap } of pairsOf(pod)) expect(notes.join()).toContain(describePair(heap));
       const patched = (patch?.spec.template.spec.containers ?? []).map((one) => [one.name, words(one.resources)]);
       expect(patched).toEqual(pod.filter(isApplied).map((item) => [item.container, asWords(item.recommended)]));
       expect(injected.map(({ annotations }) => Object.values(annotations).join(" "))).toEqual(
@@ -364,6 +440,24 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
     }
   },
 
+  async "edit, where a manifest has the heap's flag"({ items }) {
+    const flags = { jvm: "-Xmx3g", "jvm-failed": PAIR.setting, "jvm-paired": PAIR.setting };
+    const jvms = items.filter(({ name }) => name in flags);
+    const manifest = ({ name, current }: Recommendation) =>
+      deployment(`${containerYaml(asWords(current))}  args: [${flags[name]}]\n`, `{name: ${name}, namespace: shop}`);
+    const root = repository(Object.fromEntries(jvms.map((item) => [`${item.name}.yaml`, manifest(item)])));
+    await runCli(["edit", ".", "--write", "--from", service.url], { cwd: root });
+    for (const item of jvms) {
+      const [{ args, resources }] = parse(readFileSync(join(root, `${item.name}.yaml`), "utf8")).spec.template.spec
+        .containers;
+      const heap = item.snooze ? undefined : item.heap;
+      expect([flagsIn(args[0])[0]?.bytes, words(resources)], item.name).toEqual([
+        heap?.recommendedBytes ?? flagsIn(flags[item.name])[0]?.bytes,
+        asWords(heap?.recommended ?? (isApplied(item) ? item.recommended : item.current)),
+      ]);
+    }
+  },
+
   async "the page"({ items, totals }) {
     const page = await open(service.url);
     await expectText(link(page, /^Possible saving/)).toContain(`${money(totals.savingsMonthly)} a month`);
@@ -372,6 +466,7 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
     await expectText(link(page, /^Possible saving/)).toContain(`${money(totals.heldBackMonthly)} more is held back`);
     for (const { monthly } of (await api("/summary")).heldBack)
       if (monthly > 0) await expectText(card(page, "Held back")).toContain(money(monthly));
+    await expectText(card(page, "Heaps to resize")).toContain(describeHeapTotals(totals, money));
 
     const changes = ({ current, recommended }: Recommendation) =>
       RESOURCE_FIELDS.map((field) =>
@@ -394,6 +489,15 @@ const SURFACES: Record<string, (answer: Answer) => Promise<void>> = {
       await expect
         .poll(() => page.locator(".stats .change").allTextContents(), { timeout: 60_000 })
         .toEqual(changes(item));
+    }
+    for (const { name, current, heap } of pairsOf(items)) {
+      await page.goto(`${service.url}/#/workloads/default/shop/Deployment/${name}`);
+      const memory = changes({ current, recommended: heap.recommended } as Recommendation).slice(2);
+      await expect
+        .poll(() => card(page, "Heap").locator(".change").allTextContents(), { timeout: 60_000 })
+        .toEqual([describeHeapChange(heap), ...memory]);
+      for (const text of [heap.setting.text, money(Math.abs(heap.savingsMonthly)), "Recommended ceiling"])
+        await expectText(card(page, "Heap")).toContain(text);
     }
   },
 };
@@ -444,6 +548,33 @@ describe("the fleet", () => {
     });
   });
 
+  it("prices a pair apart, beyond the recommended values", async () => {
+    const { heap, cost } = await itemNamed("jvm");
+    expect([heap.setting.text, heap.recommended]).toEqual([PAIR.setting, sizes(PAIR.values)]);
+    // 730 hours of 1.1875Gi at $0.0053
+    expect(heap.savingsMonthly).toBeCloseTo(730 * 1.1875 * 0.0053, 3);
+    expect(cost.savingsMonthly).toBe(0);
+    const { totals } = await api("/summary?namespace=shop");
+    const { savingsMonthly: rise } = (await itemNamed("jvm-failed")).heap;
+    expect(totals).toMatchObject(
+      near({ heaps: 2, heapSavingsMonthly: heap.savingsMonthly, heapIncreasesMonthly: -rise }),
+    );
+  });
+
+  it("credits a change to the pair that it follows, and names the heap in the way back", async () => {
+    const outcomeOf = async (name: string) => (await api("/outcomes")).items.find((one) => one.name === name);
+    expect(await outcomeOf("jvm-paired")).toMatchObject({
+      adoption: "followed",
+      advised: sizes(PAIR.values),
+      advisedHeap: PAIR.setting,
+      heap: { fromBytes: 3 * Gi, toBytes: 576 * Mi },
+      trouble: [],
+    });
+    const wayBack = "Its heap was 3Gi before that cut: if a setting lowered it, put that back too.";
+    expect(describeTroubleState(await outcomeOf("jvm-failed"))).toContain(`memory limit 4Gi. ${wayBack}`);
+    expect((await itemNamed("jvm-failed")).findings[0].message).toContain(wayBack);
+  });
+
   it("gets the same advice from a scan on a fresh store", async () => {
     const { items } = JSON.parse(await command(["scan", "--output", "json"], { store: await freshStoreArgs() }));
     expect(items.toSorted(byId)).toEqual((await listed()).toSorted(byId));
@@ -480,6 +611,7 @@ describe("the fleet", () => {
         "cut-crashing",
         "cut-further",
         "cut-unadvised",
+        "jvm-failed",
       ]);
     }
   });
@@ -495,16 +627,23 @@ describe("with one snooze in force and one expired", () => {
     expect(trend).toMatchObject([near({ savingsMonthly, snoozed: 1, snoozedMonthly: cost.savingsMonthly })]);
     // The hourly collection is over, so only the snooze itself can change what is published.
     await advanceTo(END + 2 * MINUTE);
-    await snooze("snoozed", END + 30 * DAY);
+    for (const name of ["jvm", "snoozed"]) await snooze(name, END + 30 * DAY);
     await advanceTo(END + 3 * MINUTE);
   });
-  agreesEverywhere(["snoozed"]);
+  agreesEverywhere(["jvm", "snoozed"]);
+
+  it("a snoozed pair counts as none", async () => {
+    expect((await itemNamed("jvm")).heap.savingsMonthly).toBe(0);
+    expect((await api("/summary")).totals).toMatchObject({ heaps: 1, heapSavingsMonthly: 0 });
+  });
 });
 
 describe("after the snooze is ended", () => {
   beforeAll(async () => {
-    const { snooze } = await itemNamed("snoozed");
-    await fetch(`${service.url}/api/v1/snoozes/${snooze.id}`, { method: "DELETE" });
+    for (const name of ["jvm", "snoozed"]) {
+      const { snooze } = await itemNamed(name);
+      await fetch(`${service.url}/api/v1/snoozes/${snooze.id}`, { method: "DELETE" });
+    }
     await advanceTo(END + 4 * MINUTE);
   });
   agreesEverywhere([]);

@@ -1,12 +1,12 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { DAY, fromIso } from "../../src/lib/time.ts";
-import { withCutsUndone } from "../../src/model/outcome.ts";
+import { describeHeapWayBack, withCutsUndone } from "../../src/model/outcome.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { cutFields, type Resources } from "../../src/model/resources.ts";
 import { judgeAdoption } from "../../src/pipeline/outcomes/adoption.ts";
 import { findTrouble } from "../../src/pipeline/outcomes/trouble.ts";
-import { ADVISED, outcome, ROOMY } from "../reports/fixtures.ts";
+import { ADVISED, HEAP, outcome, ROOMY } from "../reports/fixtures.ts";
 
 const advice = (day: number, recommended: Resources | null, current = ROOMY) => ({
   ...{ unitId: 1, generation: day, at: day * DAY, status: "resize" as const, findings: [] },
@@ -26,6 +26,28 @@ describe("adoption", () => {
     ["a limit that was not advised", { ...ROOMY, cpuLimitCores: 2 }, "unrelated"],
   ])("takes %s as %s", (_name, to, expected) => {
     expect(adoptionOf(to)).toBe(expected);
+  });
+
+  it("credits the pair only where it fits the change better than the plain advice", () => {
+    const judged = (to: Resources) => {
+      const heap = { setting: "-Xmx256m", recommended: HEAP.recommended };
+      const { adoption, advisedHeap } = judgeAdoption({ at: 100 * DAY, from: ROOMY, to }, [
+        { ...advice(99, ADVISED), heap },
+      ]);
+      return [adoption, advisedHeap];
+    };
+    expect(judged(HEAP.recommended)).toEqual(["followed", "-Xmx256m"]);
+    expect(judged(ADVISED)).toEqual(["followed", undefined]);
+    expect(judged({ ...ROOMY, cpuRequestCores: 0.3 })).toEqual(["partly", undefined]);
+  });
+
+  it("names the heap in the way back, unless it is seen to have stayed or only CPU was cut", () => {
+    const wayBack = (fromBytes: number | null, toBytes: number | null, to = ADVISED) =>
+      describeHeapWayBack({ from: ROOMY, to, heap: { fromBytes, toBytes } });
+    expect(wayBack(Gi, null)).toContain("Its heap was 1Gi before that cut");
+    expect(wayBack(null, null)).toContain("put it back too");
+    expect(wayBack(Gi, 0.95 * Gi)).toBeUndefined();
+    expect(wayBack(null, null, { ...ROOMY, cpuRequestCores: 0.3 })).toBeUndefined();
   });
 
   it("remembers advice that moved while a pull request waited, for a month", () => {

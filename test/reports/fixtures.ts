@@ -4,7 +4,7 @@ import { pricePod } from "../../src/model/cost.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import type { Resources } from "../../src/model/resources.ts";
 import type { Outcome } from "../../src/model/schemas/outcome.ts";
-import type { Finding } from "../../src/model/schemas/recommendation.ts";
+import type { Finding, Heap } from "../../src/model/schemas/recommendation.ts";
 import { composeReport, type ReportScope } from "../../src/reports/compose.ts";
 import type { ReportSubject } from "../../src/reports/subjects.ts";
 
@@ -22,6 +22,11 @@ export const ADVISED: Resources = {
   memoryLimitBytes: 896 * Mi,
 };
 export const KILLED: Finding = { code: "oom-killed", severity: "critical", message: "Killed twice at 2Gi." };
+export const HEAP = {
+  ...{ runtime: "jvm", currentBytes: Gi, liveBytes: 100 * Mi, outsideBytes: 150 * Mi, recommendedBytes: 256 * Mi },
+  setting: { text: "-Xmx256m", env: { name: "JAVA_TOOL_OPTIONS", value: "-Xmx256m" } },
+  recommended: { ...ADVISED, memoryRequestBytes: 256 * Mi, memoryLimitBytes: 512 * Mi },
+} as Heap;
 const UNIT = {
   cluster: "default",
   namespace: "shop",
@@ -82,7 +87,7 @@ export function fullReport(text: string, containers = 5) {
   const lastAt = toIso(MONDAY - DAY);
   const trouble = [{ kind: "oom-kills" as const, since: lastAt, lastAt, evidence: "2 OOM kills", resolvedAt: null }];
   const kinds = [
-    (i: number) => entry(i, unit(i)),
+    (i: number) => entry(i, { ...unit(i), heap: { ...HEAP, setting: { ...HEAP.setting, text } } }),
     (i: number) => entry(i, { ...unit(i), findings: [{ ...KILLED, message: text }] }),
     (i: number) => entry(i, { ...unit(i), status: "withheld", recommended: null }),
     (i: number) => entry(i, { ...unit(i), status: "keep" }, [outcome(unit(i))]),

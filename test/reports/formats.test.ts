@@ -11,10 +11,22 @@ import { renderSlack } from "../../src/reports/render/slack.ts";
 import { baselineOf } from "../../src/reports/subjects.ts";
 import { chromiumPath } from "../support/chromium.ts";
 import { cleanUpLater } from "../support/cleanup.ts";
-import { ADVISED, entry, fullReport, KILLED, MONDAY, outcome, ROOMY, reportOf } from "./fixtures.ts";
+import { ADVISED, entry, fullReport, HEAP, KILLED, MONDAY, outcome, ROOMY, reportOf } from "./fixtures.ts";
 
 const DASHBOARD = "https://rightsizer.example.com/tools";
 const MARKUP = `=1+1 <!channel> @here <img src=x> "'& [a](b) *c* \`d\`\n# e\u001b[31m`;
+
+it("gives a pair its own section and saving, in every format", () => {
+  const snooze = { id: 1, reason: "", until: "2100-01-01T00:00:00Z", by: null };
+  const report = reportOf([entry(1, { heap: HEAP }), entry(2, { name: "snoozed", heap: HEAP, snooze })]);
+  expect(report.totals.savingsMonthly).toBe(reportOf([entry(1)]).totals.savingsMonthly);
+  // 730 hours of two pods' 256Mi at $0.0053 a Gi
+  expect(report.totals).toMatchObject({ heaps: 1, heapSavingsMonthly: expect.closeTo(1.9345, 3) });
+  const { markdown, html, csv } = REPORT_FORMATS;
+  for (const text of [markdown.render(report), html.render(report), JSON.stringify(renderSlack(outlineOf(report)))])
+    expect(text).toMatch(/Heaps to resize.*saves a further \$1\.93 a month.*-Xmx256m.*limit 2Gi → 512Mi/is);
+  expect(csv.render(report).match(/^heaps,.*/gm)).toEqual([expect.stringMatching(/,536870912,1\.93,.*-Xmx256m"$/)]);
+});
 
 it("tells a week in order of urgency", () => {
   const report = reportOf([
