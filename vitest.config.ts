@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-// Each runs only as `npm run test:<name>`: one needs Kubernetes' programs, the other a registry and minutes.
-const SEPARATE_SUITES = ["cluster", "package"];
+// Each runs only as `npm run test:<name>`: they need Kubernetes' programs, a registry, or a JDK and Go.
+const SEPARATE_SUITES = ["cluster", "package", "runtimes"];
 
 export default defineConfig(({ mode }) => ({
   test: {

@@ -39,6 +39,8 @@ export interface RuntimeTraits {
   fewestThreads?: number;
   /** A heap of this many times the live data leaves its collector room to work. */
   liveMultiple: number;
+  /** At least this is kept beside the heap, since what is outside it is known only by subtraction. */
+  leastOutsideBytes: number;
   /** The setting also bounds memory outside the heap: by a second allowance of the same size, or within the one. */
   boundsOutside?: "separately" | "together";
   setting(mebibytes: number): HeapSetting;
@@ -109,6 +111,7 @@ export const RUNTIME_TRAITS: Record<Runtime, RuntimeTraits> = {
     fewestThreads: 14,
     // The serial and parallel collectors keep a third of the heap for new objects.
     liveMultiple: 2.5,
+    leastOutsideBytes: 128 * Mi,
     boundsOutside: "separately",
     setting: (size) => ({ text: `-Xmx${size}m`, env: { name: "JAVA_TOOL_OPTIONS", value: `-Xmx${size}m` } }),
     caveat:
@@ -142,6 +145,7 @@ export const RUNTIME_TRAITS: Record<Runtime, RuntimeTraits> = {
     defaultBytes: [256 * Mi, 4 * Gi],
     fewestThreads: 7,
     liveMultiple: 2,
+    leastOutsideBytes: 64 * Mi,
     setting: (size) => ({
       text: `--max-old-space-size=${size}`,
       env: { name: "NODE_OPTIONS", value: `--max-old-space-size=${size}` },
@@ -167,6 +171,7 @@ export const RUNTIME_TRAITS: Record<Runtime, RuntimeTraits> = {
     images: { names: words("dotnet aspnet aspnetcore"), tags: words("dotnet aspnet") },
     defaultShare: 0.75,
     liveMultiple: 2,
+    leastOutsideBytes: 64 * Mi,
     setting(size) {
       const value = `0x${(size * Mi).toString(16).toUpperCase()}`;
       return { text: `DOTNET_GCHeapHardLimit=${value}`, env: { name: "DOTNET_GCHeapHardLimit", value } };
@@ -187,6 +192,7 @@ export const RUNTIME_TRAITS: Record<Runtime, RuntimeTraits> = {
     images: { names: [], tags: [] },
     defaultShare: null,
     liveMultiple: 2,
+    leastOutsideBytes: 16 * Mi,
     boundsOutside: "together",
     setting: (size) => ({ text: `GOMEMLIMIT=${size}MiB`, env: { name: "GOMEMLIMIT", value: `${size}MiB` } }),
     caveat: "A program that calls debug.SetMemoryLimit overrides it.",

@@ -294,6 +294,7 @@ const RULES_BEHIND = {
   "oom-killed": ["oom-kill"],
   "cpu-throttled": ["throttling"],
   "jvm-heap": ["jvm"],
+  "runtime-heap": ["heap"],
   "hpa-unknown": ["autoscaler"],
   "no-usage-data": ["too-brief", "short-history"],
 };

@@ -114,10 +114,12 @@ describe("memory that misleads", () => {
     ["kafka.example/shop/web:1", false],
   ])("image %s is a JVM: %s", (image, isJvm) => expect(limitMi(advise({ image }))).toBe(isJvm ? 8192 : 384));
 
-  it("finds the JVM among a pod's containers, whichever one is scraped", () => {
+  it("finds the JVM among a pod's containers, whichever one is scraped, in a snapshot of version 0.2", () => {
     const containers = [{}, { name: "log" }, { name: "istio-proxy" }];
     const jvms = (label) =>
-      advisePod({ containers, jvmContainers: [label] }).map((each) => codesOf(each).includes("jvm-heap"));
+      advisePod({ containers, runtimeSeries: undefined, jvmContainers: [label] }).map((each) =>
+        codesOf(each).includes("jvm-heap"),
+      );
     expect(jvms("app")).toEqual([true, false, false]);
     expect(jvms("")).toEqual([true, true, false]);
     expect(jvms("istio-proxy")).toEqual([true, true, false]);

@@ -94,9 +94,9 @@ export function inputOf({
       name: "web",
       replicas: 1,
       podLabels: {},
-      jvmContainers: [],
       startupSeconds: null,
       autoscalers: [],
+      runtimeSeries: named.flatMap(({ series = [] }) => series),
       ...workload,
       containers: named.map(({ name, type = "container", image = null, resources = ROOMY, enforced }) => ({
         name,
@@ -116,6 +116,33 @@ export function policiesOf(settings = {}, config = {}) {
 }
 
 const DEFAULTS = policiesOf();
+
+/** A container that exports these series of its runtime. Sizes are in Mi, and each may be a function of time. */
+export function withHeap(runtime, { live, used, size = used, ceiling, gcShare = 0.002, outside = 200, ...container }) {
+  const bytes = (curve) => (t) => (at(curve, t) ?? Number.NaN) * Mi;
+  const memory = container.memory ?? ((t) => at(size, t) + at(outside, t));
+  const metrics = {
+    jvm: ["jvm_gc_live_data_size_bytes", "jvm_memory_used_bytes", "jvm_memory_max_bytes"],
+    nodejs: ["nodejs_heap_size_used_bytes"],
+    dotnet: ["dotnet_total_memory_bytes"],
+    go: ["go_gc_heap_live_bytes", "go_memstats_heap_alloc_bytes", "go_gc_gomemlimit_bytes"],
+  }[runtime];
+  const hourly = {
+    heapLive: bytes(live),
+    heapFloor: bytes(live),
+    heapUsed: bytes(used),
+    heapCeiling: bytes(ceiling),
+    heapOutside: bytes(outside),
+    memoryWithHeap: bytes(memory),
+    gcShare,
+    ...container.hourly,
+  };
+  const series = metrics.map((metric, i) => ({
+    ...{ runtime, metric, container: container.name ?? "app", seenAt: END },
+    ...(i === 2 && ceiling !== undefined && { ceilingBytes: at(ceiling, 0) * Mi }),
+  }));
+  return { ...container, memory, hourly, series };
+}
 
 export const advisePod = (workload, policies = DEFAULTS) => analyze(inputOf(workload), policies);
 export const advise = (container, workload = {}, policies = DEFAULTS) =>

@@ -61,3 +61,17 @@ test("the config file is found by its variable, and --no-NAME overrides it", asy
   expect((await runCli(["scan"], { env })).stderr).toMatch(/cannot be used with --namespace/);
   expect((await runCli(["scan", "--no-publish"], { env })).stderr).toMatch(/No Prometheus is set/);
 });
+
+test.each([
+  ["--jvm has been replaced by --runtime", ["--jvm", "true"], {}, "{}"],
+  ["--jvm has been replaced by --runtime", ["--jvm=false"], {}, "{}"],
+  ["RIGHTSIZER_JVM has been replaced by RIGHTSIZER_RUNTIME", [], { RIGHTSIZER_JVM: "true" }, "{}"],
+  ["the key jvm has been replaced by runtime", [], {}, "jvm: true"],
+  ["the key jvm has been replaced by runtime", [], {}, "overrides: [{ match: { name: web }, set: { jvm: true } }]"],
+])("%s, and the error gives the upgrade step", async (message, flags, env, config) => {
+  const file = join(tempDir(), "config.yaml");
+  writeFileSync(file, config);
+  const { code, stderr } = await runCli(["scan", "--config", file, ...flags], { env });
+  expect(code).toBe(1);
+  expect(stderr.replace(/\s+/g, " ")).toContain(`${message}. In place of true, set runtime to jvm.`);
+});

@@ -5,7 +5,7 @@ import { resolveOptions } from "../../src/config/option.ts";
 import { createPolicies } from "../../src/config/policies.ts";
 import { policyOptions } from "../../src/config/policy-options.ts";
 import type { SourceSettings } from "../../src/config/source-options.ts";
-import type { Recommendation } from "../../src/model/schemas/recommendation.ts";
+import type { Heap, Recommendation } from "../../src/model/schemas/recommendation.ts";
 import { advise } from "../../src/pipeline/advise.ts";
 import { collectSource, type Engine } from "../../src/pipeline/engine.ts";
 import { readInputs } from "../../src/pipeline/inputs.ts";
@@ -65,6 +65,7 @@ export async function scan(engine: Engine, server: { url: string; end: number },
         steps: timeline.steps,
         throttledPeriods: timeline.hours.throttledPeriods,
         totalPeriods: timeline.hours.totalPeriods,
+        heap: Object.entries(timeline.hours).filter(([column]) => /heap|gcShare/i.test(column)),
       })),
     })),
   };
@@ -89,5 +90,16 @@ export async function expectReproduced(server: TestPrometheus, item: Recommendat
     expect(answers, query).toHaveLength(figure === null ? 0 : 1);
     if (figure !== null)
       expect(Math.abs((answers[0] as number) - figure), query).toBeLessThanOrEqual(figure * tolerance);
+  }
+}
+
+/** The same for a pair. Its figures are differences of 32-bit floats, so they are exact only to a few pages. */
+export async function expectHeapReproduced(server: Pick<TestPrometheus, "query">, heap: Heap) {
+  for (const figure of ["liveBytes", "outsideBytes"] as const) {
+    const query = heap.queries[figure];
+    const answers = (await server.query(query)).map(({ value }) => Number(value[1]));
+    expect(query.length).toBeLessThan(8000);
+    expect(answers, query).toHaveLength(1);
+    expect(Math.abs((answers[0] as number) - heap[figure]), query).toBeLessThan(16_384);
   }
 }

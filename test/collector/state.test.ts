@@ -124,7 +124,7 @@ test.each([true, false])(
     const result = await scan(await newEngine(), server);
     expect(result.input("web").workload).toMatchObject({
       startupSeconds: 45,
-      jvmContainers: [],
+      runtimeSeries: [],
       autoscalers: [
         {
           name: "web-hpa",
@@ -138,7 +138,10 @@ test.each([true, false])(
       quotas: [{ resource: "requests.cpu", hard: 20, used: 9 }],
       nodeSizes: [{ cpuCores: 15.9, memoryBytes: 60 * Gi }],
     });
-    expect(["spring", "exotic"].map((name) => result.input(name).workload.jvmContainers)).toEqual([["app"], ["app"]]);
+    expect(["spring", "exotic"].map((name) => result.input(name).workload.runtimeSeries)).toMatchObject([
+      [{ runtime: "jvm", metric: "jvm_memory_max_bytes", container: "app" }],
+      [{ runtime: "jvm", metric: "", container: "app" }],
+    ]);
     expect([result.item("web").team, result.item("spring").team]).toEqual(["payments", "retail"]);
     // 3 cores at $0.0295 and 4Gi at $0.0053, for 730 hours.
     expect(result.item("web").cost.currentMonthly).toBeCloseTo(80.08, 1);

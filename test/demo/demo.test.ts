@@ -31,12 +31,17 @@ test("each sample workload shows what it is there for", async () => {
   });
   expect(advice.export).toMatchObject({ kind: "CronJob", status: "resize" });
   expect(advice.catalog.status).toBe("keep");
+  expect(["ledger", "gateway", "ranker"].map((name) => Math.sign(advice[name].heap.savingsMonthly))).toEqual([
+    1, 1, -1,
+  ]);
   const findings = {
     indexer: "oom-killed",
     "fraud-check": "cpu-throttled",
     notifier: "memory-growth",
     storefront: "hpa-bound",
     ledger: "jvm-heap",
+    gateway: "runtime-heap",
+    ranker: "heap-pressure",
     kafka: "page-cache",
     "old-reports": "idle",
     suggest: "short-history",

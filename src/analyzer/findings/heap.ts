@@ -8,6 +8,10 @@ import { cacheFillingLimit } from "../rules/page-cache.ts";
 
 const NEAR_LIMIT = 0.9;
 
+function describeMemory({ memory: { request, limit } }: Draft): string {
+  return limit.value === null ? `a request of ${request.describe()}` : `a limit of ${limit.describe()}`;
+}
+
 /** Runs once the pair is known, so that it can name it, or say why there is none. */
 export function reportHeap(draft: Draft, outcome: PairOutcome | undefined, holds: readonly SettledHold[]): void {
   const { runtime, pressure, current } = draft;
@@ -15,7 +19,7 @@ export function reportHeap(draft: Draft, outcome: PairOutcome | undefined, holds
   const { title, setting } = RUNTIME_TRAITS[runtime.runtime];
   const pair = typeof outcome === "object" ? outcome : undefined;
   const next = pair
-    ? `Set ${setting(pair.plan.heapBytes / Mi).text} together with a limit of ${pair.draft.memory.limit.describe()}.`
+    ? `Set ${setting(pair.plan.heapBytes / Mi).text} together with ${describeMemory(pair.draft)}.`
     : outcome;
   if (pressure) {
     const action =

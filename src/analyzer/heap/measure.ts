@@ -50,7 +50,9 @@ export function heapUsageOf(
 
 /** The heap's ceiling today, where a series gives it. The hours speak only if the newest pod did not. */
 export function ceilingOf({ timeline }: ContainerHistory, { sightings, own }: Recognition): number | null {
-  const now = sightings.flatMap(({ ceilingBytes }) => ceilingBytes ?? []);
+  const now = sightings
+    .filter(({ container }) => own.metrics.length === 0 || own.containerLabels.includes(container))
+    .flatMap(({ ceilingBytes }) => ceilingBytes ?? []);
   if (now.length > 0) return Math.max(...now);
   const { heapCeiling, memoryWithHeap } = timeline.hours;
   const lastHour = Math.max(memoryWithHeap.findLastIndex(isSample), heapCeiling.findLastIndex(isSample));

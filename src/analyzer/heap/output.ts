@@ -36,6 +36,7 @@ export function heapAnalysisOf({ plan, draft }: Pair): HeapAnalysis {
       ...plan.rationale,
       ...sinceHeap.map(({ text }) => text),
       `The memory request is ${describeBytes(request.value ?? 0)}: ${request.reason}.`,
+      ...draft.findings.filter(({ code }) => code === "quota" || code === "exceeds-node").map(({ message }) => message),
       caveat,
     ],
     basis: { liveBasis, outsideBasis, ...own },

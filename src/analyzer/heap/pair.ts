@@ -2,6 +2,7 @@ import { type HoldCode, heldBecause } from "../../model/findings.ts";
 import { sameResources, sizeOf } from "../../model/resources.ts";
 import { RUNTIME_TRAITS } from "../../model/runtimes.ts";
 import { type Draft, type HeapPlan, isPatched, type PodDraft, valuesOf } from "../draft.ts";
+import { reportOversizedPod, reportQuotaOverruns } from "../findings/capacity.ts";
 import { MEMORY_FIELDS } from "../holds.ts";
 import { planHeap } from "./plan.ts";
 
@@ -47,6 +48,8 @@ export function findPairs(pod: PodDraft, decideWith: (plans: Plans) => PodDraft)
       );
     if (!gives(alone, pod.containers.map(valuesOf)) || !gives(together, expected))
       return "Another heap size would change what the pod's other containers need, so size them together by hand.";
+    reportQuotaOverruns(alone);
+    reportOversizedPod(alone);
     accepted.set(draft.facts.name, plan);
     expected[index] = valuesOf(paired);
     return { plan, draft: paired };
@@ -55,6 +58,9 @@ export function findPairs(pod: PodDraft, decideWith: (plans: Plans) => PodDraft)
 
 function objectTo(paired: Draft, alone: Draft): string | undefined {
   if (paired.withheld) return "The namespace would not admit the limit that its heap needs.";
+  const limitBytes = sizeOf("memoryLimitBytes", paired.memory.limit.value);
+  if (limitBytes < (paired.plan?.mostBytes ?? 0))
+    return `Its limit is held too low for the heap that it needs: ${paired.memory.limit.reason}.`;
   if (alone.pressure) return undefined;
   const held = paired.holds.find(
     ({ code, floors }) =>
@@ -62,13 +68,12 @@ function objectTo(paired: Draft, alone: Draft): string | undefined {
       (floors[MEMORY_FIELDS[0]] || (floors[MEMORY_FIELDS[1]] ?? 0) > (paired.plan?.mostBytes ?? 0)),
   );
   if (held) return `Its heap is not cut, because ${heldBecause(held.code)}.`;
-  const [before, after] = [alone, paired].map(({ memory }) => sizeOf("memoryLimitBytes", memory.limit.value)) as [
-    number,
-    number,
-  ];
-  // Today's limit counts too: where only a kill makes `recommended` higher, a smaller heap is no proven cure.
-  const isCut = after <= MOST_KEPT_SHARE * Math.min(before, sizeOf("memoryLimitBytes", alone.current.memoryLimitBytes));
-  return isCut && Number.isFinite(after) ? undefined : "Another heap size would free little.";
+  const [today, otherwise] = [alone.memory.limit.current, alone.memory.limit.value].map((bytes) =>
+    sizeOf("memoryLimitBytes", bytes),
+  ) as [number, number];
+  return limitBytes < otherwise && limitBytes <= MOST_KEPT_SHARE * today
+    ? undefined
+    : "Another heap size would free little.";
 }
 
 function describeMissingSeries({ runtime }: Draft): string {

@@ -8,6 +8,7 @@ import { runsToCompletion } from "../containers.ts";
 import type { Draft, HeapPlan, PodDraft } from "../draft.ts";
 import { BYTES } from "../scales.ts";
 import type { HeapUsage } from "./measure.ts";
+import { FULL_SHARE } from "./pressure.ts";
 
 /** A class loader or a request's buffer is as large in a small heap as in a large one. */
 const LEAST_ROOM_BYTES = 64 * Mi;
@@ -22,10 +23,11 @@ export const USED_HEADROOM = 0.25;
 /** The heap that the container needs, or why its series cannot tell, as a sentence. */
 export function planHeap(draft: Draft, pod: PodDraft, runtime: Runtime, heap: HeapUsage): HeapPlan | string {
   const { pressure, ceilingBytes, policy } = draft;
-  const { liveMultiple, boundsOutside } = RUNTIME_TRAITS[runtime];
-  const { liveBytes, usedBytes, outsideBytes, gcShare } = heap;
+  const { liveMultiple, leastOutsideBytes, boundsOutside } = RUNTIME_TRAITS[runtime];
+  const { liveBytes, usedBytes, gcShare } = heap;
+  const outsideBytes = Math.max(heap.outsideBytes, leastOutsideBytes);
   const seesNeed = heap.seesCollections && ceilingBytes !== null && livesLong(draft, pod);
-  const doubt = pressure ? undefined : doubtCut(draft, heap, seesNeed);
+  const doubt = doubtSeries(draft, heap) ?? (pressure ? undefined : doubtCut(draft, heap, seesNeed));
   if (doubt) return doubt;
 
   const rationale: string[] = [];
@@ -77,7 +79,19 @@ export function planHeap(draft: Draft, pod: PodDraft, runtime: Runtime, heap: He
   return { heapBytes, mostBytes: heapBytes + outsideBytes, riseBytes, lowersUsage: seesNeed, rationale };
 }
 
-function doubtCut({ usage, peak, findings }: Draft, heap: HeapUsage, seesNeed: boolean): string | undefined {
+function doubtSeries({ peak }: Draft, { liveBytes, memoryBytes }: HeapUsage): string | undefined {
+  if (liveBytes * LEAST_SEEN_SHARE > memoryBytes)
+    return "Its series show more live heap than it has memory, so they may be another process's.";
+  return memoryBytes > 2 * (peak?.bytes ?? 0)
+    ? "Its heap is not sized from memory samples that cannot be true."
+    : undefined;
+}
+
+function doubtCut(
+  { usage, peak, findings, ceilingBytes }: Draft,
+  heap: HeapUsage,
+  seesNeed: boolean,
+): string | undefined {
   const { steps, hours } = usage.window;
   const hoursRun = blocksOf(steps.memoryPeak, HOUR / STEP).filter((hour) => countOf(hour) > 0).length;
   const share = countOf(hours.memoryWithHeap) / Math.max(1, hoursRun - 1);
@@ -85,8 +99,9 @@ function doubtCut({ usage, peak, findings }: Draft, heap: HeapUsage, seesNeed: b
     return `Its heap was seen in only ${describePercent(share)} of the hours that it ran, which is too few to size it.`;
   if ((peak?.bytes ?? 0) * LEAST_SEEN_SHARE > heap.memoryBytes)
     return `Its heap was not seen when its memory peaked at ${describeBytes(peak?.bytes ?? 0)}, so it is not sized.`;
-  if (heap.liveBytes * LEAST_SEEN_SHARE > heap.memoryBytes)
-    return "Its series show more live heap than it has memory, so they may be another process's.";
+  // A process that runs out of heap exits with an ordinary error, between two scrapes.
+  if (sumOf(hours.restarts) > 0 && (heap.usedBytes ?? 0) >= FULL_SHARE * (ceilingBytes ?? Number.POSITIVE_INFINITY))
+    return "It has restarted, and its heap has been full, so the heap is not cut.";
   if (!seesNeed && heap.usedBytes === null) return "No series gives its heap's highest use, so it is not sized.";
   if (findings.some(({ code }) => code === "page-cache"))
     return "Page cache uses what the heap leaves, so a smaller heap would free nothing.";

@@ -14,7 +14,7 @@ export interface Pressure {
 }
 
 const BUSY_GC_SHARE = 0.1;
-const FULL_SHARE = 0.85;
+export const FULL_SHARE = 0.85;
 const FEWEST_HOURS = 3;
 /** Garbage alone keeps a heap full for the last seventh of each cycle. */
 const FULL_FLOOR_SHARE = 0.25;

@@ -83,16 +83,14 @@ function keepLimit(draft: Draft, why: Why): void {
   });
 }
 
-/** No series gives these runtimes' ceilings, so the default is assumed. A flag can only have been tested by the same usage. */
+/** No series gives these runtimes' ceilings, so the default is assumed. A flag of its own does not move with the limit. */
 function keepDefaultShare(draft: Draft, runtime: Runtime): void {
-  const { title, defaultShare, defaultBytes } = RUNTIME_TRAITS[runtime];
-  const { heap, peak, usage } = draft;
+  const { title, defaultShare, defaultBytes, liveMultiple } = RUNTIME_TRAITS[runtime];
+  const { heap, peak } = draft;
   if (!peak || !defaultShare) return;
   // Memory that was used while the heap was not seen may all have been heap.
-  const seenBytes = heap ? (heap.usedBytes ?? heap.memoryBytes) : maxOf(usage.window.hours.heapUsed);
-  const unseenBytes = peak.bytes - (heap?.memoryBytes ?? maxOf(usage.window.hours.memoryWithHeap) ?? 0);
-  const heapBytes = Math.min(peak.bytes, (seenBytes ?? peak.bytes) + Math.max(0, unseenBytes));
-  const needBytes = heapBytes * (1 + USED_HEADROOM);
+  const usedBytes = heap?.usedBytes ? heap.usedBytes + Math.max(0, peak.bytes - heap.memoryBytes) : peak.bytes;
+  const needBytes = Math.max(usedBytes * (1 + USED_HEADROOM), liveMultiple * (heap?.liveBytes ?? 0));
   // Between 4Gi and 16Gi of limit, Node.js's default stays at 2Gi.
   const isBeyondShare = defaultBytes !== undefined && needBytes > defaultBytes[1] / 2;
   const floors = isBeyondShare
@@ -102,7 +100,7 @@ function keepDefaultShare(draft: Draft, runtime: Runtime): void {
     rule: "heap",
     text:
       `This is ${title} (${draft.runtime?.sign}), whose heap may take ${isBeyondShare ? "at most " : ""}${describePercent(defaultShare)} of the limit. ` +
-      `That must leave room for ${describeBytes(heapBytes)} plus ${describePercent(USED_HEADROOM)}, or stay as it is.`,
+      `The heap needs ${describeBytes(needBytes)}, and the limit is not lowered past what gives it that.`,
     reason: `room for the heap of ${title}`,
     settings: ["runtime"],
   };

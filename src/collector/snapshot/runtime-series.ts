@@ -66,6 +66,11 @@ export async function readRuntimeSeries(
         for (const { sighting, pod } of await note(runtime, { ...labels, __name__: series.metric }))
           if (newest.has(pod) && value > 0) sighting.ceilingBytes = Math.max(value, sighting.ceilingBytes ?? 0);
       }
+      if (RUNTIME_TRAITS[runtime].defaultShare !== null) continue;
+      for (const { labels, value } of await reader.instant({ ...heapQuery(series), file: "heap-lately" }, scope, at)) {
+        for (const { sighting } of await note(runtime, { ...labels, __name__: series.metric }))
+          if (value > 0) sighting.ceilingBytes ??= value;
+      }
     }
   }
 

@@ -13,6 +13,7 @@ export const CHECK_IDS = [
   "duplicates",
   "missing-metric",
   "install",
+  "heap-series",
   "usage-without-owner",
   "owner-without-usage",
 ] as const;

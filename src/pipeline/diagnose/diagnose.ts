@@ -6,6 +6,7 @@ import type { Check, Diagnosis } from "../../model/schemas/diagnosis.ts";
 import type { Source } from "../../prometheus/source.ts";
 import { identifyServer } from "./backend.ts";
 import { recogniseInstall } from "./installs.ts";
+import { judgeHeaps } from "./judge-heaps.ts";
 import { judgeMetrics } from "./judge-metrics.ts";
 import { judgePods } from "./judge-pods.ts";
 import {
@@ -75,7 +76,7 @@ async function examine(source: Source, { at, namespaces }: DiagnosisRequest): Pr
     ...(seen.usage.length > 0 ? [judgeHistory(seen, server)] : []),
     ...judgeScrapeInterval(seen),
     ...labelling,
-    ...(causeIsKnown ? [] : [...podChecks, ...metricChecks]),
+    ...(causeIsKnown ? [] : [...podChecks, ...metricChecks, ...judgeHeaps(seen)]),
   ];
   return {
     at: toIso(seen.at),

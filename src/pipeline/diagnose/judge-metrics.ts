@@ -2,6 +2,7 @@ import { blindSpotsIn } from "../../collector/snapshot/kept-series.ts";
 import { distinct, groupBy } from "../../lib/collections.ts";
 import { sum } from "../../lib/statistics.ts";
 import { GUARD_SERIES } from "../../model/blind-spots.ts";
+import { metricsOf, RUNTIMES } from "../../model/runtimes.ts";
 import type { Check, MetricState } from "../../model/schemas/diagnosis.ts";
 import type { KnownInstall } from "./installs.ts";
 import {
@@ -18,6 +19,7 @@ import type { Observations } from "./observe.ts";
 
 const STATUS_IF_MISSING = { required: "error", important: "warning", minor: "info", unchecked: "ok" } as const;
 const GUARDED: readonly string[] = Object.values(GUARD_SERIES).flatMap(({ metrics }) => metrics);
+const OF_RUNTIMES = RUNTIMES.flatMap(metricsOf);
 const NO_EXPORTER = {
   cadvisor:
     "Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and keep the labels namespace, pod and container.",
@@ -62,7 +64,8 @@ export function judgeMetrics(
     installCheck(install, some, where(some)),
   );
   return {
-    metrics: judged.map(({ row }) => row),
+    // Each client library has names of its own, and those of the ones not in use are no news.
+    metrics: judged.map(({ row }) => row).filter(({ name, series }) => series > 0 || !OF_RUNTIMES.includes(name)),
     blindSpots: distinct(gaps.flatMap(({ blindSpots }) => blindSpots)),
     checks: [...(errors.length > 0 ? errors : checks), ...installs],
   };

@@ -6,6 +6,7 @@ import { type StateQuery, StateReader } from "../../collector/snapshot/state-rea
 import type { KeptSeries } from "../../collector/snapshot/types.ts";
 import { distinct } from "../../lib/collections.ts";
 import { DAY, floorTo, HOUR, MINUTE, STEP, WEEK } from "../../lib/time.ts";
+import { metricsOf, RUNTIMES } from "../../model/runtimes.ts";
 import { matcher, promql } from "../../prometheus/promql.ts";
 import type { Labels, Sample } from "../../prometheus/types.ts";
 import { CPU, MEMORY, METRICS, OWNER, PHASE, SIGNS, type Sign, seriesName } from "./metric-catalog.ts";
@@ -29,6 +30,8 @@ export interface Observations {
   silent: { metric: string; lastSeen: number }[];
   counts: ReadonlyMap<string, Counts>;
   signs: ReadonlyMap<Sign, Counts>;
+  /** The metrics of runtimes that have series with no pod label. */
+  withoutPod: string[];
   /** What a scan finds of its guards' series, by cluster name. */
   kept: ReadonlyMap<string, KeptSeries>;
   /** One series of each exporter in each cluster. */
@@ -122,6 +125,7 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
     silent,
     counts: new Map(counts),
     signs: new Map(signs),
+    withoutPod: await findWithoutPod(reader, new Map(counts), scope, at),
     kept: await observeKept(reader, distinct(owners.map(({ cluster }) => cluster)), at),
     examples: [...usageExamples, ...ownerExamples].map(({ labels }) => labels),
     usage,
@@ -132,6 +136,21 @@ export async function observe(reader: Reader, scope: Selection, asked: number): 
     usageExample,
     otherClusterLabel: await findOtherClusterLabel(reader, usageExample ?? {}, at),
   };
+}
+
+async function findWithoutPod(
+  reader: Reader,
+  counts: Observations["counts"],
+  scope: Selection,
+  at: number,
+): Promise<string[]> {
+  const found: string[] = [];
+  for (const runtime of RUNTIMES) {
+    const metric = metricsOf(runtime).find((name) => counts.get(name)?.size);
+    if (metric && (await countSeries(reader, { metric, matchers: matcher("pod", "=", "") }, scope, at)).size > 0)
+      found.push(metric);
+  }
+  return found;
 }
 
 /** A gateway may let instant queries through, and refuse the range queries and series that a scan needs. */

@@ -54,6 +54,8 @@ func main() {
 	for i := range cache {
 		cache[i] = entry()
 	}
+	fmt.Println("ready")
+	must(os.Stdin.Read(make([]byte, 1)))
 	next := 0
 	for range must(strconv.Atoi(os.Args[4])) {
 		for range 1024 {

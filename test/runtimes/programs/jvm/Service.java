@@ -22,6 +22,8 @@ public class Service {
     }
     byte[][] cache = new byte[Integer.parseInt(args[2]) * 256][];
     for (int i = 0; i < cache.length; i++) cache[i] = new byte[ENTRY_BYTES];
+    System.out.println("ready");
+    System.in.read();
     int next = 0;
     for (int round = Integer.parseInt(args[3]); round > 0; round--) {
       for (int i = 0; i < 1024; i++) scratch = new byte[ENTRY_BYTES];

@@ -1,4 +1,5 @@
 // Keeps a cache of a fixed size and replaces its entries. Arguments: LIBRARY PORT LIVE_MI ROUNDS
+import { once } from "node:events";
 import { createServer } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -24,6 +25,8 @@ if (library === "client") {
 
 const entry = () => new Array(512).fill(0.5);
 const cache = Array.from({ length: liveMi * 256 }, entry);
+console.log("ready");
+await once(process.stdin, "data");
 let next = 0;
 for (let round = 0; round < rounds; round++) {
   for (let i = 0; i < 1024; i++) globalThis.scratch = entry();
