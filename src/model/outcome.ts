@@ -1,8 +1,7 @@
 import { DAY } from "../lib/time.ts";
-import { describeBytes } from "./quantity.ts";
 import { cutFields, isCpu, isLimit, type Resources } from "./resources.ts";
 import type { Outcome, Trouble } from "./schemas/outcome.ts";
-import { describeRollback } from "./wording.ts";
+import { describeCeiling, describeRollback } from "./wording.ts";
 
 /** A request was raised, and not on advice. */
 export function takesCapacityBack({ adoption, from, to }: Outcome): boolean {
@@ -33,7 +32,7 @@ export function describeHeapWayBack({ from, to, heap }: Pick<Outcome, "from" | "
   const { fromBytes, toBytes } = heap;
   if (fromBytes === null) return "If a heap setting was lowered with that cut, put it back too.";
   if (toBytes !== null && toBytes >= SAME_HEAP_SHARE * fromBytes) return undefined;
-  return `Its heap was ${describeBytes(fromBytes)} before that cut: if a setting lowered it, put that back too.`;
+  return `Its heap was ${describeCeiling(fromBytes)} before that cut: if a setting lowered it, put that back too.`;
 }
 
 /** For this long after a cut that went wrong, it is not advised again. */

@@ -1,6 +1,6 @@
 import { counted } from "../lib/text.ts";
 import { heldBecause, SEVERITIES } from "./findings.ts";
-import { describeBytes, describeCores } from "./quantity.ts";
+import { describeBytes, describeCores, Mi } from "./quantity.ts";
 import {
   changedFields,
   FIELD_TITLES,
@@ -42,15 +42,20 @@ export function pairFields({ recommended, heap }: Pick<Recommendation, "recommen
   return RESOURCE_FIELDS.filter((field) => !isCpu(field) || heap?.recommended[field] !== recommended?.[field]);
 }
 
+/** A ceiling that is summed from a heap's pools can be a few bytes off the size that was set. */
+export function describeCeiling(bytes: number): string {
+  return describeBytes(Math.round(bytes / Mi) * Mi);
+}
+
 /** `3Gi → 896Mi`, or the new size alone where no series gives today's. */
 export function describeHeapChange({ currentBytes, recommendedBytes }: Heap): string {
-  return `${currentBytes === null ? "" : `${describeBytes(currentBytes)} → `}${describeBytes(recommendedBytes)}`;
+  return `${currentBytes === null ? "" : `${describeCeiling(currentBytes)} → `}${describeBytes(recommendedBytes)}`;
 }
 
 /** What a pair frees or adds beyond `recommended`, if anything. */
 export function describePairPrice(savingsMonthly: number, money: (amount: number) => string): string | undefined {
   if (!isWorthShowing(Math.abs(savingsMonthly))) return undefined;
-  return `${savingsMonthly > 0 ? "saves" : "adds"} a further ${money(Math.abs(savingsMonthly))} a month`;
+  return `${savingsMonthly > 0 ? "saves" : "adds"} ${money(Math.abs(savingsMonthly))} more a month`;
 }
 
 export function describeHeapTotals(totals: Totals, money: (amount: number) => string): string {

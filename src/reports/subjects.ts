@@ -52,7 +52,7 @@ export function baselineOf(subjects: readonly ReportSubject[], at: number): Base
   return { at, reported: new Map(reported) };
 }
 
-export function issuesOf({ status, findings }: Pick<Recommendation, "status" | "findings">): Issue[] {
+export function issuesOf({ status, findings, heap }: Pick<Recommendation, "status" | "findings" | "heap">): Issue[] {
   const risks = distinct(findings.filter(isRisk).map(({ code }) => code));
-  return status === "resize" ? [...risks, "resize"] : risks;
+  return status === "resize" || heap ? [...risks, "resize"] : risks;
 }

@@ -193,7 +193,7 @@ describe("with a pair", () => {
       manifest("-Xms512m -Xmx512m -XX:+UseG1GC", `768Mi  ${comment}`, `1Gi    ${comment}`),
     );
     expect(result.skipped).toEqual([]);
-    expect(markdownReport(result).replaceAll("\\", "")).toContain("heap -Xmx3g → -Xmx512m | 200Mi is live");
+    expect(markdownReport(result).replaceAll("\\", "")).toContain("heap -Xmx3g → -Xmx512m | 200Mi of the heap is live");
   });
 
   it.each([
@@ -347,6 +347,12 @@ describe("with a pair", () => {
       expect(result.read("base/web.yaml")).toBe(files["base/web.yaml"]);
       expect(result.read("prod/size.yaml")).toContain(block("1 2Gi - 4Gi"));
     }
+  });
+
+  it("is not needed for a patch to warn that it cannot see a flag", () => {
+    expect(buildPatch(groupWorkloads([blind(finding("runtime-heap"))], NOW)[0]).notes).toEqual([
+      expect.stringContaining("If a flag sets the heap of app, check that a limit of 384Mi has room for it"),
+    ]);
   });
 
   it("is only mentioned by a patch", () => {

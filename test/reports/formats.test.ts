@@ -24,7 +24,7 @@ it("gives a pair its own section and saving, in every format", () => {
   expect(report.totals).toMatchObject({ heaps: 1, heapSavingsMonthly: expect.closeTo(1.9345, 3) });
   const { markdown, html, csv } = REPORT_FORMATS;
   for (const text of [markdown.render(report), html.render(report), JSON.stringify(renderSlack(outlineOf(report)))])
-    expect(text).toMatch(/Heaps to resize.*saves a further \$1\.93 a month.*-Xmx256m.*limit 2Gi → 512Mi/is);
+    expect(text).toMatch(/Heaps to resize.*saves \$1\.93 more a month.*-Xmx256m.*limit 2Gi → 512Mi/is);
   expect(csv.render(report).match(/^heaps,.*/gm)).toEqual([expect.stringMatching(/,536870912,1\.93,.*-Xmx256m"$/)]);
 });
 

@@ -46,10 +46,11 @@ export const getUsage = defineRoute({
 
 function heapHoursOf({ hours, hoursStart }: Timeline): HeapHours | undefined {
   if (!showsHeap(hours)) return undefined;
-  const { heapLive, heapUsed, heapCeiling } = hours;
+  const { heapLive, heapFloor, heapUsed, heapCeiling } = hours;
   return {
     start: toIso(hoursStart),
     liveBytes: seriesOf(heapLive),
+    leastBytes: seriesOf(heapFloor),
     usedBytes: seriesOf(heapUsed),
     ceilingBytes: seriesOf(heapCeiling),
   };

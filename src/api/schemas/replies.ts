@@ -37,7 +37,8 @@ const series = z.array(figure);
 const heapHoursSchema = z
   .object({
     start: time.describe("Value `i` is for the hour that ends `i + 1` hours after this."),
-    liveBytes: series.describe("After garbage collection, or else the least that it held in the hour."),
+    liveBytes: series.describe("After garbage collection."),
+    leastBytes: series.describe("The least that it held, which counts as live where it is more."),
     usedBytes: series.describe("The most that it held, with garbage."),
     ceilingBytes: series,
   })

@@ -8,6 +8,9 @@ import { isKustomization, type Repository, statsOf } from "../repository/reposit
 import { type SourceFile, UnreadableFile, type Where } from "../repository/source-file.ts";
 import type { Value } from "../repository/value.ts";
 
+/** Parsing is most of the cost, so a document is parsed only if it may hold or patch one. */
+const CONFIG_MAP = /\bkind["']?\s*:\s*["']?ConfigMap\b|configMapGenerator/;
+
 export interface ConfigEntry {
   /** None for a JSON patch, whose keys are not followed. */
   key: string | undefined;
@@ -56,8 +59,8 @@ export class ConfigMaps {
 
   #read(path: string): ConfigMap[] {
     const file = this.repository.read(path);
-    if (!file.mentions(/ConfigMap|configMapGenerator/)) return [];
-    return rootsOf(file)
+    if (!file.mentions(CONFIG_MAP)) return [];
+    return rootsOf(file, CONFIG_MAP)
       .flatMap(unlisted)
       .flatMap((root) => [
         ...written(root),

@@ -1,7 +1,7 @@
 import { groupBy } from "../../lib/collections.ts";
 import { oneLine } from "../../lib/text.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../model/pod-template.ts";
-import { isBelow } from "../../model/resources.ts";
+import { isBelow, quantityText } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
 import { describePair } from "../../model/wording.ts";
 import { workloadIdOf } from "../../model/workload.ts";
@@ -38,6 +38,7 @@ export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
   const notes = [
     ...forms.notes,
     ...own.flatMap(cautions),
+    ...changes.flatMap(flagCaution),
     ...workload.items.flatMap(pairNote),
     ...injected.map(({ container, annotations }) =>
       annotations
@@ -135,6 +136,15 @@ function kubectlLine(
 
 function shellWord(word: string): string {
   return /^[\w./=-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+}
+
+function flagCaution(item: LoadedRecommendation): string[] {
+  const limit = item.recommended?.memoryLimitBytes ?? null;
+  const hasHeap = hasFinding(item, "runtime-heap") || hasFinding(item, "possible-heap");
+  if (!hasHeap || !isBelow("memoryLimitBytes", limit, item.current.memoryLimitBytes)) return [];
+  return [
+    `If a flag sets the heap of ${item.container}, check that a limit of ${quantityText("memoryLimitBytes", limit)} has room for it. A patch cannot see flags.`,
+  ];
 }
 
 /** A patch cannot see the flags that a container has, and any of them would win over a variable that it added. */

@@ -80,7 +80,7 @@ function describeChoice(
     fromBytes: heapInFiles(container),
     basis:
       pairOf(own).heapBytes === heapBytes
-        ? `${describeBytes(own.liveBytes)} is live after garbage collection`
+        ? `${describeBytes(own.liveBytes)} of the heap is live`
         : "shared, sized for the largest heap",
     reason: `goes with ${flagText({ ...flag, value })}`,
   };

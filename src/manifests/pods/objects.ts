@@ -42,8 +42,8 @@ function unlessTemplate<Result>(file: SourceFile, read: () => Result): Result {
   }
 }
 
-export function rootsOf(file: SourceFile): Value[] {
-  return unlessTemplate(file, () => file.documents().map(Value.rootOf));
+export function rootsOf(file: SourceFile, wanted?: RegExp): Value[] {
+  return unlessTemplate(file, () => file.documents(wanted).map(Value.rootOf));
 }
 
 export function readObjects(file: SourceFile): PodObject[] {

@@ -5,12 +5,19 @@ import { type Locale, localeOf } from "../../lib/locale.ts";
 import { capitalised, counted, describePercent } from "../../lib/text.ts";
 import { DAY, fromIso } from "../../lib/time.ts";
 import { findingLabel, heldBecause } from "../findings.ts";
-import { describeTroubleState, openTrouble } from "../outcome.ts";
+import { describeHeapWayBack, describeTroubleState, openTrouble } from "../outcome.ts";
 import { describeBytes, describeCores } from "../quantity.ts";
 import type { Outcome } from "../schemas/outcome.ts";
 import type { HeapRow, Report, ReportRow, Section } from "../schemas/report.ts";
 import type { HeldBack } from "../schemas/totals.ts";
-import { describeChange, describeHeapTotals, describeNoSaving, describePairPrice, isWorthShowing } from "../wording.ts";
+import {
+  describeChange,
+  describeHeapTotals,
+  describeNoSaving,
+  describePairPrice,
+  describeRollback,
+  isWorthShowing,
+} from "../wording.ts";
 import type { UnitId } from "../workload.ts";
 import { dashboardLinks, type Links } from "./links.ts";
 
@@ -199,15 +206,17 @@ function heldLine({ code, containers, monthly, release }: HeldBack, { links, mon
 }
 
 function troubleLine(outcome: Outcome, context: Context): ReportLine {
-  const { from, to, trouble, changedAt } = outcome;
+  const { from, to, trouble, changedAt, goBackTo } = outcome;
   const cut = `Changed on ${context.day(changedAt)}: ${describeChange(from, to).join(", ")}.`;
   const open = openTrouble(outcome).length > 0;
   return {
     ...identify(outcome, context),
     badge: trouble.map(({ evidence }) => evidence).join(", "),
     tone: open ? "bad" : "plain",
-    values: open ? [describeTroubleState(outcome).slice(0, -1)] : [],
-    note: open ? cut : `${cut} ${describeTroubleState(outcome)}`,
+    values: open && goBackTo ? [`Go back to ${describeRollback(goBackTo, to)}`] : [],
+    note: open
+      ? [describeHeapWayBack(outcome), cut].filter(Boolean).join(" ")
+      : `${cut} ${describeTroubleState(outcome)}`,
   };
 }
 

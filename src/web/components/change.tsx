@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { describeBytes } from "../../model/quantity.ts";
 import { type ResourceField, type Resources, sizeOf } from "../../model/resources.ts";
 import type { Heap } from "../../model/schemas/recommendation.ts";
-import { quantityOf } from "../../model/wording.ts";
+import { describeCeiling, quantityOf } from "../../model/wording.ts";
 import { useService } from "../shell/service.ts";
 
 interface ChangeProps {
@@ -28,7 +28,7 @@ export function HeapSizeChange({ heap: { currentBytes, recommendedBytes } }: { h
     <span class="change">
       {currentBytes !== null && (
         <>
-          <span class="from">{describeBytes(currentBytes)}</span> <span class="arrow">→</span>{" "}
+          <span class="from">{describeCeiling(currentBytes)}</span> <span class="arrow">→</span>{" "}
         </>
       )}
       <span class={recommendedBytes > (currentBytes ?? Infinity) ? "to rises" : "to"}>

@@ -16,7 +16,8 @@ export function Tag({ tone, title, children }: { tone: Tone; title?: string; chi
 
 const TONES = { resize: "info", keep: "good", withheld: "plain" } as const;
 
-export function StatusTag({ item: { status, snooze } }: { item: Recommendation }): VNode {
+export function StatusTag({ item: { status, snooze, heap } }: { item: Recommendation }): VNode {
+  if (heap && !snooze && status === "keep") return <Tag tone="info">Resize with the heap</Tag>;
   return snooze ? <Tag tone="info">Snoozed</Tag> : <Tag tone={TONES[status]}>{capitalised(status)}</Tag>;
 }
 

@@ -65,7 +65,7 @@ function ItemRow({ item }: { item: Recommendation }): VNode {
       </td>
       <td class="whole">
         <div class="tags">
-          {(item.snooze || item.status !== "resize") && <StatusTag item={item} />}
+          {(item.snooze || (item.status !== "resize" && !item.heap)) && <StatusTag item={item} />}
           <FindingTags findings={item.findings} />
           {item.heap && !item.snooze && <HeapTag heap={item.heap} />}
         </div>

@@ -80,7 +80,7 @@ export function HeapsToResize({ scope, totals }: { scope: URLSearchParams; total
       {({ current, heap }) =>
         heap && (
           <>
-            <div class="requests small roomy-only">
+            <div class="requests pair small roomy-only">
               <span class="muted">Heap</span>
               <HeapSizeChange heap={heap} />
               <span class="muted">Memory limit</span>

@@ -10,8 +10,10 @@ export function heapPlot(usage: UsageReply, item: Recommendation): Plot | undefi
   if (!heap) return undefined;
   const times = heap.liveBytes.map((_, hour) => fromIso(heap.start) + (hour + 1) * HOUR);
   const advised = times.map(() => item.heap?.recommendedBytes ?? null);
+  const leastDiffers = heap.leastBytes.some((least, hour) => least !== heap.liveBytes[hour]);
   const lines: PlotLine[] = [
     { label: "Live", colour: "used", style: "area", values: heap.liveBytes },
+    { label: "Least held", colour: "used", style: "dashed", values: leastDiffers ? heap.leastBytes : [] },
     { label: "With garbage", colour: "peak", style: "solid", values: heap.usedBytes },
     { label: "Ceiling", colour: "reserved", style: "dashed", stepped: true, values: heap.ceilingBytes },
     { label: "Recommended ceiling", colour: "recommended", style: "dashed", stepped: true, values: advised },

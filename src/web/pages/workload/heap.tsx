@@ -32,7 +32,7 @@ export function HeapCard({ item, usage }: { item: Recommendation; usage: UsageRe
       <div class={heap ? "columns usage" : "usage"}>
         <div>
           {heap && <PairValues item={item} heap={heap} />}
-          <h3>Each hour, in the replica where it is highest</h3>
+          {plot && <h3>By the hour, in the highest replica</h3>}
           {plot && <Chart label="The heap against its current and recommended ceilings" plot={plot} />}
         </div>
         {heap && <PairSetting heap={heap} />}
@@ -62,7 +62,7 @@ function PairSetting({ heap: { setting, rationale } }: { heap: Heap }): VNode {
         text={setting.text}
         language="line"
       />
-      <ol class="steps">
+      <ol class="steps words-only">
         {rationale.map((text, index) => (
           <li key={index}>
             <span>

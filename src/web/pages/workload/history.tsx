@@ -63,14 +63,15 @@ const VERDICTS = { resize: "Advised to resize", keep: "Advised to keep the value
 
 function adviceEvent({ at, status, current, recommended, heap, findings }: Past["advice"][number]): PastEvent {
   const changes = recommended ? describeChange(current, recommended) : [];
-  const tone = status === "keep" ? "good" : "plain";
+  const verdict = heap ? "resize" : status;
+  const tone = verdict === "keep" ? "good" : "plain";
   return {
     at,
     tone,
-    title: VERDICTS[status],
+    title: VERDICTS[verdict],
     details: [
       ...changes,
-      ...(heap ? [`or ${describePair({ ...heap, setting: { text: heap.setting } })}`] : []),
+      ...(heap ? [`heap ${describePair({ ...heap, setting: { text: heap.setting } })}`] : []),
       ...findings.map(findingLabel),
     ],
   };
