@@ -31,6 +31,8 @@ const IN_CONFIG_MAP = "it is in a ConfigMap, which others may read and which doe
 /** Ends where the next word would be one of the runtime's own options. After the script's name, it is the script's. */
 const RUNTIME_OPTIONS = /(?:^|[\s/"'])(?:java|node|nodejs)(?:\s+(?:\\|[-$]\S*))*\s+$/;
 const LAST_ASSIGNMENT = /(\w+)=(?:"[^"]*|'[^']*)?$/;
+const EXPORTED = /\bexport [^;&\n]*$/;
+const NEXT_COMMAND = /(?:;|(?<![<>])&|(?<!\\)\n)\s*\S/;
 const LOOK_BACK = 2000;
 
 export function findHeap({ name, launch }: Container, template: PodTemplate, configMaps: ConfigMaps): FoundHeap {
@@ -112,7 +114,9 @@ function inCommandLine(words: Value[], commandLine: string): FoundFlag[] {
     return flagsIn(text).map((flag) => {
       const before = commandLine.slice(Math.max(0, wordStart + flag.offset - LOOK_BACK), wordStart + flag.offset);
       const variable = flag.prefix.startsWith("-") ? LAST_ASSIGNMENT.exec(before)?.[1] : flag.prefix.split("=")[0];
-      const isPassed = RUNTIME_OPTIONS.test(before) || isReadByRuntime(variable ?? "");
+      // An earlier command, such as a migration, is not the process that was measured.
+      const lasts = EXPORTED.test(before) || !NEXT_COMMAND.test(commandLine.slice(wordStart + flag.offset));
+      const isPassed = lasts && (RUNTIME_OPTIONS.test(before) || isReadByRuntime(variable ?? ""));
       return { ...flag, where: word.where, place: placeIn(word, flag, 0), isPassed };
     });
   });
