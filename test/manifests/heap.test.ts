@@ -266,6 +266,11 @@ describe("with a pair", () => {
       paired({ runtime: "nodejs", ceiling: null }, finding("heap-pressure")),
       "it is in trouble",
     ],
+    [
+      "command: [sh, -c, 'node --max-old-space-size=3072 migrate.js && node app.js']",
+      paired({ runtime: "nodejs", ceiling: null }),
+      "show that the runtime reads",
+    ],
     ["args: [-Xmx3g]", paired({ to: "2Gi" }), "do not fit each other"],
   ])("writes only what is safe alone for %s", (launch, item, reason) => {
     const { text, reasons } = editOne(launch, item, {}, undefined, { "map.yaml": configMap("{JAVA_OPTS: -Xmx3g}") });
@@ -275,9 +280,12 @@ describe("with a pair", () => {
     expect(reasons).toContain("Set them together by hand");
   });
 
-  it("trusts a flag that the runtime is seen to get, where no series gives the ceiling", () => {
-    const launch = "command: [node, --max-old-space-size=3072, app.js]";
-    expect(editOne(launch, paired({ runtime: "nodejs", ceiling: null })).text).toContain("size=512, app.js");
+  it.each([
+    "command: [node, --max-old-space-size=3072, app.js]",
+    "command: [sh, -c, './prepare && exec node --max-old-space-size=3072 app.js 2>&1']",
+    "args:\n- |\n  export NODE_OPTIONS=--max-old-space-size=3072\n  npm start",
+  ])("trusts a flag that the runtime is seen to get, where no series gives the ceiling: %s", (launch) => {
+    expect(editOne(launch, paired({ runtime: "nodejs", ceiling: null })).text).toContain("--max-old-space-size=512");
   });
 
   it("changes neither half for a pod that is idle, snoozed, drifted or below the thresholds", () => {
