@@ -108,7 +108,7 @@ export const RUNTIME_TRAITS: Record<Runtime, RuntimeTraits> = {
       tags: words("jdk jre openjdk temurin java"),
     },
     defaultShare: 0.25,
-    fewestThreads: 14,
+    fewestThreads: 13,
     // The serial and parallel collectors keep a third of the heap for new objects.
     liveMultiple: 2.5,
     leastOutsideBytes: 128 * Mi,

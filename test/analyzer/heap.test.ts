@@ -41,7 +41,7 @@ describe("the limit alone", () => {
   it.each([
     [6, 384],
     [7, 640],
-    [14, 1280],
+    [13, 1280],
   ])("keeps room for what %i threads may be, and still cuts the request", (threads, limit) => {
     const advice = advise({ hourly: { threads } });
     expect([requestMi(advice), limitMi(advice)]).toEqual([320, limit]);
@@ -288,7 +288,7 @@ describe("for any runtime that reacts to its heap", () => {
         else expect([next.recommended, next.heap], said(next)).toEqual([heap.recommended, undefined]);
       }
     });
-    fc.assert(property, { seed: 15, numRuns: Number(process.env.RUNS ?? 150) });
+    fc.assert(property, { seed: 15, numRuns: 150});
     expect(pairs).toBeGreaterThan(50);
   });
 });

@@ -85,7 +85,7 @@ describe("a pair", () => {
 
   test("is priced beyond `recommended`, and not while snoozed", async () => {
     const { config } = await newEngine();
-    const item = atOnce.item("orders");
+    const item = atOnce.item("router");
     const freed = (item.recommended?.memoryRequestBytes ?? 0) - (item.heap?.recommended.memoryRequestBytes ?? 0);
     expect(freed).toBeGreaterThan(0);
     expect(item.heap?.savingsMonthly).toBeCloseTo(

@@ -69,7 +69,9 @@ function holdSoftLimit(draft: Draft): void {
     why,
     release: RELEASE,
   });
-  if (isHeld && (isFilled || hadLargerHeap(draft))) keepLimit(draft, why);
+  // The limit's peak history still has what a higher soft limit let it take.
+  const wasHigher = ceilingBytes < SAME_CEILING * (draft.heap?.highestCeilingBytes ?? 0);
+  if (isHeld && (isFilled || wasHigher)) keepLimit(draft, why);
 }
 
 function keepLimit(draft: Draft, why: Why): void {
@@ -175,5 +177,5 @@ function sizeAroundHeap(draft: Draft, { heapBytes, mostBytes, riseBytes, lowersU
       reason: `today's usage + ${describeBytes(riseBytes)} more heap`,
     });
   }
-  capRequest(draft, mostBytes);
+  capRequest(draft, heapBytes + (draft.heap?.outsideBytes ?? 0));
 }

@@ -1,6 +1,7 @@
 import { getOrAdd } from "../../lib/collections.ts";
-import type { TimeRange } from "../../lib/time.ts";
+import { ceilTo, type TimeRange } from "../../lib/time.ts";
 import type { RuntimeSighting } from "../../model/facts.ts";
+import { Ki } from "../../model/quantity.ts";
 import { sightingsOf } from "../../model/recognition.ts";
 import { metricsOf, RUNTIME_TRAITS, RUNTIMES, type Runtime } from "../../model/runtimes.ts";
 import { type WorkloadId, workloadKey } from "../../model/workload.ts";
@@ -64,7 +65,8 @@ export async function readRuntimeSeries(
       // The reader drops the value that Go gives for no limit.
       for (const { labels, value } of await reader.instant(heapQuery(series), scope, at)) {
         for (const { sighting, pod } of await note(runtime, { ...labels, __name__: series.metric }))
-          if (newest.has(pod) && value > 0) sighting.ceilingBytes = Math.max(value, sighting.ceilingBytes ?? 0);
+          if (newest.has(pod) && value > 0)
+            sighting.ceilingBytes = Math.max(toPages(value), sighting.ceilingBytes ?? 0);
       }
       if (RUNTIME_TRAITS[runtime].defaultShare !== null) continue;
       for (const { labels, value } of await reader.instant({ ...heapQuery(series), file: "heap-lately" }, scope, at)) {
@@ -100,6 +102,11 @@ export async function readRuntimeSeries(
       return [key, [...new Map([...all, ...(found.get(key) ?? [])])].sort().map(([, sighting]) => sighting)];
     }),
   );
+}
+
+/** Micrometer gives -1 for a pool with no maximum of its own, which the sum must not show. */
+function toPages(bytes: number): number {
+  return ceilTo(bytes, 4 * Ki);
 }
 
 function keyOf({ runtime, metric, container, isIndirect }: RuntimeSighting): string {

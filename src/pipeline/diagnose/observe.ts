@@ -144,13 +144,10 @@ async function findWithoutPod(
   scope: Selection,
   at: number,
 ): Promise<string[]> {
-  const found: string[] = [];
-  for (const runtime of RUNTIMES) {
-    const metric = metricsOf(runtime).find((name) => counts.get(name)?.size);
-    if (metric && (await countSeries(reader, { metric, matchers: matcher("pod", "=", "") }, scope, at)).size > 0)
-      found.push(metric);
-  }
-  return found;
+  const present = RUNTIMES.flatMap(metricsOf).filter((metric) => counts.get(metric)?.size);
+  const matchers = matcher("pod", "=", "");
+  const podless = await Promise.all(present.map((metric) => countSeries(reader, { metric, matchers }, scope, at)));
+  return present.filter((_, i) => podless[i]?.size);
 }
 
 /** A gateway may let instant queries through, and refuse the range queries and series that a scan needs. */
