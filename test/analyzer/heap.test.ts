@@ -288,7 +288,7 @@ describe("for any runtime that reacts to its heap", () => {
         else expect([next.recommended, next.heap], said(next)).toEqual([heap.recommended, undefined]);
       }
     });
-    fc.assert(property, { seed: 15, numRuns: 150});
+    fc.assert(property, { seed: 15, numRuns: 150 });
     expect(pairs).toBeGreaterThan(50);
   });
 });

@@ -40,7 +40,7 @@ const workloads: SimulatedWorkload[] = [
   heaped("by-name", { labels: { ...BY_SERVICE, service: "by-name" } }),
   {
     ...heaped("pushed", {
-      labels: { ...BY_SERVICE, namespace: undefined, k8s_namespace_name: "shop", k8s_pod_name: "pushed-0" },
+      labels: { ...BY_SERVICE, namespace: "telemetry", k8s_namespace_name: "shop", k8s_pod_name: "pushed-0" },
     }),
     kind: "StatefulSet",
   },

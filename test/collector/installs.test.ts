@@ -44,7 +44,9 @@ describe.each(Object.entries(INSTALLS))("with %s", (name, install) => {
     // Which series are kept is a question about the whole cluster, and is answered by counts or from the index.
     const ofCluster =
       /^kube_node|^count by|^kube_pod_(status|container_status_terminated)_reason\{\}$|^kube_pod_owner\{owner_kind="Job"\}$/;
-    expect(scoped.sent.filter((query) => !query.includes('namespace="system"') && !ofCluster.test(query))).toEqual([]);
+    // A runtime's series may have its namespace under another label, or have none.
+    const isScoped = (query: string): boolean => /namespace(_name)?="system"|^\w+\{namespace=""/.test(query);
+    expect(scoped.sent.filter((query) => !isScoped(query) && !ofCluster.test(query))).toEqual([]);
   });
 });
 

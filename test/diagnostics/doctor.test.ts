@@ -225,5 +225,7 @@ test.skipIf(!hasVictoriaMetrics)("knows VictoriaMetrics", async () => {
 test("the docs cover every check and metric", () => {
   const read = (page: string) => readFileSync(packagePath(`docs/${page}.md`), "utf8");
   expect(CHECK_IDS.filter((id) => !read("troubleshooting").includes(`### ${id}\n`))).toEqual([]);
-  expect(METRICS.map(({ name }) => name).filter((name) => !`${read("sources")}${read("heaps")}`.includes(`\`${name}\``))).toEqual([]);
+  expect(
+    METRICS.map(({ name }) => name).filter((name) => !`${read("sources")}${read("heaps")}`.includes(`\`${name}\``)),
+  ).toEqual([]);
 });

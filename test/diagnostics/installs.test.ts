@@ -30,6 +30,7 @@ const objects: StateSeries[] = [
     "container_memory_usage_bytes",
     "container_memory_total_active_file_bytes",
     "container_oom_events_total",
+    "container_threads",
     "container_spec_memory_limit_bytes",
     "container_spec_cpu_quota",
     "container_spec_cpu_period",

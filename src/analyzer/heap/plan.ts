@@ -3,7 +3,7 @@ import { describeDuration, describePercent } from "../../lib/text.ts";
 import { DAY, HOUR, STEP } from "../../lib/time.ts";
 import { describeBytes, Mi } from "../../model/quantity.ts";
 import { defaultCeiling, RUNTIME_TRAITS, type Runtime } from "../../model/runtimes.ts";
-import { replicaSteps } from "../../model/timeline.ts";
+import { replicaSteps, type Timeline } from "../../model/timeline.ts";
 import { runsToCompletion } from "../containers.ts";
 import type { Draft, HeapPlan, PodDraft } from "../draft.ts";
 import { BYTES } from "../scales.ts";
@@ -92,9 +92,8 @@ function doubtCut(
   heap: HeapUsage,
   seesNeed: boolean,
 ): string | undefined {
-  const { steps, hours } = usage.window;
-  const hoursRun = blocksOf(steps.memoryPeak, HOUR / STEP).filter((hour) => countOf(hour) > 0).length;
-  const share = countOf(hours.memoryWithHeap) / Math.max(1, hoursRun - 1);
+  const { hours } = usage.window;
+  const share = countOf(hours.memoryWithHeap) / Math.max(1, clockHoursRun(usage.window));
   if (share < LEAST_SEEN_SHARE)
     return `Its heap was seen in only ${describePercent(share)} of the hours that it ran, which is too few to size it.`;
   if ((peak?.bytes ?? 0) * LEAST_SEEN_SHARE > heap.memoryBytes)
@@ -108,6 +107,12 @@ function doubtCut(
   return findings.some(({ code }) => code === "memory-growth")
     ? "Its heap is not cut while its memory grows."
     : undefined;
+}
+
+function clockHoursRun({ steps, hours, start, hoursStart }: Timeline): number {
+  const first = (hoursStart - start) / STEP;
+  const whole = steps.memoryPeak.subarray(first, first + (hours.memoryWithHeap.length * HOUR) / STEP);
+  return blocksOf(whole, HOUR / STEP).filter((hour) => countOf(hour) > 0).length;
 }
 
 function livesLong({ usage: { window }, policy, type }: Draft, { workload }: PodDraft): boolean {

@@ -5,11 +5,11 @@ import { Ki } from "../../model/quantity.ts";
 import { sightingsOf } from "../../model/recognition.ts";
 import { metricsOf, RUNTIME_TRAITS, RUNTIMES, type Runtime } from "../../model/runtimes.ts";
 import { type WorkloadId, workloadKey } from "../../model/workload.ts";
-import { matcher } from "../../prometheus/promql.ts";
+import { anyOf, joinMatchers, matcher } from "../../prometheus/promql.ts";
 import type { Labels } from "../../prometheus/types.ts";
 import type { DirectoryWorkload } from "../directory.ts";
 import { heapQuery } from "../heap-queries.ts";
-import { isRefusal } from "../reader.ts";
+import { isRefusal, type Query } from "../reader.ts";
 import type { Run } from "../run.ts";
 import type { Selection } from "../selection.ts";
 import { shardSome } from "../shards.ts";
@@ -57,24 +57,33 @@ export async function readRuntimeSeries(
 
   const scope = { namespaces: run.namespaces };
   const newest = new Set(existing.map(({ pod }) => pod));
-  for (const runtime of RUNTIMES) {
-    const rows = await listSeries(run, runtime, range);
+  const everywhere = { namespaces: [] };
+  const readWithin = async (runtime: Runtime, place: string): Promise<void> => {
+    const { series, defaultShare } = RUNTIME_TRAITS[runtime];
+    const placed = <Some extends Omit<Query, "file">>(query: Some): Some => ({
+      ...query,
+      matchers: joinMatchers(place, query.matchers ?? ""),
+    });
+    const rows = await reader.list(queriesOf(runtime).map(placed), everywhere, range);
     for (const labels of rows) await note(runtime, labels);
-    for (const series of RUNTIME_TRAITS[runtime].series.ceiling) {
-      if (!rows.some((labels) => labels.__name__ === series.metric)) continue;
+
+    for (const query of series.ceiling.map((each) => placed(heapQuery(each)))) {
+      if (!rows.some((labels) => labels.__name__ === query.metric)) continue;
       // The reader drops the value that Go gives for no limit.
-      for (const { labels, value } of await reader.instant(heapQuery(series), scope, at)) {
-        for (const { sighting, pod } of await note(runtime, { ...labels, __name__: series.metric }))
+      for (const { labels, value } of await reader.instant(query, everywhere, at)) {
+        for (const { sighting, pod } of await note(runtime, { ...labels, __name__: query.metric }))
           if (newest.has(pod) && value > 0)
             sighting.ceilingBytes = Math.max(toPages(value), sighting.ceilingBytes ?? 0);
       }
-      if (RUNTIME_TRAITS[runtime].defaultShare !== null) continue;
-      for (const { labels, value } of await reader.instant({ ...heapQuery(series), file: "heap-lately" }, scope, at)) {
-        for (const { sighting } of await note(runtime, { ...labels, __name__: series.metric }))
-          if (value > 0) sighting.ceilingBytes ??= value;
+      if (defaultShare !== null) continue;
+      for (const { labels, value } of await reader.instant({ ...query, file: "heap-lately" }, everywhere, at)) {
+        for (const { sighting } of await note(runtime, { ...labels, __name__: query.metric }))
+          if (value > 0) sighting.ceilingBytes ??= toPages(value);
       }
     }
-  }
+  };
+  for (const runtime of RUNTIMES)
+    for (const place of namespaceMatchers(run.namespaces)) await readWithin(runtime, place);
 
   // Any other name of a JVM's takes a pattern, which would be costly on the pods already found.
   const isJvm = (id: WorkloadId): boolean =>
@@ -113,9 +122,16 @@ function keyOf({ runtime, metric, container, isIndirect }: RuntimeSighting): str
   return `${runtime}/${metric}/${container}/${isIndirect ?? false}/`;
 }
 
-/** A scan of some namespaces must also see the series that have theirs under another label. */
-async function listSeries({ reader, namespaces }: Run, runtime: Runtime, range: TimeRange): Promise<Labels[]> {
-  const queries = metricsOf(runtime).map((metric) => ({ metric }));
-  const rows = await reader.list(queries, { namespaces }, range);
-  return namespaces.length === 0 ? rows : rows.concat(await reader.list(queries, { namespaces: [""] }, range));
+/** Without the pools beside the heap, which are most of a JVM's series. */
+function queriesOf(runtime: Runtime): Omit<Query, "file">[] {
+  const { series, markers } = RUNTIME_TRAITS[runtime];
+  const ofHeap = Object.values(series).flatMap((some) => some.map((each) => heapQuery(each)));
+  return [...ofHeap, ...markers.map((metric) => ({ metric }))];
+}
+
+/** A scan of some namespaces must also see the series that have theirs under another label, or under none. */
+function namespaceMatchers(namespaces: readonly string[]): string[] {
+  if (namespaces.length === 0) return [""];
+  const named = ["namespace", "exported_namespace", "k8s_namespace_name"].map((label) => anyOf(label, namespaces));
+  return [...named, matcher("namespace", "=", "")];
 }
