@@ -8,6 +8,7 @@ import { matcher } from "../prometheus/promql.ts";
 import { readEvictions, readKills } from "../store/history/events.ts";
 import { readExtremes } from "../store/history/timelines.ts";
 import { fill } from "./fill.ts";
+import { MOST_SELECTORS } from "./heap-queries.ts";
 import { heapLayer, heapLayerName, isWorthReading } from "./layers/heap.ts";
 import { byUnit, HOURLY_SPAN, type Layer, seriesOf } from "./layers/piece.ts";
 import { hourlyLayer, signalsLayerName } from "./layers/signals.ts";
@@ -84,7 +85,7 @@ async function followHeaps(
   const range = { start: floorTo(history.start, DAY), end: history.end };
   for (const [name, alike] of groupBy(sources, (source) => source.name)) {
     const workloads = alike.map(({ workload }) => workload);
-    await followUp(run, ledger, { name, layer: heapLayer(alike) }, workloads, range);
+    await followUp(run, ledger, { name, layer: heapLayer(alike), repeats: MOST_SELECTORS }, workloads, range);
   }
 }
 
@@ -170,7 +171,7 @@ async function findChangedCpuLimits(
 async function followUp(
   run: Run,
   ledger: Ledger,
-  { name, layer }: { name: LayerName; layer: Layer },
+  { name, layer, repeats }: { name: LayerName; layer: Layer; repeats?: number },
   workloads: readonly WorkloadSnapshot[],
   window: TimeRange,
 ): Promise<void> {
@@ -184,7 +185,7 @@ async function followUp(
       layer,
       gaps,
       span: HOURLY_SPAN,
-      shards: shardSome(withPods, run.podsPerShard),
+      shards: shardSome(withPods, run.podsPerShard, repeats),
       record: (tx, stored) => ledger.record(tx, name, scopes, stored),
     });
   }

@@ -5,6 +5,9 @@ import type { Query } from "./reader.ts";
 /** A series with one of these was passed on by a collector, whose pod it names. */
 export const RELAYED_LABELS = ["exported_job", "exported_instance", "exported_pod", "exported_namespace"];
 
+/** In queries/heap-floor.promql. */
+export const MOST_SELECTORS = 3;
+
 /** What is read of a heap for each hour: the figure, and how its samples become one value. */
 export const HEAP_READINGS = {
   live: ["live", "max_over_time"],
@@ -26,5 +29,6 @@ export function heapQuery(
   const slots = { parts: parts.join(", ") };
   if (!reading) return { file: "heap-now", metric, matchers: joinMatchers(...own), slots };
   const matchers = joinMatchers(...own, ...RELAYED_LABELS.map((label) => matcher(label, "=", "")));
-  return { file: "heap-figure", metric, matchers, slots: { ...slots, overTime: HEAP_READINGS[reading][1] } };
+  const file = reading === "floor" ? "heap-floor" : "heap-figure";
+  return { file, metric, matchers, slots: { ...slots, overTime: HEAP_READINGS[reading][1] } };
 }

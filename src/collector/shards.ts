@@ -64,10 +64,10 @@ function splitNamespace(workloads: readonly DirectoryWorkload[], whole: Selectio
   });
 }
 
-/** Shards for a few workloads out of many. */
-export function shardSome(workloads: readonly DirectoryWorkload[], limit: number): Shard[] {
+/** Shards for a few workloads out of many. `repeats` is how often a query has the selection in it. */
+export function shardSome(workloads: readonly DirectoryWorkload[], limit: number, repeats = 1): Shard[] {
   const weigh = ({ workload, prefix }: Prefixed): number =>
-    Math.max(workload.pods.length / limit, (nameCost(prefix) + nameCost(workload.namespace)) / NAME_BUDGET);
+    Math.max(workload.pods.length / limit, (repeats * (nameCost(prefix) + nameCost(workload.namespace))) / NAME_BUDGET);
   // Pods with no common prefix would match those of every namespace in their batch.
   const groups = groupBy(byPrefix(workloads), ({ workload, prefix }) => (prefix === "" ? workload.namespace : ""));
   return [...groups.values()]

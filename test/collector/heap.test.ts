@@ -1,7 +1,7 @@
 import { beforeAll, describe, expect, test } from "vitest";
 import type { SimulatedContainer, SimulatedHeap, SimulatedWorkload } from "../../src/demo/simulator/scenario.ts";
-import { flat } from "../../src/demo/simulator/shapes.ts";
-import { DAY, HOUR } from "../../src/lib/time.ts";
+import { every, flat } from "../../src/demo/simulator/shapes.ts";
+import { DAY, HOUR, MINUTE } from "../../src/lib/time.ts";
 import { pricePod } from "../../src/model/cost.ts";
 import { Gi, Mi } from "../../src/model/quantity.ts";
 import { diagnose } from "../../src/pipeline/diagnose/diagnose.ts";
@@ -27,7 +27,8 @@ function heaped(
 const BY_SERVICE = { pod: undefined, container: undefined };
 const monthEnd = ({ t }: { t: number }): number => (Math.abs(t + 8.5 * DAY) < HOUR ? 600 : 300) * Mi;
 const workloads: SimulatedWorkload[] = [
-  { ...heaped("orders"), replicas: 2, rollouts: [-3.3 * DAY] },
+  // Its pods end all over the hour, so that some have a single sample in their last one.
+  { ...heaped("orders"), replicas: 2, rollouts: every(10 * HOUR + 5 * MINUTE, -7 * DAY, -DAY) },
   // Its pods share the prefix of those of orders.
   heaped("orders-archive", { library: "client_java", live: monthEnd, labels: { container: undefined } }),
   heaped("front", { library: "prom-client" }, { memory: flat(1100 * Mi) }),
@@ -154,4 +155,14 @@ test.skipIf(!hasVictoriaMetrics)("VictoriaMetrics gives the same pairs", async (
     items.map(({ name }) => atOnce.item(name).heap?.setting.text),
   );
   for (const { heap } of items) if (heap) await expectHeapReproduced(victoria, heap);
+});
+
+test("no query is too long, however many workloads have a heap", async () => {
+  const many = Array.from({ length: 100 }, (_, i) => ({ ...heaped(`${"long-".repeat(8)}${i}`), from: -2 * HOUR }));
+  const { sent } = await scan(
+    await newEngine(),
+    await startPrometheus({ workloads: many, days: 1, install: { scrape: 120 } }),
+  );
+  expect(sent.some((promql) => promql.includes("min_over_time(jvm_"))).toBe(true);
+  expect(Math.max(...sent.map((promql) => promql.length))).toBeLessThan(8000);
 });

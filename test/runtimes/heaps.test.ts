@@ -64,7 +64,7 @@ async function observe() {
 beforeAll(async () => {
   folder = await buildPrograms();
   seen = await observe();
-  // The idle seconds that spill into another hour would pass for a heap that stays full of garbage.
+  // A run that is split between two clock hours is whole in neither.
   if (!seen.isWithinOneHour) seen = await observe();
 }, 1_200_000);
 

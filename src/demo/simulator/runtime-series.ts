@@ -55,7 +55,7 @@ export function writeHeap(
   container: string,
   heap: SimulatedHeap,
 ): void {
-  const times = scraper.times(pod.from, pod.until, SCRAPE_OFFSET);
+  const times = scraper.times(pod.from, pod.until + scraper.interval, SCRAPE_OFFSET);
   let gcSeconds = 0;
   const samples = [...times].map((t): HeapSample => {
     const at = { t, age: t - pod.from, replica: pod.replica, revision: pod.revision, random };
@@ -66,6 +66,10 @@ export function writeHeap(
   });
   const target = { ...pod.labels, container, job: "application", ...heap.labels };
   const timesMs = scraper.toMs(times);
-  for (const [metric, labels, read] of LIBRARIES[heap.library])
-    scraper.store(metric, { ...target, ...labels }, timesMs, Float64Array.from(samples, read));
+  for (const [metric, labels, read] of LIBRARIES[heap.library]) {
+    const values = Float64Array.from(samples, read);
+    // The first scrape after the pod has gone marks its series stale.
+    if ((times.at(-1) ?? -Infinity) >= pod.until) values[values.length - 1] = Number.NaN;
+    scraper.store(metric, { ...target, ...labels }, timesMs, values);
+  }
 }
