@@ -1,4 +1,4 @@
-import { sumOf } from "../lib/statistics.ts";
+import { isSample, sumOf } from "../lib/statistics.ts";
 import { HOUR, STEP } from "../lib/time.ts";
 
 /** A unit's pods folded into one value a step. NaN is a step or hour with no sample. */
@@ -53,12 +53,25 @@ export const HOUR_COLUMNS = [
   "failedPods",
   // For days before a first run's window, at multiples of `CPU_SAMPLE_SECONDS`.
   "cpuSample",
-  // The rest come from src/collector/signals.ts.
+  // From src/collector/signals.ts.
   "activeFilePeak",
   "highWaterMark",
   "memoryWithCache",
   "podMemory",
   "anyReady",
+  // From a runtime's own series, in the replica where each is highest. `heapLive` is the heap after garbage collection.
+  "heapLive",
+  "heapCeiling",
+  "heapUsed",
+  // The least that the heap held in the hour, which is all that there is of `heapLive` where no series gives that.
+  "heapFloor",
+  // Of the pods whose heap was seen: the working set without the heap, and with it.
+  "heapOutside",
+  "memoryWithHeap",
+  // The share of the hour in which garbage collection stopped the program.
+  "gcShare",
+  // From src/collector/signals.ts.
+  "threads",
 ] as const;
 
 export type StepColumn = (typeof STEP_COLUMNS)[number];
@@ -75,6 +88,10 @@ export function lastOf(timeline: Timeline, seconds: number): Timeline {
   for (const column of STEP_COLUMNS) steps[column] = steps[column].subarray(skippedSteps);
   for (const column of HOUR_COLUMNS) hours[column] = hours[column].subarray(skippedHours);
   return { start, end: timeline.end, steps, hoursStart: timeline.hoursStart + skippedHours * HOUR, hours };
+}
+
+export function showsHeap({ heapLive, heapUsed, heapCeiling }: Timeline["hours"]): boolean {
+  return [heapLive, heapUsed, heapCeiling].some((column) => column.some(isSample));
 }
 
 /** The time that the pods ran, summed, in steps. A pod's first and last steps are partial, and together count as 1.5. */

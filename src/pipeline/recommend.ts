@@ -1,13 +1,15 @@
 import { analyze } from "../analyzer/analyze.ts";
-import type { Analysis } from "../analyzer/output.ts";
+import type { HeapAnalysis } from "../analyzer/heap/output.ts";
+import { type Analysis, quantitiesOf } from "../analyzer/output.ts";
 import { sum } from "../lib/statistics.ts";
 import { toIso, toWindow } from "../lib/time.ts";
 import { type Capacity, monthlyCost, pricePod, reservedBy, type UnpricedRecommendation } from "../model/cost.ts";
 import { dataAtOf } from "../model/data-age.ts";
-import type { Recommendation } from "../model/schemas/recommendation.ts";
+import type { FailedCut } from "../model/facts.ts";
+import type { Finding, Recommendation } from "../model/schemas/recommendation.ts";
 import { workloadIdOf } from "../model/workload.ts";
 import type { StoredSnooze } from "../store/reports/snoozes.ts";
-import { checkQueries, type PodSelector } from "./check-queries.ts";
+import { checkQueries, heapQueries, type PodSelector } from "./check-queries.ts";
 import type { Collection, Engine } from "./engine.ts";
 import type { StoredInput } from "./inputs.ts";
 import { snoozeInForce } from "./snoozes.ts";
@@ -45,13 +47,14 @@ export function recommend(
       current: analysis.current,
       recommended: analysis.recommended,
       resources: analysis.resources,
+      ...(analysis.heap && { heap: finishHeap(selector, analysis, analysis.heap, end) }),
       observed: analysis.observed,
       meanUsage,
       queries,
       limitBasis: { ...analysis.limitBasis, query },
       qos: analysis.qos,
       snooze: snoozeInForce(snoozeOf(container), analysis),
-      findings: analysis.findings,
+      findings: withHeapWayBack(analysis.findings, input.history.get(container)?.failedCuts),
       holds: analysis.holds.map(({ code, fields, requests, release }) => {
         const monthly = requests && monthlyCost(heldCapacity(pod, analysis, requests), workload.cluster, config.prices);
         return { code, fields, monthly, release };
@@ -61,6 +64,25 @@ export function recommend(
     };
   });
   return pricePod(items, config.prices);
+}
+
+/** The way back is a set of resources, which cannot hold a heap's setting. */
+function withHeapWayBack(findings: Finding[], cuts: readonly FailedCut[] = []): Finding[] {
+  const sentence = cuts.findLast(({ isOpen, heapWayBack }) => isOpen && heapWayBack)?.heapWayBack;
+  if (!sentence) return findings;
+  return findings.map((finding) =>
+    finding.goBackTo ? { ...finding, message: `${finding.message} ${sentence}` } : finding,
+  );
+}
+
+function finishHeap(
+  selector: PodSelector,
+  analysis: Analysis,
+  heap: HeapAnalysis,
+  end: number,
+): UnpricedRecommendation["heap"] {
+  const { basis: _, ...figures } = heap;
+  return { ...figures, resources: quantitiesOf(heap.recommended), queries: heapQueries(selector, analysis, heap, end) };
 }
 
 /** What the pod would free if one container gave up `requests`. A larger init container can make that nothing. */

@@ -1,8 +1,9 @@
 import { groupBy } from "../../lib/collections.ts";
 import { oneLine } from "../../lib/text.ts";
 import { containerListOf, type PatchableKind, patchableKind, podSpecPath } from "../../model/pod-template.ts";
-import { isBelow } from "../../model/resources.ts";
+import { isBelow, quantityText } from "../../model/resources.ts";
 import type { WorkloadPatch } from "../../model/schemas/patch.ts";
+import { describePair } from "../../model/wording.ts";
 import { workloadIdOf } from "../../model/workload.ts";
 import type { LoadedRecommendation } from "../advice/reply.ts";
 import { type AdvisedWorkload, hasFinding, isOwnChange } from "../advice/workloads.ts";
@@ -37,6 +38,8 @@ export function buildPatch(workload: AdvisedWorkload): WorkloadPatch {
   const notes = [
     ...forms.notes,
     ...own.flatMap(cautions),
+    ...changes.flatMap(flagCaution),
+    ...workload.items.flatMap(pairNote),
     ...injected.map(({ container, annotations }) =>
       annotations
         ? `${container} is injected: set its annotations on the pod template, not on the workload.`
@@ -133,6 +136,23 @@ function kubectlLine(
 
 export function shellWord(word: string): string {
   return /^[\w./=-]+$/.test(word) ? word : `'${oneLine(word).replaceAll("'", "'\\''")}'`;
+}
+
+function flagCaution(item: LoadedRecommendation): string[] {
+  const limit = item.recommended?.memoryLimitBytes ?? null;
+  const hasHeap = hasFinding(item, "runtime-heap") || hasFinding(item, "possible-heap");
+  if (!hasHeap || !isBelow("memoryLimitBytes", limit, item.current.memoryLimitBytes)) return [];
+  return [
+    `If a flag sets the heap of ${item.container}, check that a limit of ${quantityText("memoryLimitBytes", limit)} has room for it. A patch cannot see flags.`,
+  ];
+}
+
+/** A patch cannot see the flags that a container has, and any of them would win over a variable that it added. */
+function pairNote({ container, heap, snooze }: LoadedRecommendation): string[] {
+  if (!heap || snooze) return [];
+  return [
+    `${container} is also advised ${describePair(heap)}. Those are safe only together, so they are left out here. \`rightsizer edit\` writes them where the manifest has the flag.`,
+  ];
 }
 
 function cautions(item: LoadedRecommendation): string[] {
