@@ -58,7 +58,7 @@ async function observe() {
   };
   const [advised, plain] = [await adviseWith({}), await adviseWith({ runtime: ["none"] })];
   const server = { ...prometheus, query: (promql: string) => prometheus.query(promql, end) };
-  return { programs, threads, server, advised, plain, isWithinOneHour };
+  return { threads, server, advised, plain, isWithinOneHour };
 }
 
 beforeAll(async () => {
@@ -69,11 +69,9 @@ beforeAll(async () => {
 }, 1_200_000);
 
 describe("the table of runtimes", () => {
-  test.each(["jvm", "nodejs", "go"] as const)("has only names that a library of %s really exports", (runtime) => {
-    const exported = seen.programs.flatMap(({ name }) =>
-      (seen.advised.input(name).workload.runtimeSeries ?? []).map(({ metric }) => metric),
-    );
-    expect(metricsOf(runtime).filter((metric) => !exported.includes(metric) && !PUSHED.test(metric))).toEqual([]);
+  test.each(["jvm", "nodejs", "go"] as const)("has only names that a library of %s really exports", async (runtime) => {
+    for (const metric of metricsOf(runtime).filter((name) => !PUSHED.test(name)))
+      expect(await seen.server.query(`count(last_over_time(${metric}[1h]))`), metric).toHaveLength(1);
   });
 
   test.each(SIZED.filter(({ runtime }) => runtime === "jvm"))("has the share that $name takes", ({ name }) => {

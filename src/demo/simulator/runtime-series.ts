@@ -64,7 +64,8 @@ export function writeHeap(
     const used = Math.round(live + Math.max(0, size - live) * phase(at.age, COLLECTION_PERIOD));
     return { live, used, size, ceiling: heap.ceiling?.(at) ?? GO_WITHOUT_LIMIT, gcSeconds };
   });
-  const target = { ...pod.labels, container, job: "application", ...heap.labels };
+  // A StatefulSet's pods reuse their names, so only the instance tells their series apart.
+  const target = { ...pod.labels, container, job: "application", instance: `${pod.uid}:8080`, ...heap.labels };
   const timesMs = scraper.toMs(times);
   for (const [metric, labels, read] of LIBRARIES[heap.library]) {
     const values = Float64Array.from(samples, read);
