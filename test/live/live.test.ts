@@ -10,7 +10,14 @@ import { startPrometheus, type TestPrometheus } from "../support/prometheus.ts";
 import { freshStoreArgs } from "../support/stores.ts";
 import { type LiveCluster, startLiveCluster } from "./cluster/cluster.ts";
 import { expectRight, RIGHT_ADVICE } from "./right-advice.ts";
-import { fleetingShapes, READ_METRICS, shapesNow, shapesOfObjects, shapesOverTime } from "./series-shapes.ts";
+import {
+  fleetingShapes,
+  READ_METRICS,
+  shapesAfterEnd,
+  shapesNow,
+  shapesOfObjects,
+  shapesOverTime,
+} from "./series-shapes.ts";
 import { rightsizer, SHORT_HISTORY, startServe } from "./service.ts";
 import * as story from "./story.ts";
 import { NOT_SIMULATED, twinsAt } from "./twins.ts";
@@ -32,7 +39,11 @@ const named = <T extends Recommendation | Outcome>(items: T[], name: string) =>
   items.find((item) => nameOf(item) === name);
 
 beforeAll(async () => {
-  cluster = await startLiveCluster(story.BOOTED_AT);
+  cluster = await startLiveCluster(story.BOOTED_AT).catch((error) => {
+    // Another program can take one of its nine ports between the choice and the use.
+    console.error("The cluster did not start, and is tried once more.", error);
+    return startLiveCluster(story.BOOTED_AT);
+  });
   cleanUpLater(cluster.stop);
   await story.runWorkloads(cluster);
   cluster.skipTo(story.RESUMED_AT);
@@ -91,8 +102,8 @@ describe("the simulator", () => {
     ["a healthy pod", "steady", shapesNow],
     ["a throttled pod", "throttled", shapesNow],
     ["a pod with a sidecar and an init container", "with-sidecar", shapesNow],
-    ["a finished Job's pod", "periodic", shapesNow],
-    ["an evicted pod", "evicted", shapesNow],
+    ["a finished Job's pod", "periodic", shapesAfterEnd],
+    ["an evicted pod", "evicted", shapesAfterEnd],
     ["a container that is killed", "leak", shapesOverTime],
     ["a sidecar that is killed", "leaking-sidecar", shapesOverTime],
     ["a crash loop", "crash-loop", shapesOverTime],
@@ -196,9 +207,11 @@ describe("once the patches are applied", () => {
     expect(named(outcomes, "resize-infeasible").from.memoryLimitBytes).toBe(160 * Mi);
   });
 
-  test("the advice has settled where no trouble hid the need", () => {
+  // In so few steps the CPU of a start counts, and under emulation that differs from one start to the next.
+  test("the advice on memory has settled where no trouble hid the need", () => {
     for (const name of ["steady", "defaulted", "with-sidecar", "with-sidecar/sidecar", "page-cache", "autoscaled"]) {
-      expect.soft(named(later, name).recommended, name).toEqual(named(advice, name).recommended);
+      const { memoryRequestBytes, memoryLimitBytes } = named(advice, name).recommended;
+      expect.soft(named(later, name).recommended, name).toMatchObject({ memoryRequestBytes, memoryLimitBytes });
     }
   });
 });

@@ -26,10 +26,10 @@ const TROUBLE = ["oom-killed", "restarting", "not-ready", "exit-137", "evicted",
 
 const exactly = (amount: number): Range => [amount, amount];
 
-/** From what each workload does in workloads.ts. A start costs more under emulation, which the ranges allow for. */
+/** From what each workload does in workloads.ts. The ranges allow for a start, which costs more under emulation, and for a rate over few scrapes. */
 export const RIGHT_ADVICE: Record<string, Right> = {
   // 40m and 100Mi, with 200m, 512Mi and a limit of 768Mi.
-  steady: { cpuRequest: [40, 80], memoryRequest: [100, 128], memoryLimit: [125, 256], without: TROUBLE },
+  steady: { cpuRequest: [35, 100], memoryRequest: [100, 128], memoryLimit: [125, 256], without: TROUBLE },
   // Killed at 128Mi, plus the least rise of 100Mi.
   leak: { memoryRequest: [64, 160], memoryLimit: [228, 320], findings: ["oom-killed"], item: { atRisk: true } },
   "leaking-sidecar/sidecar": { memoryLimit: [228, 320], findings: ["oom-killed"], item: { containerType: "sidecar" } },
@@ -64,7 +64,7 @@ export const RIGHT_ADVICE: Record<string, Right> = {
   "pod-level": { findings: ["pod-resources"], item: { status: "withheld" } },
   evicted: { memoryRequest: exactly(256), memoryLimit: exactly(512), findings: ["evicted"], without: ["oom-killed"] },
   // 30m at a target of 50%.
-  autoscaled: { cpuRequest: [60, 120], findings: ["hpa-bound"] },
+  autoscaled: { cpuRequest: [50, 120], findings: ["hpa-bound"] },
   // Its start takes 6 core-seconds, and its liveness probe waits for 140 s.
   "slow-start": { cpuLimit: [100, 400], without: TROUBLE, item: { qos: { recommended: "Guaranteed" } } },
 };

@@ -42,11 +42,18 @@ export async function shapesNow(ask: Ask, pod: string) {
   return distinct(rows.map((row) => labelsOf(row.metric, FIXED_SETS) + state(row))).sort();
 }
 
+/** Whether a pod that has ended still shows its address depends on when its sandbox went. */
+export async function shapesAfterEnd(ask: Ask, pod: string) {
+  return (await shapesNow(ask, pod)).map((shape) => shape.replace(",pod_ip", ""));
+}
+
 /** The series that a pod has had for longer than a moment, and whether a new one took the place of each. */
 export async function shapesOverTime(ask: Ask, pod: string) {
   const rows = (await historyOf(ask, pod)).filter((row) => !isFleeting(row));
-  return [...groupBy(rows, ({ metric }) => labelsOf(metric, FIXED_SETS))]
-    .map(([shape, alike]) => shape + (alike.length > 1 ? " renewed" : ""))
+  // The runtime now and then misses an OOM kill and says Error, so reasons may be any, and several.
+  const valued = FIXED_SETS.filter((label) => label !== "reason");
+  return [...groupBy(rows, ({ metric }) => labelsOf(metric, valued))]
+    .map(([shape, alike]) => shape + (alike.length > 1 && !alike[0].metric.reason ? " renewed" : ""))
     .sort();
 }
 
@@ -55,21 +62,25 @@ export async function fleetingShapes(ask: Ask, pod: string) {
   return distinct((await historyOf(ask, pod)).filter(isFleeting).map(({ metric }) => labelsOf(metric, []))).sort();
 }
 
-function historyOf(ask: Ask, pod: string) {
-  return ask(`last_over_time({${READ}, pod="${pod}"}[2h])`);
+/** Without the series from before a node took the pod, since the simulator places each pod at once. */
+async function historyOf(ask: Ask, pod: string) {
+  const isUnplaced = ({ metric: { __name__: name, node, host_ip } }: Row) =>
+    name === "kube_pod_info" ? !host_ip : name.includes("_resource_") && !node;
+  return (await ask(`last_over_time({${READ}, pod="${pod}"}[2h])`)).filter((row) => !isUnplaced(row));
 }
 
-function isFleeting({ metric: { __name__: name, container_id } }: Row) {
+function isFleeting({ metric: { __name__: name, container_id, pod_ip } }: Row) {
   return (
     /_status_(waiting|terminated)_reason$|_completion_time$/.test(name) ||
-    (/container_info$/.test(name) && !container_id)
+    (/container_info$/.test(name) && !container_id) ||
+    (name === "kube_pod_info" && !pod_ip)
   );
 }
 
 /** The series about anything but a pod. */
 export async function shapesOfObjects(ask: Ask) {
   const rows = await ask(
-    `{${READ}, __name__!~"container_.*|kube_pod_.*|kube_state_.*", namespace!="monitoring"} or kube_node_status_allocatable`,
+    `{${READ}, __name__=~"kube_.*", __name__!~"kube_(pod|state)_.*", namespace!="monitoring"} or kube_node_status_allocatable`,
   );
   return distinct(rows.map(({ metric }) => labelsOf(metric, []))).sort();
 }

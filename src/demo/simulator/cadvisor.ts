@@ -1,4 +1,4 @@
-import { imageOf, podTotal, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
+import { imageOf, nodeAddressOf, podTotal, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
 import { hexDigits } from "./random.ts";
 import type { Moment, SimulatedContainer, SimulatedLabels } from "./scenario.ts";
 
@@ -89,7 +89,7 @@ function writeCgroup({ scraper }: Simulation, pod: ScheduledPod, labels: Simulat
     job: "kubelet",
     service: "kubelet",
     metrics_path: "/metrics/cadvisor",
-    instance: `10.0.1.${pod.nodeIndex}:10250`,
+    instance: `${nodeAddressOf(pod)}:10250`,
   };
   const store = (name: string, values: Float64Array | number, more: SimulatedLabels = {}): void =>
     scraper.store(

@@ -1,7 +1,7 @@
 import { groupBy } from "../../lib/collections.ts";
 import { Gi } from "../../model/quantity.ts";
 import { type Cgroup, writeUsage } from "./cadvisor.ts";
-import { imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
+import { createdAt, imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
 import { writeHeap } from "./runtime-series.ts";
 import type { Restart, SimulatedContainer, SimulatedLabels, StateSeries } from "./scenario.ts";
 
@@ -10,7 +10,7 @@ const SIGKILL_EXIT_CODE = 137;
 const UNKNOWN_END = "ContainerStatusUnknown";
 /** Go's zero time, which stands for the start and end of a container whose status is unknown. */
 const NO_TIME = -62_135_596_800;
-const CREATION_SECONDS = 10;
+
 const RESOURCE_SERIES = [
   ["cpuRequest", "requests", "cpu", "core"],
   ["cpuLimit", "limits", "cpu", "core"],
@@ -46,7 +46,7 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   const { everySeries } = scraper.install;
   const image = imageOf(container, pod);
   const info = { image, image_spec: image, restart_policy: container.type === "sidecar" ? "Always" : undefined };
-  const created = everySeries ? Math.min(pod.from + CREATION_SECONDS, pod.until) : pod.from;
+  const created = createdAt(scraper.install, pod);
   const lost = isEvicted ? pod.until : pod.listedUntil;
   const cgroups = starts.map((from, restartCount) => {
     const until = Math.min(from + (container.seconds ?? Infinity), restarts[restartCount]?.t ?? pod.until);

@@ -1,7 +1,15 @@
 import { type QosClass, qosClassOf } from "../../model/resources.ts";
 import { writePodUsage } from "./cadvisor.ts";
 import { writeContainer } from "./container-series.ts";
-import { podTotal, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
+import {
+  createdAt,
+  nodeAddressOf,
+  podAddressOf,
+  podTotal,
+  resourcesOf,
+  type ScheduledPod,
+  type Simulation,
+} from "./pod.ts";
 import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
 
 const QOS_CLASSES: QosClass[] = ["BestEffort", "Burstable", "Guaranteed"];
@@ -43,7 +51,13 @@ export function writePod(
   ): void => scraper.state(`kube_pod_${name}`, { ...pod.labels, uid: pod.uid, ...labels }, value, from, until);
 
   state("owner", owner, 1);
-  state("info", { node: pod.node, created_by_kind: owner.owner_kind, created_by_name: owner.owner_name }, 1);
+  const info = {
+    ...{ node: pod.node, host_ip: nodeAddressOf(pod), host_network: "false" },
+    ...{ created_by_kind: owner.owner_kind, created_by_name: owner.owner_name },
+  };
+  const created = createdAt(scraper.install, pod);
+  if (created > pod.from) state("info", info, 1, pod.from, created);
+  state("info", { ...info, pod_ip: podAddressOf(pod) }, 1, created);
   state("created", {}, scraper.unixTime(pod.from));
   state("start_time", {}, scraper.unixTime(pod.from));
   state(

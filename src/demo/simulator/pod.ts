@@ -1,7 +1,9 @@
 import { sum } from "../../lib/statistics.ts";
 import type { Random } from "./random.ts";
-import type { SimulatedContainer, SimulatedPod, SimulatedResources } from "./scenario.ts";
+import type { Install, SimulatedContainer, SimulatedPod, SimulatedResources } from "./scenario.ts";
 import type { Scraper } from "./scraper.ts";
+
+const CREATION_SECONDS = 10;
 
 export interface Simulation {
   scraper: Scraper;
@@ -40,4 +42,17 @@ export function podTotal(pod: ScheduledPod, field: keyof SimulatedResources): nu
   const amountOf = (container: SimulatedContainer): number => resourcesOf(container, pod)[field] ?? 0;
   const together = sum(pod.containers, (container) => (container.type === "init" ? 0 : amountOf(container)));
   return Math.max(together, ...pod.containers.map(amountOf));
+}
+
+/** When it has its address, and its containers their ids. Only an install with every series shows the time before. */
+export function createdAt({ everySeries }: Install, pod: TimedPod): number {
+  return everySeries ? Math.min(pod.from + CREATION_SECONDS, pod.until) : pod.from;
+}
+
+export function nodeAddressOf({ nodeIndex }: ScheduledPod): string {
+  return `10.0.1.${nodeIndex}`;
+}
+
+export function podAddressOf({ nodeIndex, uid }: ScheduledPod): string {
+  return `10.${100 + nodeIndex}.${Buffer.from(uid.slice(0, 4), "hex").join(".")}`;
 }
