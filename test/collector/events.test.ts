@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { findKills } from "../../src/collector/layers/kill-evidence.ts";
 import type { Install, SimulatedWorkload, StateSeries } from "../../src/demo/simulator/scenario.ts";
 import { flat } from "../../src/demo/simulator/shapes.ts";
 import { ceilTo, DAY, HOUR, STEP } from "../../src/lib/time.ts";
@@ -63,6 +64,16 @@ describe.each(Object.entries(INSTALLS))("with %s", (_, install) => {
     const before = await scan(engine, server, { at: server.end - DAY - STEP });
     expect(before.history("raised").kills).toHaveLength(1);
   });
+});
+
+test("a kill that shows only as the container's state counts, whether or not a later one is in the same piece", () => {
+  const column = (...values: number[]) => Float64Array.from(values, (value) => value || Number.NaN);
+  const timesOf = (lastKilled: Float64Array, endedAt: number) => {
+    const evidence = { killedNow: column(1, 0, 0, 0), lastKilled, lastEndedAt: lastKilled.map((one) => one * endedAt) };
+    return findKills(evidence, { start: 0, end: 4 * STEP, step: STEP }).map(({ at }) => at);
+  };
+  expect(timesOf(column(0, 0, 0, 1), 1000)).toEqual([STEP, 1000]);
+  expect(timesOf(column(0, 1, 1, 1), 290), "the same kill, after the restart").toEqual([290]);
 });
 
 test("a scan follows up only on suspects, and serve fetches the rest", async () => {

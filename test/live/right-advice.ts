@@ -29,7 +29,7 @@ const exactly = (amount: number): Range => [amount, amount];
 /** From what each workload does in workloads.ts. The ranges allow for a start, which costs more under emulation, and for a rate over few scrapes. */
 export const RIGHT_ADVICE: Record<string, Right> = {
   // 40m and 100Mi, with 200m, 512Mi and a limit of 768Mi.
-  steady: { cpuRequest: [35, 100], memoryRequest: [100, 128], memoryLimit: [125, 256], without: TROUBLE },
+  steady: { cpuRequest: [35, 100], memoryRequest: [100, 128], memoryLimit: [125, 160], without: TROUBLE },
   // Killed at 128Mi, plus the least rise of 100Mi.
   leak: { memoryRequest: [64, 160], memoryLimit: [228, 320], findings: ["oom-killed"], item: { atRisk: true } },
   "leaking-sidecar/sidecar": { memoryLimit: [228, 320], findings: ["oom-killed"], item: { containerType: "sidecar" } },
@@ -46,12 +46,12 @@ export const RIGHT_ADVICE: Record<string, Right> = {
     },
   },
   "with-sidecar": { memoryRequest: [40, 64], memoryLimit: [64, 128], without: TROUBLE },
-  "with-sidecar/sidecar": { memoryRequest: [80, 112], memoryLimit: [100, 192], item: { containerType: "sidecar" } },
+  "with-sidecar/sidecar": { memoryRequest: [80, 128], memoryLimit: [100, 128], item: { containerType: "sidecar" } },
   // It takes 100Mi and then waits, so its CPU counter may stand still in every scrape.
   "with-sidecar/prepare": { memoryLimit: [125, 512], without: TROUBLE, item: { containerType: "init" } },
   periodic: { memoryRequest: [60, 256], memoryLimit: [75, 512], without: TROUBLE, item: { kind: "CronJob" } },
   // The next two both fill 190Mi of 200Mi, but the kernel can take back only the cache.
-  "memory-volume": { memoryRequest: [186, 256], memoryLimit: [232, 384], without: ["page-cache"] },
+  "memory-volume": { memoryRequest: [186, 256], memoryLimit: [232, 256], without: ["page-cache"] },
   "page-cache": { memoryRequest: exactly(64), memoryLimit: exactly(200), findings: ["page-cache"] },
   // 200Mi for a moment, and 10Mi ever after.
   spike: { memoryLimit: [200, 512], without: TROUBLE },

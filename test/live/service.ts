@@ -5,8 +5,14 @@ import { getJson } from "../service/harness.ts";
 import { runCli, startCli } from "../support/cli.ts";
 import type { LiveCluster } from "./cluster/cluster.ts";
 
-/** Advice from minutes of history, by the settings that any user has. */
-export const SHORT_HISTORY = ["--window=1d", "--min-history=0h", "--trusted-history=0h", "--trusted-days=1"];
+/** Advice from minutes of history, by the settings that any user has. So few steps cannot tell how spiky memory is. */
+export const SHORT_HISTORY = [
+  "--window=1d",
+  "--min-history=0h",
+  "--trusted-history=0h",
+  "--trusted-days=1",
+  "--memory-headroom=25%",
+];
 
 /** The environment in which a program's clock is the node's. */
 async function nodeClock(cluster: LiveCluster) {

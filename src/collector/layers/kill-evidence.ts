@@ -45,7 +45,8 @@ export function findKills(evidence: KillEvidence, grid: Grid): SeenKill[] {
   };
 
   for (let step = 0; step < (grid.end - grid.start) / grid.step; step++) {
-    if (at("killedNow", step) && !evidence.lastKilled)
+    // A restart makes it the last kill, which has a time. A gap in the scrapes can hide that, and the next kill replace it.
+    if (at("killedNow", step) && !at("lastKilled", step) && !at("lastKilled", step + 1))
       note(`run ${(at("restarts", step) ?? 0) + 1}`, step, "killedNow");
     if (!at("lastKilled", step)) continue;
     // With two reasons in a step, a kill that stood before it has just been replaced by another ending.
