@@ -427,6 +427,13 @@ export const PICTURE: Record<string, Case> = {
       expect.soft(findings.map(({ code }) => code)).toContain("resize-pending");
     },
   },
+  "resize-refused-and-a-scrape-failed": {
+    reshape: inTurn(
+      setting(SPEC, (old, t) => (t > -2 * DAY ? 200 * Gi : old), { resource: "memory" }),
+      setting("container_spec_memory_limit_bytes", (old, t) => (t > -2 * MINUTE - 15 ? Number.NaN : old)),
+    ),
+    check: ({ current }) => expect.soft(current.memoryLimitBytes).toBe(8 * Gi),
+  },
   "resize-granted": {
     reshape: inTurn(
       setting(SPEC, (old, t) => (t < -2 * DAY ? old / 2 : old), { resource: "memory" }),

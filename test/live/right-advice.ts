@@ -63,8 +63,8 @@ export const RIGHT_ADVICE: Record<string, Right> = {
   "resize-infeasible": { findings: ["resize-pending"], item: { current: { memoryLimitBytes: 160 * Mi } } },
   "pod-level": { findings: ["pod-resources"], item: { status: "withheld" } },
   evicted: { memoryRequest: exactly(256), memoryLimit: exactly(512), findings: ["evicted"], without: ["oom-killed"] },
-  // 30m at a target of 50%.
-  autoscaled: { cpuRequest: [50, 120], findings: ["hpa-bound"] },
+  // 30m at a target of 50%. Usage alone would give 35m.
+  autoscaled: { cpuRequest: [40, 120], findings: ["hpa-bound"] },
   // Its start takes 6 core-seconds, and its liveness probe waits for 140 s.
   "slow-start": { cpuLimit: [100, 400], without: TROUBLE, item: { qos: { recommended: "Guaranteed" } } },
 };

@@ -52,7 +52,7 @@ export async function readKeptSeries(
     earlier.toSorted((a, b) => a.at - b.at).map(({ cluster, facts }) => [cluster, facts.keptSeries]),
   );
   const countSeries = async (query: Omit<Query, "file">): Promise<Labels[]> =>
-    (await state.within(everywhere)({ ...query, file: "series-count" })).map(({ labels }) => labels);
+    (await state.within(everywhere)({ ...query, file: "series-kept" })).map(({ labels }) => labels);
   const note = (metric: string, rows: readonly Labels[]): void => {
     for (const labels of rows) Object.assign(clusters.get(state.clusterOf(labels)) ?? {}, { [metric]: state.at });
   };
