@@ -24,6 +24,8 @@ function heaped(
   };
 }
 
+/** Fixed, since the least that a heap holds in a clock hour depends on where the hours fall. */
+const END = Date.UTC(2026, 2, 11, 9, 20) / 1000;
 const BY_SERVICE = { pod: undefined, container: undefined };
 const monthEnd = ({ t }: { t: number }): number => (Math.abs(t + 8.5 * DAY) < HOUR ? 600 : 300) * Mi;
 const workloads: SimulatedWorkload[] = [
@@ -61,7 +63,7 @@ let server: TestPrometheus;
 let atOnce: Awaited<ReturnType<typeof scan>>;
 
 beforeAll(async () => {
-  server = await startPrometheus({ workloads, days: 10, install });
+  server = await startPrometheus({ end: END, workloads, days: 10, install });
   atOnce = await scan(await newEngine(), server);
 });
 
