@@ -1,9 +1,9 @@
 import { groupBy } from "../../lib/collections.ts";
 import { Gi } from "../../model/quantity.ts";
 import { type Cgroup, writeUsage } from "./cadvisor.ts";
-import { createdAt, imageOf, resourcesOf, type ScheduledPod, type Simulation } from "./pod.ts";
+import { createdAt, imageOf, resourcesOf, type ScheduledPod, type Simulation, stateWriter } from "./pod.ts";
 import { writeHeap } from "./runtime-series.ts";
-import type { Restart, SimulatedContainer, SimulatedLabels, StateSeries } from "./scenario.ts";
+import type { Restart, SimulatedContainer } from "./scenario.ts";
 
 const RESTART_DELAY = 10;
 const SIGKILL_EXIT_CODE = 137;
@@ -23,13 +23,7 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   const { scraper } = simulation;
   const family = container.type ? "kube_pod_init_container" : "kube_pod_container";
   const own = { ...pod.labels, container: container.name };
-  const state = (
-    name: string,
-    labels: SimulatedLabels,
-    value: StateSeries[2],
-    from = pod.from,
-    until = pod.listedUntil,
-  ): void => scraper.state(`${family}_${name}`, { ...own, uid: pod.uid, ...labels }, value, from, until);
+  const state = stateWriter(scraper, pod, family, own);
 
   for (const name of container.exports ?? []) {
     const timesMs = scraper.toMs(scraper.times(pod.from, pod.until, 3));
@@ -92,13 +86,7 @@ export function writeContainer(simulation: Simulation, pod: ScheduledPod, contai
   if (everySeries && restarts.length > 0 && container === pod.containers.at(-1)) {
     const exitedAt = (t: number): number =>
       t < pod.until && terminatedFor(t) ? scraper.unixTime(latestAt(t)?.t ?? t) : Number.NaN;
-    scraper.state(
-      "kube_pod_completion_time",
-      { ...pod.labels, uid: pod.uid },
-      exitedAt,
-      pod.from,
-      Math.min(0, pod.until),
-    );
+    stateWriter(scraper, pod)("completion_time", {}, exitedAt, pod.from, Math.min(0, pod.until));
   }
   if (everySeries) state("status_ready", {}, (t) => Number(t < pod.until && !isBackingOff(t)));
   if (restarts.some(({ backOff }) => backOff)) {

@@ -9,8 +9,9 @@ import {
   resourcesOf,
   type ScheduledPod,
   type Simulation,
+  stateWriter,
 } from "./pod.ts";
-import type { SimulatedLabels, SimulatedWorkload, StateSeries } from "./scenario.ts";
+import type { SimulatedLabels, SimulatedWorkload } from "./scenario.ts";
 
 const QOS_CLASSES: QosClass[] = ["BestEffort", "Burstable", "Guaranteed"];
 
@@ -42,13 +43,7 @@ export function writePod(
 ): void {
   const { scraper } = simulation;
   const { everySeries, zeroReasons, scheduler } = scraper.install;
-  const state = (
-    name: string,
-    labels: SimulatedLabels,
-    value: StateSeries[2],
-    from = pod.from,
-    until = pod.listedUntil,
-  ): void => scraper.state(`kube_pod_${name}`, { ...pod.labels, uid: pod.uid, ...labels }, value, from, until);
+  const state = stateWriter(scraper, pod);
 
   state("owner", owner, 1);
   const info = {

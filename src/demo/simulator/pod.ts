@@ -1,6 +1,13 @@
 import { sum } from "../../lib/statistics.ts";
 import type { Random } from "./random.ts";
-import type { Install, SimulatedContainer, SimulatedPod, SimulatedResources } from "./scenario.ts";
+import type {
+  Install,
+  SimulatedContainer,
+  SimulatedLabels,
+  SimulatedPod,
+  SimulatedResources,
+  StateSeries,
+} from "./scenario.ts";
 import type { Scraper } from "./scraper.ts";
 
 const CREATION_SECONDS = 10;
@@ -55,4 +62,23 @@ export function nodeAddressOf({ nodeIndex }: ScheduledPod): string {
 
 export function podAddressOf({ nodeIndex, uid }: ScheduledPod): string {
   return `10.${100 + nodeIndex}.${Buffer.from(uid.slice(0, 4), "hex").join(".")}`;
+}
+
+type StateWriter = (
+  name: string,
+  labels: SimulatedLabels,
+  value: StateSeries[2],
+  from?: number,
+  until?: number,
+) => void;
+
+/** Writes series of kube-state-metrics about a pod or a part of it. They last while it is listed, unless told. */
+export function stateWriter(
+  scraper: Scraper,
+  pod: ScheduledPod,
+  family = "kube_pod",
+  own: SimulatedLabels = {},
+): StateWriter {
+  return (name, labels, value, from = pod.from, until = pod.listedUntil) =>
+    scraper.state(`${family}_${name}`, { ...pod.labels, uid: pod.uid, ...own, ...labels }, value, from, until);
 }
