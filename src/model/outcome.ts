@@ -1,5 +1,6 @@
 import { DAY } from "../lib/time.ts";
 import { cutFields, isCpu, isLimit, type Resources } from "./resources.ts";
+import { SAME_CEILING } from "./runtimes.ts";
 import type { Outcome, Trouble } from "./schemas/outcome.ts";
 import { describeCeiling, describeRollback } from "./wording.ts";
 
@@ -23,15 +24,12 @@ export function describeTroubleState(outcome: Outcome): string {
     : "The trouble has stopped, or the workload is gone.";
 }
 
-/** A collector that resizes its pools moves the ceiling that it reports by about a tenth. */
-const SAME_HEAP_SHARE = 0.85;
-
 /** Resources that go back do not undo a heap flag that was lowered with them. */
 export function describeHeapWayBack({ from, to, heap }: Pick<Outcome, "from" | "to" | "heap">): string | undefined {
   if (!heap || cutFields(from, to).every(isCpu)) return undefined;
   const { fromBytes, toBytes } = heap;
   if (fromBytes === null) return "If a heap setting was lowered with that cut, put it back too.";
-  if (toBytes !== null && toBytes >= SAME_HEAP_SHARE * fromBytes) return undefined;
+  if (toBytes !== null && toBytes >= SAME_CEILING * fromBytes) return undefined;
   return `Its heap was ${describeCeiling(fromBytes)} before that cut: if a setting lowered it, put that back too.`;
 }
 

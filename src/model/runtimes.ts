@@ -205,6 +205,11 @@ export function metricsOf(runtime: Runtime): string[] {
   return [...HEAP_FIGURES.flatMap((figure) => series[figure].map(({ metric }) => metric)), ...markers];
 }
 
+export const RUNTIME_METRICS: readonly string[] = RUNTIMES.flatMap(metricsOf);
+
+/** A ceiling down to this share of another is the same setting: the parallel collector's moves by a tenth as it resizes its pools. */
+export const SAME_CEILING = 0.85;
+
 /** The series of a figure among `metrics`, in the table's order. */
 export function seriesAmong(runtime: Runtime, figure: HeapFigure, metrics: readonly string[]): HeapSeries[] {
   return RUNTIME_TRAITS[runtime].series[figure].filter(({ metric }) => metrics.includes(metric));

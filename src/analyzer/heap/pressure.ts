@@ -2,7 +2,7 @@ import { isSample, valueAt } from "../../lib/statistics.ts";
 import { counted, describeDay, describePercent } from "../../lib/text.ts";
 import { DAY, HOUR } from "../../lib/time.ts";
 import { describeBytes } from "../../model/quantity.ts";
-import { defaultCeiling } from "../../model/runtimes.ts";
+import { defaultCeiling, SAME_CEILING } from "../../model/runtimes.ts";
 import type { PodContainer } from "../containers.ts";
 
 /** A sign that the heap is too small. */
@@ -21,8 +21,6 @@ const FULL_FLOOR_SHARE = 0.25;
 /** With more room than this, collection is slow for want of CPU, and each rise would only lead to the next. */
 const TIGHT_SHARE = 1 / 3;
 const RISE = 1.5;
-/** The parallel collector's ceiling moves by a tenth as it resizes its pools. */
-export const SAME_CEILING = 0.85;
 
 export function pressureOn(container: PodContainer): Pressure | undefined {
   return container.heap && (afterFailedCut(container) ?? withinHeap(container));

@@ -1,11 +1,10 @@
 import { maxOf, valueAt } from "../../lib/statistics.ts";
 import { describePercent } from "../../lib/text.ts";
 import { describeBytes } from "../../model/quantity.ts";
-import { RUNTIME_TRAITS, RUNTIMES, type Runtime } from "../../model/runtimes.ts";
+import { RUNTIME_TRAITS, RUNTIMES, type Runtime, SAME_CEILING } from "../../model/runtimes.ts";
 import type { Draft, HeapPlan } from "../draft.ts";
 import type { Why } from "../field-draft.ts";
 import { USED_HEADROOM } from "../heap/plan.ts";
-import { SAME_CEILING } from "../heap/pressure.ts";
 import { hold, holdFor, MEMORY_FIELDS, notBelow, notLowered } from "../holds.ts";
 import { LEAST_HEADROOM } from "./container-admission.ts";
 

@@ -2,7 +2,7 @@ import { blindSpotsIn } from "../../collector/snapshot/kept-series.ts";
 import { distinct, groupBy } from "../../lib/collections.ts";
 import { sum } from "../../lib/statistics.ts";
 import { GUARD_SERIES } from "../../model/blind-spots.ts";
-import { metricsOf, RUNTIMES } from "../../model/runtimes.ts";
+import { RUNTIME_METRICS } from "../../model/runtimes.ts";
 import type { Check, MetricState } from "../../model/schemas/diagnosis.ts";
 import type { KnownInstall } from "./installs.ts";
 import {
@@ -22,7 +22,7 @@ const GUARDED: readonly string[] = Object.values(GUARD_SERIES).flatMap(({ metric
 const MAY_BE_EMPTY: readonly string[] = Object.values(GUARD_SERIES).flatMap((guard) =>
   "mayBeEmpty" in guard ? guard.metrics : [],
 );
-const OF_RUNTIMES = RUNTIMES.flatMap(metricsOf);
+
 const NO_EXPORTER = {
   cadvisor:
     "Scrape each kubelet's /metrics/cadvisor (kube-prometheus-stack: kubelet.serviceMonitor.cAdvisor: true), and keep the labels namespace, pod and container.",
@@ -68,7 +68,7 @@ export function judgeMetrics(
   );
   return {
     // Each client library has names of its own, and those of the ones not in use are no news.
-    metrics: judged.map(({ row }) => row).filter(({ name, series }) => series > 0 || !OF_RUNTIMES.includes(name)),
+    metrics: judged.map(({ row }) => row).filter(({ name, series }) => series > 0 || !RUNTIME_METRICS.includes(name)),
     blindSpots: distinct(gaps.flatMap(({ blindSpots }) => blindSpots)),
     checks: [...(errors.length > 0 ? errors : checks), ...installs],
   };

@@ -6,7 +6,7 @@ import { type StateQuery, StateReader } from "../../collector/snapshot/state-rea
 import type { KeptSeries } from "../../collector/snapshot/types.ts";
 import { distinct } from "../../lib/collections.ts";
 import { DAY, floorTo, HOUR, MINUTE, STEP, WEEK } from "../../lib/time.ts";
-import { metricsOf, RUNTIMES } from "../../model/runtimes.ts";
+import { RUNTIME_METRICS } from "../../model/runtimes.ts";
 import { matcher, promql } from "../../prometheus/promql.ts";
 import type { Labels, Sample } from "../../prometheus/types.ts";
 import { CPU, MEMORY, METRICS, OWNER, PHASE, SIGNS, type Sign, seriesName } from "./metric-catalog.ts";
@@ -144,7 +144,7 @@ async function findWithoutPod(
   scope: Selection,
   at: number,
 ): Promise<string[]> {
-  const present = RUNTIMES.flatMap(metricsOf).filter((metric) => counts.get(metric)?.size);
+  const present = RUNTIME_METRICS.filter((metric) => counts.get(metric)?.size);
   const matchers = matcher("pod", "=", "");
   const podless = await Promise.all(present.map((metric) => countSeries(reader, { metric, matchers }, scope, at)));
   return present.filter((_, i) => podless[i]?.size);
