@@ -1,5 +1,6 @@
+import { Distribution } from "../lib/distribution.ts";
 import { Memo } from "../lib/memo.ts";
-import { blocksOf, countOf, Distribution, isSample, maxOf } from "../lib/statistics.ts";
+import { blocksOf, countOf, isSample, maxOf } from "../lib/statistics.ts";
 import { DAY, floorTo, HOUR, STEP, STEPS_PER_DAY, type TimeRange } from "../lib/time.ts";
 import type { ContainerHistory } from "../model/facts.ts";
 import { lastOf, type Timeline } from "../model/timeline.ts";

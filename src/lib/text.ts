@@ -1,3 +1,4 @@
+import { roundTo } from "./rounding.ts";
 import { DAY, HOUR, MINUTE, toIso } from "./time.ts";
 
 /** `1 pod`, `1,200 pods` */
@@ -9,12 +10,12 @@ export function counted(count: number, noun: string): string {
 
 export function describePercent(share: number): string {
   const percent = share * 100;
-  return `${Number(percent.toFixed(percent < 10 || (percent > 99 && percent < 100) ? 1 : 0))}%`;
+  return `${roundTo(percent, percent < 10 || (percent > 99 && percent < 100) ? 1 : 0)}%`;
 }
 
 function inUnits(seconds: number): [count: number, unit: string] {
-  if (seconds >= 2 * DAY) return [Number((seconds / DAY).toFixed(1)), "day"];
-  if (seconds >= 2 * HOUR) return [Number((seconds / HOUR).toFixed(1)), "hour"];
+  if (seconds >= 2 * DAY) return [roundTo(seconds / DAY, 1), "day"];
+  if (seconds >= 2 * HOUR) return [roundTo(seconds / HOUR, 1), "hour"];
   return seconds >= 3 * MINUTE ? [Math.round(seconds / MINUTE), "minute"] : [Math.round(seconds), "second"];
 }
 

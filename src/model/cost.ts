@@ -1,3 +1,4 @@
+import { roundTo } from "../lib/rounding.ts";
 import { sum } from "../lib/statistics.ts";
 import { isRisk } from "./findings.ts";
 import { Gi } from "./quantity.ts";
@@ -58,7 +59,7 @@ export function reservedBy(pod: readonly Reservation[]): Capacity[] {
     );
   };
   return pod.map((container) => ({
-    cpuCores: Number(reserved(container, "cpuRequestCores").toFixed(6)),
+    cpuCores: roundTo(reserved(container, "cpuRequestCores"), 6),
     memoryBytes: Math.round(reserved(container, "memoryRequestBytes")),
   }));
 }
@@ -119,5 +120,5 @@ function changesOf(pod: readonly UnpricedRecommendation[], before: Priced[], aft
 }
 
 export function tidyMoney(amount: number): number {
-  return Number(amount.toFixed(4));
+  return roundTo(amount, 4);
 }

@@ -1,3 +1,5 @@
+import { roundTo } from "../lib/rounding.ts";
+
 export const Ki = 2 ** 10;
 export const Mi = 2 ** 20;
 export const Gi = 2 ** 30;
@@ -37,8 +39,8 @@ export function memoryQuantity(bytes: number): string {
 
 /** A measured figure, rounded for reading: `280m`, `1.35`. */
 export function describeCores(cores: number): string {
-  if (Math.abs(cores) >= 1) return String(Number(cores.toFixed(2)));
-  return `${Number((cores * 1000).toFixed(Math.abs(cores) < 0.01 ? 1 : 0))}m`;
+  if (Math.abs(cores) >= 1) return String(roundTo(cores, 2));
+  return `${roundTo(cores * 1000, Math.abs(cores) < 0.01 ? 1 : 0)}m`;
 }
 
 /** `1 core`, `0.25 cores`. It takes the figure as it is shown, since 1.02 may be shown as 1. */
@@ -49,7 +51,7 @@ export function inCores(figure: string): string {
 /** A measured figure, rounded for reading: `470Mi`, `2Gi`, `12.5Gi`. */
 export function describeBytes(bytes: number): string {
   const size = Math.abs(bytes);
-  if (size >= 10 * Gi || (size >= Gi && size % Gi === 0)) return `${Number((bytes / Gi).toFixed(1))}Gi`;
+  if (size >= 10 * Gi || (size >= Gi && size % Gi === 0)) return `${roundTo(bytes / Gi, 1)}Gi`;
   if (size >= Mi) return `${Math.round(bytes / Mi)}Mi`;
   return size >= Ki ? `${Math.round(bytes / Ki)}Ki` : memoryQuantity(bytes);
 }

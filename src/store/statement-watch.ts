@@ -29,7 +29,7 @@ export class StatementWatch {
   async query(client: pg.Client, tag: string, text: string, values: unknown[]): Promise<pg.QueryResult> {
     const socket = client.connection.stream as Socket;
     let { bytesRead, bytesWritten } = socket;
-    const answered = client.query(text, values).then((result) => ({ result }));
+    const answered = send(client, text, values).then((result) => ({ result }));
     const arrivesBy = performance.now() + (socket.bytesWritten - bytesWritten) / SLOWEST_BYTES_PER_MS;
     let gone = 0;
     let heldUpSince = performance.now();
@@ -88,6 +88,16 @@ export class StatementWatch {
       void client.end();
     }
   }
+}
+
+/** The rows of a COPY are its messages, which the driver would drop. */
+async function send(client: pg.Client, text: string, values: unknown[]): Promise<pg.QueryResult> {
+  const rows: Buffer[] = [];
+  // A copy, since the driver uses its buffer again.
+  const keep = ({ chunk }: { chunk: Buffer }): number => rows.push(Buffer.from(chunk));
+  client.connection.on("copyData", keep);
+  const result = await client.query(text, values).finally(() => client.connection.off("copyData", keep));
+  return result.command === "COPY" ? { ...result, rows } : result;
 }
 
 /** For what costs the server no work. */

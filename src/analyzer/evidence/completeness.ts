@@ -1,4 +1,5 @@
-import { blocksOf, countOf, Distribution, maxOf, placesAbove, sum, valueAt } from "../../lib/statistics.ts";
+import { Distribution } from "../../lib/distribution.ts";
+import { blocksOf, countOf, maxOf, placesAbove, sum, valueAt } from "../../lib/statistics.ts";
 import { describeDuration, describePercent } from "../../lib/text.ts";
 import { HOUR, STEP, STEPS_PER_DAY } from "../../lib/time.ts";
 import { describeBytes, describeCores, IMPOSSIBLE, Mi } from "../../model/quantity.ts";

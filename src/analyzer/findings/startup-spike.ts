@@ -1,4 +1,5 @@
-import { Distribution, placesAbove, valueAt } from "../../lib/statistics.ts";
+import { Distribution } from "../../lib/distribution.ts";
+import { placesAbove, valueAt } from "../../lib/statistics.ts";
 import { describeDuration } from "../../lib/text.ts";
 import { STEP } from "../../lib/time.ts";
 import { describeBytes, describeCores, Mi } from "../../model/quantity.ts";

@@ -1,4 +1,5 @@
 import { distinct } from "../../lib/collections.ts";
+import { roundTo } from "../../lib/rounding.ts";
 import { sum } from "../../lib/statistics.ts";
 import { STEP, toIso } from "../../lib/time.ts";
 import type { NodeCounts } from "../../model/schemas/nodes.ts";
@@ -54,7 +55,7 @@ function countPhase(load: PoolLoad, phase: Phase, moments: readonly LoadMoment[]
     pods,
     lowerBound: lowerBound(batches, hosts.rooms),
     byRequests: byRequests.length,
-    memoryShortShare: Number(shortShare.toFixed(4)),
+    memoryShortShare: roundTo(shortShare, 4),
     free: free.length,
     apart: apart.length,
     average,

@@ -1,4 +1,5 @@
 import { getOrAdd } from "../../lib/collections.ts";
+import { roundTo } from "../../lib/rounding.ts";
 import { sum } from "../../lib/statistics.ts";
 import type { NodeFacts } from "../../model/nodes/facts.ts";
 import { Gi } from "../../model/quantity.ts";
@@ -30,7 +31,7 @@ export function fitOf(load: PoolLoad, { batches, free }: PhaseCount): Pool["fit"
   const [millicores = 0, bytes = 0] = load.totalOf(kept);
   const daemons = { size: load.daemonSize("after"), count: free.length };
   const [podMillicores = 0, podBytes = 0] = load.totalOf([...batches, daemons]);
-  const gibPerCore = (memory: number, cpu: number): number => Number((memory / Gi / (cpu / 1000)).toFixed(1));
+  const gibPerCore = (memory: number, cpu: number): number => roundTo(memory / Gi / (cpu / 1000), 1);
   return {
     allocatable: { cpuCores: millicores / 1000, memoryBytes: bytes },
     stranded: { cpuCores: Math.max(0, millicores - podMillicores) / 1000, memoryBytes: Math.max(0, bytes - podBytes) },
@@ -68,7 +69,7 @@ export function mostFreeing(load: PoolLoad, packed: Record<Phase, PhaseCount>): 
     });
     const best = options.reduce((a, b) => (b.nodes > a.nodes ? b : a));
     if (best.nodes < LEAST_NAMED) break;
-    picked.push({ ...best.workload, nodes: Number(best.nodes.toFixed(1)) });
+    picked.push({ ...best.workload, nodes: roundTo(best.nodes, 1) });
     cuts.delete(best.workload);
     needed = best.left;
   }

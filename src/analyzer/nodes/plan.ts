@@ -1,5 +1,6 @@
 import type { Config } from "../../config/config.ts";
 import { distinct } from "../../lib/collections.ts";
+import { roundTo } from "../../lib/rounding.ts";
 import { sum } from "../../lib/statistics.ts";
 import { STEP, type TimeRange } from "../../lib/time.ts";
 import { tidyMoney } from "../../model/cost.ts";
@@ -47,7 +48,10 @@ export function planCluster(
       monthlyOf,
     );
     const nodes = pool.nodes.length;
-    const meanNodes = Number(sum([...pool.nodes, ...pool.gone], ({ presence }) => presence).toFixed(2));
+    const meanNodes = roundTo(
+      sum([...pool.nodes, ...pool.gone], ({ presence }) => presence),
+      2,
+    );
     const head = { cluster, pool: pool.name, poolLabel: pool.label, nodes, meanNodes };
     const price = {
       nodeMonthly: tidyMoney(sum(pool.nodes, monthlyOf) / nodes),

@@ -1,5 +1,6 @@
 import type { Policy } from "../../config/policies.ts";
-import { Distribution, sum, valueAt } from "../../lib/statistics.ts";
+import { Distribution } from "../../lib/distribution.ts";
+import { sum, valueAt } from "../../lib/statistics.ts";
 import { describePercent } from "../../lib/text.ts";
 import { exceeds, stagesIn } from "../../model/admission.ts";
 import type { Autoscaler, AutoscalerTarget } from "../../model/facts.ts";

@@ -1,4 +1,5 @@
-import { blocksOf, Distribution, isSample, lowOf, maxOf, valueAt } from "../../lib/statistics.ts";
+import { Distribution } from "../../lib/distribution.ts";
+import { blocksOf, isSample, lowOf, maxOf, valueAt } from "../../lib/statistics.ts";
 import { describeDuration, describePercent, shortDuration } from "../../lib/text.ts";
 import { DAY, HOUR, STEP, STEPS_PER_DAY } from "../../lib/time.ts";
 import { describeBytes, Mi } from "../../model/quantity.ts";

@@ -1,4 +1,5 @@
-import { blocksOf, Distribution, nthHighest } from "../../lib/statistics.ts";
+import { Distribution } from "../../lib/distribution.ts";
+import { blocksOf, nthHighest } from "../../lib/statistics.ts";
 import { describeDuration, describePercent, shortDuration } from "../../lib/text.ts";
 import { STEP, STEPS_PER_DAY } from "../../lib/time.ts";
 import { RESOURCE_NAMES } from "../../model/resources.ts";

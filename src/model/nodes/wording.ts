@@ -1,3 +1,4 @@
+import { roundTo } from "../../lib/rounding.ts";
 import { counted, describePercent, sentences } from "../../lib/text.ts";
 import { describeBytes, describeCores } from "../quantity.ts";
 import type { NodeRange, NodeTotals, Pool, PoolChange, PriceSource } from "../schemas/nodes.ts";
@@ -94,6 +95,6 @@ export function describeFirstToApply({ workloads }: Pool): string | undefined {
 }
 
 export function describePoolChange({ before, now }: PoolChange): string {
-  const change = Number((now - before).toFixed(1));
+  const change = roundTo(now - before, 1);
   return change === 0 ? "no change" : `${counted(Math.abs(change), "node")} ${change < 0 ? "fewer" : "more"}`;
 }

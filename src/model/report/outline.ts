@@ -2,6 +2,7 @@
 
 import { distinct } from "../../lib/collections.ts";
 import { type Locale, localeOf } from "../../lib/locale.ts";
+import { roundTo } from "../../lib/rounding.ts";
 import { capitalised, counted, describePercent, sentences } from "../../lib/text.ts";
 import { DAY, fromIso } from "../../lib/time.ts";
 import { findingLabel, heldBecause } from "../findings.ts";
@@ -310,7 +311,7 @@ function adoptedLine(outcome: Outcome, context: Context): ReportLine {
     ["restarts", before.restarts, after.restarts],
     ["evictions", before.evictions, after.evictions],
     ["throttling", describePercent(before.throttledShare ?? 0), describePercent(after.throttledShare ?? 0)],
-    ["mean replicas", Number(before.meanReplicas.toFixed(1)), Number(after.meanReplicas.toFixed(1))],
+    ["mean replicas", roundTo(before.meanReplicas, 1), roundTo(after.meanReplicas, 1)],
   ].flatMap(([name, was, is]) => (was === is ? [] : [`${name} ${was} → ${is}`]));
   const note = sentences(
     adopted,

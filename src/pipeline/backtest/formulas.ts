@@ -1,5 +1,6 @@
 // The default formulas of two other tools, on the same five-minute steps. Neither tool is run.
-import { blocksOf, Distribution, maxOf } from "../../lib/statistics.ts";
+import { Distribution } from "../../lib/distribution.ts";
+import { blocksOf, maxOf } from "../../lib/statistics.ts";
 import { DAY, STEPS_PER_DAY } from "../../lib/time.ts";
 import { Mi } from "../../model/quantity.ts";
 import type { Resources } from "../../model/resources.ts";

@@ -1,3 +1,4 @@
+import { roundTo } from "../../lib/rounding.ts";
 import { HOUR, WEEK } from "../../lib/time.ts";
 import { type Capacity, monthlyCost, type Prices, reservedBy } from "../../model/cost.ts";
 import { sameResources } from "../../model/resources.ts";
@@ -44,6 +45,6 @@ export function freedBy(
   const weights = pod.map((one) => (changed.includes(one) ? Number(one === container) : 1 / changed.length));
   const freed = (field: keyof Capacity): number =>
     weights.reduce((sum, weight, i) => sum + weight * ((before[i]?.[field] ?? 0) - (after[i]?.[field] ?? 0)), 0);
-  const capacity = { cpuCores: Number(freed("cpuCores").toFixed(6)), memoryBytes: Math.round(freed("memoryBytes")) };
+  const capacity = { cpuCores: roundTo(freed("cpuCores"), 6), memoryBytes: Math.round(freed("memoryBytes")) };
   return { ...capacity, monthly: monthlyCost(capacity, cluster, prices) };
 }

@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import { ExplainedError } from "../../lib/errors.ts";
+import { roundTo } from "../../lib/rounding.ts";
 import { type Clock, fromIso, HOUR } from "../../lib/time.ts";
 import { diagnose, unreadable } from "../../pipeline/diagnose/diagnose.ts";
 import { type Collection, collectSource, dataEndOf, type Engine, lastCollection } from "../../pipeline/engine.ts";
@@ -81,7 +82,7 @@ export async function runSource(
     log.error({ err: error }, "Collection failed. The last advice is still served, and it will be tried again");
     failure = explain(error);
   }
-  await finishRun(db, key, { at: clock(), durationSeconds: Number((clock() - startedAt).toFixed(3)), error: failure });
+  await finishRun(db, key, { at: clock(), durationSeconds: roundTo(clock() - startedAt, 3), error: failure });
   await optionalStep(run, "Tidying the store", store.tidy);
   return failure === null ? "success" : "failure";
 }

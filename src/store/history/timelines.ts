@@ -2,12 +2,13 @@ import { sql } from "kysely";
 import { groupBy } from "../../lib/collections.ts";
 import { maxOf } from "../../lib/statistics.ts";
 import { DAY, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
-import type { ContainerUsage, DayHighs } from "../../model/facts.ts";
+import type { ContainerUsage } from "../../model/facts.ts";
 import type { Timeline } from "../../model/timeline.ts";
 import type { Database } from "../database.ts";
 import { columnOf, highsOf } from "./chunk.ts";
 import { decodeChunk } from "./chunk-format.ts";
 import { type StoredDay, timelineOf } from "./join-days.ts";
+import { type DayRow, readDays } from "./read-chunks.ts";
 import { isAnyOf } from "./rows.ts";
 
 /** A container's usage as it came from the store. Unpacked, it takes five times the memory. */
@@ -45,28 +46,11 @@ export async function readUsage(
   peaksSince = range.start,
 ): Promise<Map<number, PackedUsage>> {
   const earlier = { start: Math.min(peaksSince, range.start), end: range.start };
-  const rows = await db
-    .selectFrom("chunks")
-    .select(["unit_id", "day", "version", "memory_peak"])
-    .select(sql<DayHighs | null>`case when day < ${earlier.end / DAY}::float8 then highs end`.as("highs"))
-    // Whole days before the range need only their peak and highs. Version 0.1 stored no highs.
-    .select(
-      sql<Buffer | null>`case when day = ${dayOf(earlier)} or day >= ${dayOf(range)} or highs is null then data end`.as(
-        "data",
-      ),
-    )
-    .where(isAnyOf("unit_id", unitIds))
-    .where("day", ">=", dayOf(earlier))
-    .where("day", "<=", lastDayOf(range))
-    .execute();
-  const byUnit = groupBy(rows, (row) => row.unit_id);
+  const days = { first: dayOf(earlier), last: lastDayOf(range) };
+  // Whole days before the range need only their peak and highs.
+  const rows = await readDays(db, unitIds, { ...days, dataFrom: dayOf(range), highsBefore: lastDayOf(earlier) + 1 });
+  const byUnit = groupBy(rows, (row) => row.unitId);
   return new Map(unitIds.map((id) => [id, { rows: byUnit.get(id) ?? [], range, earlier }]));
-}
-
-interface DayRow extends Omit<StoredDay, "data"> {
-  memory_peak: number | null;
-  highs: DayHighs | null;
-  data: Buffer | null;
 }
 
 function hasData(row: DayRow): row is DayRow & StoredDay {
@@ -78,7 +62,7 @@ export function unpackUsage({ rows, range, earlier }: PackedUsage): ContainerUsa
   const usage: ContainerUsage = { timeline: timelineOf(days, range), earlierPeaks: [], earlierHighs: [] };
   for (const row of rows.filter(({ day }) => day * DAY < earlier.end).sort((a, b) => a.day - b.day)) {
     usage.earlierHighs.push(row.highs ?? highsOf(decodeChunk(row as StoredDay), row.day));
-    const bytes = hasData(row) ? peakWithin(row, earlier) : row.memory_peak;
+    const bytes = hasData(row) ? peakWithin(row, earlier) : row.memoryPeak;
     if (bytes !== null) usage.earlierPeaks.push({ at: Math.min((row.day + 1) * DAY, earlier.end), bytes });
   }
   return usage;

@@ -3,8 +3,9 @@ import { batches } from "../../lib/collections.ts";
 import { maxOf } from "../../lib/statistics.ts";
 import type { Database } from "../database.ts";
 import { type Chunk, columnOf, highsOf, overlay } from "./chunk.ts";
-import { CHUNK_VERSION, decodeChunk, encodeChunk } from "./chunk-format.ts";
-import { given, isAnyOf } from "./rows.ts";
+import { CHUNK_VERSION, decodeChunk, encodeChunk, type StoredChunk } from "./chunk-format.ts";
+import { readDays } from "./read-chunks.ts";
+import { given } from "./rows.ts";
 
 const CHUNKS_PER_STATEMENT = 250;
 
@@ -17,13 +18,8 @@ function worstThrottling(chunk: Chunk): number | null {
 export async function writeChunks(tx: Database, day: number, updates: ReadonlyMap<number, Chunk>): Promise<void> {
   for (const batch of batches(updates, CHUNKS_PER_STATEMENT)) {
     const unitIds = batch.map(([unitId]) => unitId);
-    const storedRows = await tx
-      .selectFrom("chunks")
-      .select(["unit_id", "version", "data"])
-      .where(isAnyOf("unit_id", unitIds))
-      .where("day", "=", day)
-      .execute();
-    const stored = new Map(storedRows.map((row) => [row.unit_id, row]));
+    const storedRows = await readDays(tx, unitIds, { first: day, last: day, dataFrom: day, highsBefore: day });
+    const stored = new Map(storedRows.map((row) => [row.unitId, row as StoredChunk]));
 
     // The encoded chunks travel as one binary parameter, and each row names its slice.
     const encoded: Buffer[] = [];
