@@ -59,9 +59,11 @@ export function columnsIn({ version, data }: StoredChunk): ArrayLike<number> & I
   return version === 1 ? VERSION_1_COLUMNS : data.subarray(1, 1 + (data[0] ?? 0));
 }
 
-/** Memory to read chunks into. */
+const NO_VALUE_BYTES = new Uint8Array(Uint32Array.of(NO_VALUE).buffer);
+
+/** Memory to read chunks into. A buffer fills itself by copying, which is quicker. */
 export function emptyWords(length: number): Uint32Array {
-  return new Uint32Array(length).fill(NO_VALUE);
+  return new Uint32Array(Buffer.allocUnsafeSlow(4 * length).fill(NO_VALUE_BYTES).buffer);
 }
 
 /** Puts each column into `emptyWords` at its offset, so that the days of a timeline need no copying. */

@@ -143,11 +143,15 @@ function readPacked(bytes: DataView, position: number, words: Uint32Array, offse
   const width = bytes.getUint8(position + 10);
   const codes = position + PACKED_HEADER_BYTES;
   const allSet = (-1 >>> (32 - width)) | 0;
-  for (let i = 0, bits = 0; i < length; i++, bits += width) {
-    const byte = codes + (bits >> 3);
+  // A code starts up to seven bits into its first byte.
+  const mayTakeFiveBytes = 7 + width > 32;
+  for (let i = start, end = start + length, bits = codes << 3; i < end; i++, bits += width) {
+    const byte = bits >> 3;
     const bit = bits & 7;
-    const code = ((bytes.getInt32(byte, true) >>> bit) | ((bytes.getUint8(byte + 4) << 1) << (31 - bit))) & allSet;
-    words[start + i] = code === allSet ? NO_VALUE : (lowest + (code << shift)) | 0;
+    let code = bytes.getInt32(byte, true) >>> bit;
+    if (mayTakeFiveBytes) code |= (bytes.getUint8(byte + 4) << 1) << (31 - bit);
+    code &= allSet;
+    words[i] = code === allSet ? NO_VALUE : (lowest + (code << shift)) | 0;
   }
   return codes + codeBytes({ length, width });
 }
