@@ -6,19 +6,21 @@ import { writeSnapshots } from "../store/history/snapshots.ts";
 import { setCollectedUntil, writeHistory } from "../store/history/sources.ts";
 import { Backfill } from "./backfill.ts";
 import { checkResourceSeries } from "./cluster-state.ts";
+import type { DirectoryWorkload } from "./directory.ts";
 import { followUpAll } from "./follow-ups.ts";
 import { openReader } from "./identity/identify.ts";
 import { type ClustersReader, clustersReader } from "./nodes/clusters.ts";
 import type { ClusterNames, Reader } from "./reader.ts";
 import type { CollectorContext, CollectRequest } from "./request.ts";
-import { createRun } from "./run.ts";
+import { createRun, type Run } from "./run.ts";
 import { PODS_PER_SHARD, shardAll } from "./shards.ts";
 import { readKeptSeries } from "./snapshot/kept-series.ts";
+import type { StateReader } from "./snapshot/state-reader.ts";
 import { takeSnapshots } from "./snapshot/take-snapshots.ts";
-import { type Snapshot, workloadsByKey } from "./snapshot/types.ts";
+import { type Snapshot, type WorkloadSnapshot, workloadsByKey } from "./snapshot/types.ts";
 import { SparedClusters } from "./spared-clusters.ts";
 import { findSteadyWorkloads } from "./steady-workloads.ts";
-import { surveySource } from "./survey.ts";
+import { type SourceSurvey, surveySource } from "./survey.ts";
 import { clustersInUse, UsageSilences } from "./usage-silences.ts";
 import { ClippedOwnersError, UsageWatch } from "./usage-watch.ts";
 
@@ -50,13 +52,59 @@ export async function collect(context: CollectorContext, source: Source, request
 }
 
 async function collectWith(context: CollectorContext, reader: Reader, request: CollectRequest): Promise<Collected> {
-  const { db, policies, groups } = context;
-  const { namespaces, thorough, podsPerShard = PODS_PER_SHARD } = request;
-  const scope = { namespaces };
-  const surveyed = await surveySource(context, reader, request);
-  const { sourceId, identityNotices, window, silences, ledger, gaps, fetched, earlier, directory, states, carried } =
-    surveyed;
+  const { db, policies } = context;
+  const { namespaces, thorough } = request;
+  const taken = await collectUpToSnapshots(context, reader, request);
+  const { run, backfill, survey, states, snapshots, workloads, steady } = taken;
+  const { sourceId, identityNotices, window, silences, ledger, gaps, directory } = survey;
   const at = window.end;
+
+  const fetchChanges = (): Promise<void> => backfill.changes(workloads, steady);
+  const isDeferred = request.defersChanges && gaps.changes[0]?.start === window.start;
+  if (!isDeferred) await fetchChanges();
+  const sinceFirstGap = { start: gaps.kills[0]?.start ?? at, end: at };
+  await followUpAll({ run, ledger, policies, workloads: [...workloads.values()], window, fetched: sinceFirstGap });
+
+  await silences.noteState(survey.lacking, survey.listedAt, namespaces);
+
+  await writeHistory(db, sourceId, async (tx) => {
+    await writeSnapshots(tx, sourceId, { namespaces, at }, snapshots);
+    if (thorough) await setCollectedUntil(tx, sourceId, at);
+  });
+  return {
+    sourceId,
+    range: window,
+    snapshots,
+    clusterNames: reader.names,
+    identityNotices,
+    fetchRest: isDeferred ? fetchChanges : undefined,
+    readClusters: request.readsNodes
+      ? clustersReader({ states, directory, workloads: [...workloads.values()], window })
+      : undefined,
+    notices: [...identityNotices, ...taken.notices],
+  };
+}
+
+/** It has neither the earlier snapshots nor the listed pods, so that a large fleet's are freed. */
+interface TakenSnapshots extends Pick<Collected, "snapshots" | "notices"> {
+  run: Run;
+  backfill: Backfill;
+  survey: Omit<SourceSurvey, "earlier" | "states">;
+  states: StateReader[];
+  workloads: ReadonlyMap<string, WorkloadSnapshot>;
+  steady: ReadonlySet<DirectoryWorkload>;
+}
+
+async function collectUpToSnapshots(
+  context: CollectorContext,
+  reader: Reader,
+  request: CollectRequest,
+): Promise<TakenSnapshots> {
+  const { db, policies, groups } = context;
+  const { namespaces, podsPerShard = PODS_PER_SHARD } = request;
+  const scope = { namespaces };
+  const { earlier, states, ...survey } = await surveySource(context, reader, request);
+  const { sourceId, window, silences, ledger, gaps, fetched, directory, carried } = survey;
   const stateNotices = await Promise.all(states.map((state) => checkResourceSeries(state, scope)));
 
   const listed = states.flatMap((state) => state.listed);
@@ -67,8 +115,8 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
 
   const shards = shardAll(directory.workloads, scope, podsPerShard);
   // Only a cluster whose own silences are followed can be known to have had no late samples.
-  const punctual = clustersInUse(run).filter((cluster) => !surveyed.late.has(cluster));
-  const spared = new SparedClusters(punctual, surveyed.gapsWithoutLate);
+  const punctual = clustersInUse(run).filter((cluster) => !survey.late.has(cluster));
+  const spared = new SparedClusters(punctual, survey.gapsWithoutLate);
   const { onProgress } = request;
   const backfill = new Backfill({
     run,
@@ -93,36 +141,9 @@ async function collectWith(context: CollectorContext, reader: Reader, request: C
   const workloads = workloadsByKey(snapshots);
   await backfill.samples(workloads);
   const steady = await findSteadyWorkloads(run, workloads, workloadsByKey(earlier), gaps.changes);
-  const fetchChanges = (): Promise<void> => backfill.changes(workloads, steady);
-  const isDeferred = request.defersChanges && gaps.changes[0]?.start === window.start;
-  if (!isDeferred) await fetchChanges();
-  const sinceFirstGap = { start: gaps.kills[0]?.start ?? at, end: at };
-  await followUpAll({ run, ledger, policies, workloads: [...workloads.values()], window, fetched: sinceFirstGap });
-
-  await silences.noteState(surveyed.lacking, surveyed.listedAt, namespaces);
-
-  await writeHistory(db, sourceId, async (tx) => {
-    await writeSnapshots(tx, sourceId, { namespaces, at }, snapshots);
-    if (thorough) await setCollectedUntil(tx, sourceId, at);
-  });
   const neverRan = sum(taken, (result) => result.neverRan);
-  return {
-    sourceId,
-    range: window,
-    snapshots,
-    clusterNames: reader.names,
-    identityNotices,
-    fetchRest: isDeferred ? fetchChanges : undefined,
-    readClusters: request.readsNodes
-      ? clustersReader({
-          states: states.map(({ state }) => state),
-          directory,
-          workloads: [...workloads.values()],
-          window,
-        })
-      : undefined,
-    notices: [...identityNotices, ...stateNotices.flat(), ...omissions(neverRan, watch.orphanCount)],
-  };
+  const notices = [...stateNotices.flat(), ...omissions(neverRan, watch.orphanCount)];
+  return { run, backfill, survey, states: states.map(({ state }) => state), snapshots, workloads, steady, notices };
 }
 
 function omissions(neverRan: number, orphans: number): string[] {

@@ -1,12 +1,12 @@
 import type { Policies } from "../config/policies.ts";
-import { distinct, groupBy } from "../lib/collections.ts";
+import { batches, distinct, groupBy, withLookahead } from "../lib/collections.ts";
 import { DAY, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
 import { recognise } from "../model/recognition.ts";
 import { sizeOf } from "../model/resources.ts";
 import { workloadKey } from "../model/workload.ts";
 import { matcher } from "../prometheus/promql.ts";
 import { readEvictions, readKills } from "../store/history/events.ts";
-import { readExtremes } from "../store/history/timelines.ts";
+import { NO_EXTREMES, readExtremes } from "../store/history/extremes.ts";
 import { fill } from "./fill.ts";
 import { MOST_SELECTORS } from "./heap-queries.ts";
 import { changesLayer } from "./layers/changes.ts";
@@ -30,10 +30,16 @@ interface FollowUpInput {
   fetched: TimeRange;
 }
 
+const WORKLOADS_AT_ONCE = 1000;
+
 /** Fetches what the advice for some workloads needs beyond their usage. */
 export async function followUpAll({ run, ledger, policies, workloads, window, fetched }: FollowUpInput): Promise<void> {
   const history = { start: window.end - policies.longest.peakSeconds, end: window.end };
-  const { containers, troubled } = await summarise(run, workloads, policies, window, history);
+  const containers: ContainerSummary[] = [];
+  const summarised = withLookahead(batches(workloads, WORKLOADS_AT_ONCE), (batch) =>
+    summarise(run, batch, policies, { window, history }),
+  );
+  for await (const batch of summarised) containers.push(...batch);
   const where = (isWanted: (container: ContainerSummary) => boolean): WorkloadSnapshot[] =>
     distinct(containers.filter(isWanted).map(({ workload }) => workload));
 
@@ -50,7 +56,10 @@ export async function followUpAll({ run, ledger, policies, workloads, window, fe
   const changes = changesLayer(new Map(workloads.map((workload) => [workloadKey(workload), workload])));
   const followChanges = (wanted: readonly WorkloadSnapshot[], range: TimeRange): Promise<void> =>
     followUp(run, ledger, { name: "changes", layer: changes }, wanted, range);
-  await followChanges(troubled, history);
+  await followChanges(
+    where(({ isTroubled }) => isTroubled),
+    history,
+  );
   await followChanges(
     where(({ throttledShare, policy }) => (throttledShare ?? 0) > policy.throttledAbove),
     window,
@@ -82,49 +91,31 @@ async function followHeaps(
   }
 }
 
-/** `troubled` are those whose earlier resources matter: trouble may have followed a cut, or usage belies the spec. */
 async function summarise(
-  run: Run,
+  { db, ids }: Run,
   workloads: readonly WorkloadSnapshot[],
   policies: Policies,
-  window: TimeRange,
-  history: TimeRange,
-): Promise<{ containers: ContainerSummary[]; troubled: WorkloadSnapshot[] }> {
-  const { db, ids } = run;
+  ranges: Record<"window" | "history", TimeRange>,
+): Promise<ContainerSummary[]> {
   const units = workloads.flatMap((workload) =>
     workload.containers.map((facts) => ({ workload, container: facts.name, facts })),
   );
   await ids.addUnits(units);
   const unitIds = units.map((unit) => ids.unitId(unit));
-  const [inWindow, inHistory, kills, evictions] = await Promise.all([
-    readExtremes(db, unitIds, window),
-    readExtremes(db, unitIds, history),
-    readKills(db, unitIds, history),
-    readEvictions(
-      db,
-      workloads.map((workload) => ids.workloadId(workload)),
-      history,
-    ),
+  const workloadIds = workloads.map((workload) => ids.workloadId(workload));
+  const [extremes, kills, evictions] = await Promise.all([
+    readExtremes(db, unitIds, ranges),
+    readKills(db, unitIds, ranges.history),
+    readEvictions(db, workloadIds, ranges.history),
   ]);
-  const troubled = units.filter((unit) => {
-    const { restarts, memoryPeakBytes } = inHistory.get(ids.unitId(unit)) ?? {};
-    const isAboveLimit = (memoryPeakBytes ?? 0) > sizeOf("memoryLimitBytes", unit.facts.resources.memoryLimitBytes);
-    return (
-      restarts ||
-      isAboveLimit ||
-      unit.facts.enforced ||
-      kills.has(ids.unitId(unit)) ||
-      evictions.has(ids.workloadId(unit.workload))
-    );
+  return units.map(({ workload, facts }, i) => {
+    const unitId = unitIds[i] as number;
+    const { memoryPeakBytes, throttledShare, historyPeakBytes, historyRestarts } = extremes.get(unitId) ?? NO_EXTREMES;
+    const isAboveLimit = (historyPeakBytes ?? 0) > sizeOf("memoryLimitBytes", facts.resources.memoryLimitBytes);
+    const hadEvents = kills.has(unitId) || evictions.has(ids.workloadId(workload));
+    const isTroubled = Boolean(historyRestarts || isAboveLimit || facts.enforced || hadEvents);
+    return { workload, facts, policy: policies.for(workload, facts.name), memoryPeakBytes, throttledShare, isTroubled };
   });
-  return {
-    containers: units.map((unit) => {
-      const { workload, facts, container } = unit;
-      const { memoryPeakBytes = null, throttledShare = null, restarts = null } = inWindow.get(ids.unitId(unit)) ?? {};
-      return { workload, facts, policy: policies.for(workload, container), memoryPeakBytes, throttledShare, restarts };
-    }),
-    troubled: distinct(troubled.map(({ workload }) => workload)),
-  };
 }
 
 const LIMIT_SAMPLE_STEP = 6 * HOUR;

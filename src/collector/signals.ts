@@ -4,16 +4,18 @@ import { sizeOf } from "../model/resources.ts";
 import type { HourColumn } from "../model/timeline.ts";
 import { isBatch } from "../model/workload.ts";
 import { joinMatchers, matcher } from "../prometheus/promql.ts";
-import type { UnitExtremes } from "../store/history/timelines.ts";
+import type { UnitExtremes } from "../store/history/extremes.ts";
 import { OF_CONTAINERS } from "./container-metrics.ts";
 import type { Query } from "./reader.ts";
 import type { WorkloadSnapshot } from "./snapshot/types.ts";
 
 /** A container, with what its stored usage says without being decoded. */
-export interface ContainerSummary extends UnitExtremes {
+export interface ContainerSummary extends Pick<UnitExtremes, "memoryPeakBytes" | "throttledShare"> {
   workload: WorkloadSnapshot;
   facts: ContainerFacts;
   policy: Policy;
+  /** Its earlier resources matter: trouble may have followed a cut, or usage belies the spec. */
+  isTroubled: boolean;
 }
 
 /** A series that is kept as one hour column. Where a workload has several pods, the highest value counts. */

@@ -2,8 +2,12 @@ import { setFlagsFromString } from "node:v8";
 
 /** Below this, collecting garbage more often would cost a scan a third more CPU, and save memory that it can spare. */
 const MANY_PODS = 10_000;
-/** A tight heap costs a run 40% more CPU, so it is kept for a process that is large. */
-const LARGE_BYTES = 550e6;
+/** The tightest costs a large run a third more CPU than the next, so it lasts only while the process is that large. */
+const GROWTH_BY_SIZE = [
+  { aboveBytes: 820e6, percent: 20 },
+  { aboveBytes: 550e6, percent: 40 },
+];
+const USUAL_GROWTH_PERCENT = 100;
 const CHECK_EVERY_MS = 500;
 
 let watch: NodeJS.Timeout | undefined;
@@ -11,14 +15,18 @@ let watch: NodeJS.Timeout | undefined;
 /** On a large machine V8 lets each thread's heap grow to four times what it holds before it collects. */
 export function limitHeapGrowth(): void {
   if (watch) return;
-  const tightenIfLarge = (): void => {
-    if (process.memoryUsage.rss() < LARGE_BYTES) return;
-    setFlagsFromString("--heap-growing-percent=20");
-    clearInterval(watch);
+  let inForce: number | undefined;
+  const adjust = (): void => {
+    const percent = growthPercentAt(process.memoryUsage.rss());
+    if (percent !== inForce) setFlagsFromString(`--heap-growing-percent=${percent}`);
+    inForce = percent;
   };
-  watch = setInterval(tightenIfLarge, CHECK_EVERY_MS).unref();
-  setFlagsFromString("--heap-growing-percent=100");
-  tightenIfLarge();
+  watch = setInterval(adjust, CHECK_EVERY_MS).unref();
+  adjust();
+}
+
+function growthPercentAt(residentBytes: number): number {
+  return GROWTH_BY_SIZE.find(({ aboveBytes }) => residentBytes > aboveBytes)?.percent ?? USUAL_GROWTH_PERCENT;
 }
 
 export function fitHeapTo(podCount: number): void {

@@ -1,4 +1,4 @@
-import { batches, groupBy } from "../../lib/collections.ts";
+import { batches, groupBy, withLookahead } from "../../lib/collections.ts";
 import { sum } from "../../lib/statistics.ts";
 import { ALLOW_LIST_PROBE } from "../../model/blind-spots.ts";
 import type { ContainerFacts, WorkloadFacts } from "../../model/facts.ts";
@@ -31,7 +31,8 @@ export async function readEnforcement(
   podsPerShard: number,
 ): Promise<Map<string, Enforcement>> {
   const parts: [string, Enforcement][][] = [];
-  for (const part of batches(running, podsPerShard)) parts.push(await readPart(state, part, kept));
+  const read = withLookahead(batches(running, podsPerShard), (part) => readPart(state, part, kept));
+  for await (const part of read) parts.push(part);
   return new Map(parts.flat());
 }
 

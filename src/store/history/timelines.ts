@@ -1,4 +1,3 @@
-import { sql } from "kysely";
 import { groupBy } from "../../lib/collections.ts";
 import { maxOf } from "../../lib/statistics.ts";
 import { DAY, HOUR, STEP, type TimeRange } from "../../lib/time.ts";
@@ -9,7 +8,6 @@ import { columnOf, highsOf } from "./chunk.ts";
 import { decodeChunk } from "./chunk-format.ts";
 import { type StoredDay, timelineOf } from "./join-days.ts";
 import { type DayRow, readDays } from "./read-chunks.ts";
-import { isAnyOf } from "./rows.ts";
 
 /** A container's usage as it came from the store. Unpacked, it takes five times the memory. */
 export interface PackedUsage {
@@ -23,7 +21,7 @@ export function dayOf(range: TimeRange): number {
   return Math.floor(range.start / DAY);
 }
 
-function lastDayOf(range: TimeRange): number {
+export function lastDayOf(range: TimeRange): number {
   return Math.ceil(range.end / DAY) - 1;
 }
 
@@ -76,34 +74,4 @@ export async function readTimelines(
 ): Promise<Map<number, Timeline>> {
   const usage = await readUsage(db, unitIds, range);
   return new Map([...usage].map(([unitId, packed]) => [unitId, unpackUsage(packed).timeline]));
-}
-
-export interface UnitExtremes {
-  memoryPeakBytes: number | null;
-  /** The share of periods throttled in the worst hour. */
-  throttledShare: number | null;
-  /** In the worst hour. */
-  restarts: number | null;
-}
-
-/** Over the whole days that `range` touches, without decoding any. A unit with no chunk there is left out. */
-export async function readExtremes(
-  db: Database,
-  unitIds: readonly number[],
-  range: TimeRange,
-): Promise<Map<number, UnitExtremes>> {
-  const rows = await db
-    .selectFrom("chunks")
-    .select(({ fn }) => [
-      "unit_id",
-      fn.max<number | null>("memory_peak").as("memoryPeakBytes"),
-      fn.max<number | null>("throttled_share").as("throttledShare"),
-      sql<number | null>`max((highs ->> 'restarts')::float8)`.as("restarts"),
-    ])
-    .where(isAnyOf("unit_id", unitIds))
-    .where("day", ">=", dayOf(range))
-    .where("day", "<=", lastDayOf(range))
-    .groupBy("unit_id")
-    .execute();
-  return new Map(rows.map((row) => [row.unit_id, row]));
 }
