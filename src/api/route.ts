@@ -40,11 +40,12 @@ export class Raw {
   ) {}
 }
 
-/** A body that is sent as it is made, and so has no ETag. */
+/** A body that is sent as it is made. It has an ETag only if it has `madeFrom`, which names all that decides it. */
 export class Streamed {
   constructor(
     readonly type: string,
     readonly parts: AsyncIterable<string | Buffer>,
+    readonly madeFrom?: string,
   ) {}
 }
 

@@ -174,6 +174,18 @@ test("several slices of items from two sources stay in order and add up through 
   expect(groups[0]).toEqual({ key: "TEAM-1", totals: totalsOf(items.filter(({ team }) => /^team-1$/i.test(team))) });
   const csv = await fetch(service.url + LIST, { headers: { accept: "text/csv" } });
   expect((await csv.text()).match(/^(default|élan),/gm)).toHaveLength(4400);
+
+  // A CSV that long is sent as it is made, and still has an ETag.
+  const headers = { accept: "text/csv", "if-none-match": csv.headers.get("etag") as string };
+  const statusOf = async (query = "") => {
+    const reply = await fetch(service.url + LIST + query, { headers });
+    await reply.text();
+    return reply.status;
+  };
+  expect([await statusOf(), await statusOf("?sort=saving")]).toEqual([304, 200]);
+  await publishItems(service.db, elsewhere(4), { key: "other" });
+  await service.runDue();
+  expect(await statusOf()).toBe(200);
 });
 
 test("an ETag holds until the reply changes", async () => {

@@ -34,8 +34,13 @@ function withoutQueries({ limitBasis, heap, ...item }: Recommendation): ListedRe
   };
 }
 
+export async function* csvParts(items: readonly IndexedRecommendation[]): AsyncGenerator<Buffer> {
+  yield Buffer.from(CSV_HEADER);
+  for await (const slice of slicesOf(items, ITEMS_PER_SLICE)) yield Buffer.from(csvRows(slice.map(parseItem)));
+}
+
 export async function csvOf(items: readonly IndexedRecommendation[]): Promise<Buffer[]> {
-  const parts = [Buffer.from(CSV_HEADER)];
-  for await (const slice of slicesOf(items, ITEMS_PER_SLICE)) parts.push(Buffer.from(csvRows(slice.map(parseItem))));
+  const parts: Buffer[] = [];
+  for await (const part of csvParts(items)) parts.push(part);
   return parts;
 }

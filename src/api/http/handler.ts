@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { createHash, type Hash } from "node:crypto";
 import { pipeline } from "node:stream/promises";
 import type { Request, RequestHandler, Response } from "express";
 import { LRUCache } from "lru-cache";
@@ -60,17 +60,24 @@ export function handler(route: Route, started: Promise<ApiContext>): RequestHand
       const { requester } = response.locals;
       const clientGone = (): AbortSignal => signalOfClosing(response);
       const reply = await route.handle({ ...readInput(request), type, requester, clientGone }, context);
-      if (reply instanceof Streamed) return stream(reply.parts, response.set(headersFor(reply.type)));
+      if (reply instanceof Streamed) return sendStreamed(reply, request, response);
       prepared = await prepare(reply instanceof Raw ? reply : new Raw(JSON_TYPE, JSON.stringify(reply) ?? ""));
       replies?.set(key, prepared);
     }
     const { headers, parts, length } = prepared;
     response.status(route.status ?? 200).set(headers);
     // Not `request.fresh`: fetch() sends Cache-Control: no-cache with If-None-Match, which Express takes as a reload.
-    if (route.method === "get" && isKnown(request, prepared)) response.status(304).end();
+    if (route.method === "get" && isKnown(request, headers.ETag as string)) response.status(304).end();
     else if (parts.length === 1) response.send(parts[0]);
     else await stream(parts, response.set("Content-Length", String(length)));
   };
+}
+
+async function sendStreamed({ type, parts, madeFrom }: Streamed, request: Request, response: Response): Promise<void> {
+  const etag = madeFrom && etagOf(createHash("sha1").update(madeFrom));
+  response.set({ ...headersFor(type), ...(etag && { ETag: etag }) });
+  if (etag && isKnown(request, etag)) response.status(304).end();
+  else await stream(parts, response);
 }
 
 async function stream(parts: AsyncIterable<string | Buffer> | Buffer[], response: Response): Promise<void> {
@@ -87,8 +94,12 @@ function signalOfClosing(response: Response): AbortSignal {
   return closed.signal;
 }
 
-function isKnown({ headers }: Request, prepared: Prepared): boolean {
-  return headers["if-none-match"]?.includes(prepared.headers.ETag as string) === true;
+function isKnown({ headers }: Request, etag: string): boolean {
+  return headers["if-none-match"]?.includes(etag) === true;
+}
+
+function etagOf(hash: Hash): string {
+  return `"${hash.digest("base64url")}"`;
 }
 
 async function prepare({ type, body, headers }: Raw): Promise<Prepared> {
@@ -98,7 +109,7 @@ async function prepare({ type, body, headers }: Raw): Promise<Prepared> {
   return {
     parts,
     length: sum(parts, (part) => part.length),
-    headers: { ...headersFor(type), ETag: `"${hash.digest("base64url")}"`, ...headers },
+    headers: { ...headersFor(type), ETag: etagOf(hash), ...headers },
   };
 }
 

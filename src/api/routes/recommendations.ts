@@ -1,14 +1,16 @@
 import { z } from "zod";
+import { packageVersion } from "../../lib/package-root.ts";
 import { toWindow } from "../../lib/time.ts";
 import { filtersSchema } from "../catalog/filters.ts";
 import { decodeCursor, encodeCursor, indexAfter, orderOf, positionOf, SORTS } from "../catalog/order.ts";
-import { csvOf, jsonWithItems } from "../catalog/render.ts";
+import { csvOf, csvParts, jsonWithItems } from "../catalog/render.ts";
 import { CSV_TYPE, JSON_TYPE } from "../http/input.ts";
-import { defineRoute, Raw } from "../route.ts";
+import { defineRoute, Raw, Streamed } from "../route.ts";
 import { booleanParameter, integerParameter, WORKLOAD_PATH, workloadParameters } from "../schemas/parameters.ts";
 import { listSchema, workloadSchema } from "../schemas/replies.ts";
 
 const DEFAULT_LIMIT = 100;
+const MOST_LIMIT = 1000;
 
 export const listRecommendations = defineRoute({
   id: "listRecommendations",
@@ -24,7 +26,9 @@ export const listRecommendations = defineRoute({
         "`cpu` and `memory` are the capacity that the advice frees; `cpuRequest` and `memoryRequest` are today's.",
       ),
     order: z.enum(["asc", "desc"]).optional().describe("By default figures descend and text ascends."),
-    limit: integerParameter(1, 1000).optional().describe(`By default ${DEFAULT_LIMIT} items, or all of them as CSV.`),
+    limit: integerParameter(1, MOST_LIMIT)
+      .optional()
+      .describe(`By default ${DEFAULT_LIMIT} items, or all of them as CSV.`),
     cursor: z.string().max(8192).optional().describe("The `nextCursor` of the page before."),
     latest: booleanParameter.optional().describe("Continues from `cursor` in the newest advice, not the first page's."),
     queries: booleanParameter
@@ -42,6 +46,9 @@ export const listRecommendations = defineRoute({
     const { items: selection, totals } = await catalog.select(filters, order);
     const start = cursor ? indexAfter(selection, cursor, order) : 0;
     const page = selection.slice(start, start + (limit ?? (type === CSV_TYPE ? selection.length : DEFAULT_LIMIT)));
+    // Only CSV without a limit is that long. A fleet's would take much memory for each client.
+    if (page.length > MOST_LIMIT)
+      return new Streamed(CSV_TYPE, csvParts(page), JSON.stringify([packageVersion(), catalog.generations, query]));
 
     const last = start + page.length < selection.length ? page.at(-1) : undefined;
     const generations = catalog.generations.map(({ id }) => id);
