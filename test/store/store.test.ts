@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { describe, expect, test } from "vitest";
 import { MIGRATIONS } from "../../migrations/index.ts";
+import { selectBinary } from "../../src/store/binary-rows.ts";
 import { connectStore } from "../../src/store/connect.ts";
 import { StoreUnavailableError } from "../../src/store/failures.ts";
 import { withSourceLock } from "../../src/store/locks.ts";
@@ -21,6 +22,31 @@ describe.each(STORE_KINDS)("on %s", (kind) => {
     );
     expect(row).toMatchObject({ big: 2 ** 52, sum: 1, text: "é😀'" });
     expect(bytes.equals(row?.bytea as Buffer)).toBe(true);
+  });
+
+  test("binary rows equal those that come as text, also when there are none or the statement fails half-way", async () => {
+    const { db } = await openTestStore(kind);
+    const numbered = (last: number, divisor = sql`1`) => sql`
+      select (-n)::smallint as small, nullif(n, 2) / ${divisor} as whole, nullif(n, 3) / 7::float8 as fraction,
+        case when n <> 4 then repeat('é😀', n % 5) end as text,
+        case when n <> 5 then decode(repeat('00ff' || md5(n::text), n * n % 9000), 'hex') end as bytes
+      from generate_series(1, ${sql.lit(last)}) n`;
+    const read = (select) =>
+      selectBinary(db, select, (row) => ({
+        small: row.integer(),
+        whole: row.integer(),
+        fraction: row.float8(),
+        text: row.text(),
+        bytes: row.bytea()?.toString("hex"),
+      }));
+    await expect(read(numbered(100, sql`(50 - n)`))).rejects.toMatchObject({ code: "22012" });
+    const [binary, none, { rows }] = await Promise.all([
+      read(numbered(100)),
+      read(numbered(0)),
+      numbered(100).execute(db),
+    ]);
+    expect(binary).toEqual(rows.map((row) => ({ ...row, bytes: row.bytes?.toString("hex") })));
+    expect([binary.length, none.length]).toEqual([100, 0]);
   });
 
   test("concurrent transactions, rollbacks and failing statements keep apart", async () => {
