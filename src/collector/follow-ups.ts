@@ -1,5 +1,5 @@
 import type { Policies } from "../config/policies.ts";
-import { batches, distinct, groupBy, withLookahead } from "../lib/collections.ts";
+import { batches, distinct, flatMapWithLookahead, groupBy } from "../lib/collections.ts";
 import { DAY, floorTo, HOUR, type TimeRange } from "../lib/time.ts";
 import { recognise } from "../model/recognition.ts";
 import { sizeOf } from "../model/resources.ts";
@@ -35,11 +35,9 @@ const WORKLOADS_AT_ONCE = 1000;
 /** Fetches what the advice for some workloads needs beyond their usage. */
 export async function followUpAll({ run, ledger, policies, workloads, window, fetched }: FollowUpInput): Promise<void> {
   const history = { start: window.end - policies.longest.peakSeconds, end: window.end };
-  const containers: ContainerSummary[] = [];
-  const summarised = withLookahead(batches(workloads, WORKLOADS_AT_ONCE), (batch) =>
+  const containers = await flatMapWithLookahead(batches(workloads, WORKLOADS_AT_ONCE), (batch) =>
     summarise(run, batch, policies, { window, history }),
   );
-  for await (const batch of summarised) containers.push(...batch);
   const where = (isWanted: (container: ContainerSummary) => boolean): WorkloadSnapshot[] =>
     distinct(containers.filter(isWanted).map(({ workload }) => workload));
 

@@ -55,6 +55,16 @@ export async function* withLookahead<Item, Result>(
   if (pending) yield await pending;
 }
 
+/** All that `load` gives, in the items' order, with two loads under way at most. */
+export async function flatMapWithLookahead<Item, Result>(
+  items: Iterable<Item>,
+  load: (item: Item) => Promise<Result[]>,
+): Promise<Result[]> {
+  const parts: Result[][] = [];
+  for await (const part of withLookahead(items, load)) parts.push(part);
+  return parts.flat();
+}
+
 export function compareText(a: string, b: string): number {
   return a < b ? -1 : Number(a > b);
 }

@@ -1,4 +1,4 @@
-import { batches, groupBy, withLookahead } from "../../lib/collections.ts";
+import { batches, flatMapWithLookahead, groupBy } from "../../lib/collections.ts";
 import { sum } from "../../lib/statistics.ts";
 import { ALLOW_LIST_PROBE } from "../../model/blind-spots.ts";
 import type { ContainerFacts, WorkloadFacts } from "../../model/facts.ts";
@@ -30,10 +30,7 @@ export async function readEnforcement(
   kept: ReadonlyMap<string, KeptSeries>,
   podsPerShard: number,
 ): Promise<Map<string, Enforcement>> {
-  const parts: [string, Enforcement][][] = [];
-  const read = withLookahead(batches(running, podsPerShard), (part) => readPart(state, part, kept));
-  for await (const part of read) parts.push(part);
-  return new Map(parts.flat());
+  return new Map(await flatMapWithLookahead(batches(running, podsPerShard), (part) => readPart(state, part, kept)));
 }
 
 async function readPart(

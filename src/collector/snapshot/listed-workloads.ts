@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { groupBy, withLookahead } from "../../lib/collections.ts";
+import { flatMapWithLookahead, groupBy } from "../../lib/collections.ts";
 import type { TimeRange } from "../../lib/time.ts";
 import { workloadKey } from "../../model/workload.ts";
 import { anyOf } from "../../prometheus/promql.ts";
@@ -46,11 +46,8 @@ export async function readListedWorkloads(input: ListedInput): Promise<ListedWor
   const listedPods = [...uids.keys()].filter((pod) => pod !== undefined);
   const nowOnly = [...groupBy(listedPods, (pod) => pod.workload)].map(([workload, pods]) => ({ ...workload, pods }));
   const annotations = annotationsByPod(input.state, await readKeyed(input.state, "pod annotation", input.scope));
-  const listed: ListedWorkload[][] = [];
   const shards = shardAll(nowOnly, input.scope, input.podsPerShard);
-  for await (const part of withLookahead(shards, (shard) => readShard(input, shard, uids, annotations)))
-    listed.push(part);
-  return listed.flat();
+  return flatMapWithLookahead(shards, (shard) => readShard(input, shard, uids, annotations));
 }
 
 async function readShard(

@@ -1,5 +1,6 @@
 import { toCsv } from "../../lib/csv.ts";
 import { localeOf } from "../../lib/locale.ts";
+import { roundTo } from "../../lib/rounding.ts";
 import { capitalised } from "../../lib/text.ts";
 import { describeEffect } from "../../model/nodes/wording.ts";
 import { describeAdoption, describeTroubleState, openTrouble } from "../../model/outcome.ts";
@@ -49,7 +50,7 @@ export function renderCsv(report: Report, publicUrl: string | undefined): string
     rows.map((row) => ({
       ...row,
       section,
-      savingMonthly: row.saving === undefined ? undefined : Number(row.saving.toFixed(2)),
+      savingMonthly: row.saving === undefined ? undefined : roundTo(row.saving, 2),
       currency: report.currency,
       url: links.container(row),
     })),
